@@ -1,0 +1,145 @@
+"""Raw memory and value types for compiled code. None of it is reference-counted."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import (
+    intrinsic,
+    make_attribute_wrapper,
+    models,
+    overload,
+    overload_attribute,
+    overload_method,
+    register_model,
+)
+
+from cardlab.sims.native.jit import INLINE
+
+
+@intrinsic
+def start(context: Any, array: Any) -> Any:
+    """A pointer to an array's first element."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+@intrinsic
+def offset(context: Any, pointer: Any, elements: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.gep(args[0], [args[1]], inbounds=True)
+
+    return pointer(pointer, types.int64), emit
+
+
+@intrinsic
+def same_place(context: Any, a: Any, b: Any) -> Any:
+    return types.boolean(a, b), lambda c, builder, s, args: builder.icmp_unsigned("==", *args)
+
+
+class Shared(types.Record):
+    """Named 64-bit numbers that are passed about by reference, even inside other values."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        layout = [(name, {"type": kind, "offset": 8 * n}) for n, (name, kind) in enumerate(fields.items())]
+        super().__init__(layout, 8 * len(fields), aligned=True)
+
+
+@register_model(Shared)
+class _SharedModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, record: Shared) -> None:
+        super().__init__(manager, record, ir.ArrayType(ir.IntType(8), record.size).as_pointer())
+
+
+def stack(kind: Any, count: int = 1) -> Any:
+    """An intrinsic for a record, or `count` numbers, on the stack of the function that calls it.
+
+    LLVM knows that nothing else points there, so it keeps what it can in registers.
+    """
+    is_record = isinstance(kind, types.Record)
+    result = kind if is_record else types.CPointer(kind)
+    size = kind.size if is_record else count * kind.bitwidth // 8
+
+    def allocate(context: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            with builder.goto_entry_block():
+                space = builder.alloca(ir.ArrayType(ir.IntType(64), (size + 7) // 8))
+            return builder.bitcast(space, context.get_value_type(result))
+
+        return result(), emit
+
+    return intrinsic(allocate)
+
+
+class Struct(types.Type):
+    """A few values that travel together, and get methods from `methods`."""
+
+    def __init__(self) -> None:
+        super().__init__(type(self).__name__)
+
+
+def struct(kind: type[Struct], **fields: Any) -> Any:
+    """Give a type its fields, and return its constructor, which takes them as one tuple."""
+    members = [(name.lstrip("_"), field) for name, field in fields.items()]
+    register_model(kind)(lambda manager, fe_type: models.StructModel(manager, fe_type, members))
+    for name in fields:
+        make_attribute_wrapper(kind, name.lstrip("_"), name)
+
+    def construct(context: Any, values: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            made = cgutils.create_struct_proxy(kind())(context, builder)
+            for index, (name, wanted) in enumerate(members):
+                value = builder.extract_value(args[0], index)
+                setattr(made, name, context.cast(builder, value, values[index], wanted))
+            return made._getvalue()
+
+        return kind()(values), emit
+
+    return intrinsic(construct)
+
+
+def _chooser(kind: type[Struct], function: Callable[..., Any]) -> Callable[..., Any]:
+    """An overload that applies when every parameter annotated with a type has that type."""
+    parameters = inspect.signature(function).parameters.values()
+    wanted = [kind, *(p.annotation for p in list(parameters)[1:])]
+
+    @functools.wraps(function)
+    def choose(*args: Any, **named: Any) -> Any:
+        given = inspect.signature(function).bind(*args, **named).arguments.values()
+        for actual, expected in zip(given, wanted, strict=False):
+            if expected is int and not isinstance(actual, types.Integer | types.Boolean | types.Omitted | int):
+                return None
+            if inspect.isclass(expected) and issubclass(expected, Struct) and not isinstance(actual, expected):
+                return None
+        return function
+
+    return choose
+
+
+def method(kind: type[Struct], name: str = "") -> Callable[[Callable[..., Any]], None]:
+    def register(function: Callable[..., Any]) -> None:
+        overload_method(kind, name or function.__name__, jit_options=INLINE)(_chooser(kind, function))
+
+    return register
+
+
+def attribute(kind: type[Struct]) -> Callable[[Callable[..., Any]], None]:
+    def register(function: Callable[..., Any]) -> None:
+        overload_attribute(kind, function.__name__, jit_options=INLINE)(_chooser(kind, function))
+
+    return register
+
+
+def operation(kind: type[Struct], *operators: Any) -> Callable[[Callable[..., Any]], None]:
+    def register(function: Callable[..., Any]) -> None:
+        for operator in operators:
+            overload(operator, jit_options=INLINE)(_chooser(kind, function))
+
+    return register

@@ -1,0 +1,300 @@
+"""Cards and piles, compiled. A pile is a ring of card codes between two counters."""
+
+import operator
+from typing import Any
+
+from numba import types
+from numba.extending import overload_method
+
+from cardlab.sims import streams
+from cardlab.sims.native import draws
+from cardlab.sims.native.draws import COINS, RING, WORDS, u64
+from cardlab.sims.native.jit import INLINE, inline, part
+from cardlab.sims.native.layout import (
+    ATTRIBUTES, CARD_ROWS, FACTS, HAS, HEAD, INDEX, IS_JOKER, LIKENESS_SHIFT, LIMIT, MARKS, NUMBER, POINTS, RANK_SHIFT, RELATION,
+    STRIDE, TAIL, UNKNOWN, VALUE, WORD, Card, Fault, Pile, Piles, new_card, new_pile, new_piles,
+)
+from cardlab.sims.native.memory import attribute, method, offset, operation, same_place
+from cardlab.sims.table import MAX_PILES, MAX_SIDES
+
+
+@inline
+def fact(holder: Any, word: int, which: int, index: int) -> Any:
+    if not 0 <= word - WORD < holder._state.vocabulary:
+        raise Fault
+    value = holder._facts[(CARD_ROWS + (word - WORD) * FACTS + which) * RING + index]
+    if value == UNKNOWN:
+        raise Fault
+    return value
+
+
+@attribute(Card)
+def rank(card: Any) -> Any:
+    if not card._state.ordered:
+        raise Fault
+    return card._code >> RANK_SHIFT
+
+
+@attribute(Card)
+def is_joker(card: Any) -> Any:
+    return card._facts[IS_JOKER * RING + (card._code & INDEX)] != 0
+
+
+@attribute(Card)
+def attributes(card: Any) -> Any:
+    return card._facts[ATTRIBUTES * RING + (card._code & INDEX)] + 0
+
+
+@method(Card)
+def has(card: Any, word: int) -> Any:
+    return fact(card, word, HAS, card._code & INDEX) != 0
+
+
+@method(Card)
+def same(card: Any, other: Card, attribute: int) -> Any:
+    mine = fact(card, attribute, VALUE, card._code & INDEX)
+    return mine != 0 and mine == fact(card, attribute, VALUE, other._code & INDEX)
+
+
+@method(Card)
+def alike(card: Any, other: Card) -> Any:
+    return (card._code ^ other._code) >> LIKENESS_SHIFT & INDEX == 0
+
+
+@method(Card)
+def related(card: Any, other: Card, relation: int = WORD) -> Any:
+    row = fact(card, relation, RELATION, 0) + (card._code & INDEX) * card._state.full
+    return card._facts[row + (other._code & INDEX)] != 0
+
+
+@method(Card)
+def points(card: Any, points: int) -> Any:
+    return fact(card, points, POINTS, card._code & INDEX) + 0
+
+
+@operation(Card, operator.eq)
+def _equal(card: Any, other: Card) -> Any:
+    return card._code == other._code
+
+
+@operation(Card, operator.ne)
+def _unequal(card: Any, other: Card) -> Any:
+    return card._code != other._code
+
+
+@inline
+def toss(state: Any) -> Any:
+    if state.coins & 63 == 0:
+        state.coin_bits = draws.word(state.key, COINS, state.coins >> 6)
+    state.coins += 1
+    return (state.coin_bits >> u64((state.coins - 1) & 63)) & u64(1) != u64(0)
+
+
+@inline
+def below(state: Any, n: int) -> Any:
+    if not 1 <= n <= MAX_SIDES:
+        raise Fault
+    number = -1
+    if n <= streams.SMALL_DIE:
+        number = draws.die(state.key, state.dice, n)
+        state.dice += 1
+    if number < 0:
+        number, state.words = draws.below_from_words(state.key, state.words, n)
+    return number
+
+
+@inline
+def nth_pile(first: Any, n: int) -> Any:
+    return new_pile((first._state, first._facts, offset(first._marks, n * MARKS), offset(first._cards, n * STRIDE)))
+
+
+@inline
+def make_piles(beside: Any, number: int, count: int) -> Any:
+    """New piles. `beside` is the pile with this `number` on the same table."""
+    state = beside._state
+    if not 0 <= count <= MAX_PILES - state.piles:
+        raise Fault
+    first = nth_pile(beside, state.piles - number)
+    for n in range(count):
+        marks = offset(first._marks, n * MARKS)
+        marks[HEAD], marks[TAIL], marks[LIMIT], marks[NUMBER] = 0, 0, state.size, state.piles + n
+    state.piles += count
+    return new_piles((first, count))
+
+
+@operation(Piles, len)
+def _count(piles: Any) -> Any:
+    return piles._count
+
+
+@operation(Piles, operator.getitem)
+def _nth(piles: Any, n: int) -> Any:
+    if not -piles._count <= n < piles._count:
+        raise Fault
+    return nth_pile(piles._first, n + piles._count if n < 0 else n)
+
+
+@operation(Pile, len)
+def _size(pile: Any) -> Any:
+    return pile._marks[TAIL] - pile._marks[HEAD]
+
+
+@operation(Pile, bool)
+def _filled(pile: Any) -> Any:
+    return pile._marks[TAIL] != pile._marks[HEAD]
+
+
+@operation(Pile, operator.not_)
+def _empty(pile: Any) -> Any:
+    return pile._marks[TAIL] == pile._marks[HEAD]
+
+
+@operation(Pile, operator.eq, operator.is_)
+def _same_pile(pile: Any, other: Pile) -> Any:
+    return same_place(pile._marks, other._marks)
+
+
+@operation(Pile, operator.getitem)
+def _peek(pile: Any, position: int) -> Any:
+    head, tail = pile._marks[HEAD], pile._marks[TAIL]
+    if not head - tail <= position < tail - head:
+        raise Fault
+    code = pile._cards[(tail + position if position < 0 else head + position) & INDEX]
+    return new_card((pile._state, pile._facts, code))
+
+
+@attribute(Pile)
+def top(pile: Any) -> Any:
+    return pile[0]
+
+
+@method(Pile)
+def draw(pile: Any) -> Any:
+    head = pile._marks[HEAD]
+    if head == pile._marks[TAIL]:
+        raise Fault
+    pile._marks[HEAD] = head + 1
+    return new_card((pile._state, pile._facts, pile._cards[head & INDEX]))
+
+
+@method(Pile)
+def take(pile: Any, position: int) -> Any:
+    card, last = pile[position], pile._marks[TAIL] - 1
+    for at in range(last + 1 + position if position < 0 else pile._marks[HEAD] + position, last):
+        pile._cards[at & INDEX] = pile._cards[(at + 1) & INDEX]
+    pile._marks[TAIL] = last
+    return card
+
+
+@method(Pile)
+def draw_any(pile: Any) -> Any:
+    if pile._state.stacked and pile._marks[NUMBER] == pile._state.opened - 1:
+        return pile.draw()
+    return pile.take(below(pile._state, len(pile)))
+
+
+def _card_under(pile: Any, cards: Any) -> None:
+    tail = pile._marks[TAIL]
+    if tail - pile._marks[HEAD] >= pile._marks[LIMIT]:
+        raise Fault
+    pile._cards[tail & INDEX] = cards._code
+    pile._marks[TAIL] = tail + 1
+
+
+def _card_on_top(pile: Any, cards: Any) -> None:
+    head = pile._marks[HEAD] - 1
+    if pile._marks[TAIL] - head > pile._marks[LIMIT]:
+        raise Fault
+    pile._cards[head & INDEX] = cards._code
+    pile._marks[HEAD] = head
+
+
+@inline
+def _move(pile: Any, cards: Any, to: int) -> None:
+    head, size = cards._marks[HEAD], len(cards)
+    if same_place(pile._marks, cards._marks) or len(pile) + size > pile._marks[LIMIT]:
+        raise Fault
+    for n in range(size):
+        pile._cards[(to + n) & INDEX] = cards._cards[(head + n) & INDEX]
+    cards._marks[HEAD] = cards._marks[TAIL] = 0
+
+
+def _pile_under(pile: Any, cards: Any) -> None:
+    tail = pile._marks[TAIL] + len(cards)
+    _move(pile, cards, pile._marks[TAIL])
+    pile._marks[TAIL] = tail
+
+
+def _pile_on_top(pile: Any, cards: Any) -> None:
+    head = pile._marks[HEAD] - len(cards)
+    _move(pile, cards, head)
+    pile._marks[HEAD] = head
+
+
+def _takes_card_or_pile(name: str, for_card: Any, for_pile: Any) -> None:
+    @overload_method(Pile, name, jit_options=INLINE)
+    def choose(pile: Any, cards: Any) -> None:
+        kind = cards.type if isinstance(cards, types.Optional) else cards
+        return {Card(): for_card, Pile(): for_pile}.get(kind)  # type: ignore[return-value]
+
+
+_takes_card_or_pile("put_under", _card_under, _pile_under)
+_takes_card_or_pile("put_on_top", _card_on_top, _pile_on_top)
+
+
+@part
+def _shuffle_ring(key: Any, used: int, cards: Any, size: int, head: int) -> Any:
+    return draws.shuffle(key, WORDS, used, cards, size, head, INDEX)
+
+
+@method(Pile)
+def shuffle(pile: Any) -> Any:
+    state, cards, head = pile._state, pile._cards, pile._marks[HEAD]
+    if len(pile) == 2:
+        other = (head + toss(state)) & INDEX
+        cards[head & INDEX], cards[other] = cards[other], cards[head & INDEX]
+    elif len(pile) > 2:
+        state.words = _shuffle_ring(state.key, state.words, cards, len(pile), head)
+
+
+@part
+def _sort_ring(cards: Any, head: int, tail: int) -> None:
+    for at in range(head + 1, tail):
+        card = cards[at & INDEX]
+        while at > head and cards[(at - 1) & INDEX] >> RANK_SHIFT < card >> RANK_SHIFT:
+            cards[at & INDEX] = cards[(at - 1) & INDEX]
+            at -= 1
+        cards[at & INDEX] = card
+
+
+@method(Pile)
+def sort(pile: Any) -> Any:
+    if pile and not pile._state.ordered:
+        raise Fault
+    _sort_ring(pile._cards, pile._marks[HEAD], pile._marks[TAIL])
+
+
+@method(Pile)
+def reverse(pile: Any) -> Any:
+    cards = pile._cards
+    for n in range(len(pile) // 2):
+        a, b = (pile._marks[HEAD] + n) & INDEX, (pile._marks[TAIL] - 1 - n) & INDEX
+        cards[a], cards[b] = cards[b], cards[a]
+
+
+@method(Pile)
+def deal(pile: Any, players: int, each: int = -1) -> Any:
+    if players < 1 or not -1 <= each <= MAX_SIDES:
+        raise Fault
+    hands = make_piles(pile, pile._marks[NUMBER], players)
+    head, count = pile._marks[HEAD], len(pile) if each == -1 else each * players
+    if count > len(pile):
+        raise Fault
+    for seat in range(players):
+        hand, size = nth_pile(hands._first, seat), 0
+        while seat + size * players < count:
+            hand._cards[size] = pile._cards[(head + seat + size * players) & INDEX]
+            size += 1
+        hand._marks[TAIL] = size
+    pile._marks[HEAD] = head + count
+    return hands
