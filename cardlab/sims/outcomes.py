@@ -6,6 +6,7 @@ from dataclasses import dataclass
 STATUS = "_status"
 STATUSES = ("finished", "endless", "capped")
 FINISHED, ENDLESS, CAPPED = range(3)
+UNDECIDED = -1  # from a kernel that hands the trial back; never counted
 MAX_COUNT = 10**9
 
 

@@ -18,7 +18,7 @@ from cardlab.sims.table import MAX_PILES
 
 # A card is rank << 20 | likeness << 10 | index, and a word of the game is WORD + its number.
 RANK_SHIFT, LIKENESS_SHIFT, INDEX = 20, 10, RING - 1
-WORD = 2**40
+WORD = 2**30
 # `facts` has a row of RING numbers for each word and each of these. UNKNOWN marks a misuse.
 HAS, VALUE, POINTS, SORTED, RELATION, FACTS = range(6)
 UNKNOWN = -(2**31)

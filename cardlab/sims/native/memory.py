@@ -8,6 +8,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import (
     intrinsic,
     make_attribute_wrapper,
@@ -40,8 +41,45 @@ def offset(context: Any, pointer: Any, elements: Any) -> Any:
 
 
 @intrinsic
+def bytes_at(context: Any, pointer: Any, elements: Any) -> Any:
+    """The same memory, from this element on, as bytes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.gep(args[0], [args[1]]), ir.IntType(8).as_pointer())
+
+    return types.CPointer(types.uint8)(pointer, types.int64), emit
+
+
+@intrinsic
 def same_place(context: Any, a: Any, b: Any) -> Any:
     return types.boolean(a, b), lambda c, builder, s, args: builder.icmp_unsigned("==", *args)
+
+
+@intrinsic
+def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
+    """`a if condition else b` without a jump, since a processor cannot predict cards."""
+    kind = context.unify_types(types.unliteral(a), types.unliteral(b))
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # An empty instruction hides where the condition came from, or LLVM makes a jump of it.
+        word = ir.IntType(32)
+        hidden = builder.asm(ir.FunctionType(word, [word]), "", "=r,0", [builder.zext(args[0], word)], False)
+        hidden.attributes.add("readnone")
+        hidden.attributes.add("nounwind")
+        holds = builder.icmp_unsigned("!=", hidden, word(0))
+
+        def pick(a: Any, b: Any) -> Any:
+            if isinstance(kind, Struct) and isinstance(a.type, ir.LiteralStructType):
+                for n in range(len(a.type)):
+                    a = builder.insert_value(a, pick(builder.extract_value(a, n), builder.extract_value(b, n)), n)
+                return a
+            chosen = builder.select(holds, a, b)
+            chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+            return chosen
+
+        return impl_ret_borrowed(context, builder, kind, pick(args[1], args[2]))
+
+    return (kind(types.boolean, kind, kind), emit) if kind else None
 
 
 class Shared(types.Record):

@@ -23,7 +23,7 @@ from cardlab.sims.native.layout import Fault, new_pile, new_table
 from cardlab.sims.native.memory import Shared, offset, stack, start
 from cardlab.sims.native.translate import Translation
 from cardlab.sims.options import Choice, Flag, PerSeat, Points, Real, Relation
-from cardlab.sims.outcomes import FINISHED, MAX_COUNT, Label
+from cardlab.sims.outcomes import FINISHED, MAX_COUNT, UNDECIDED, Label
 from cardlab.sims.table import MAX_PILES
 from cardlab.sims.trial import play_trial
 
@@ -63,7 +63,7 @@ def _play_range(
         play(new_table((pile, order, start(saved))), rules, out)
         out.jokers = state.size - state.full + jokers
         if state.stacked and state.words + state.coins + state.dice:
-            state.status = -1
+            state.status = UNDECIDED
         write(out, state.status, offset(column, n), width)
 
 

@@ -18,6 +18,7 @@ from cardlab.sims.game import Game
 from cardlab.sims.lint import Spinning, guard_loops, is_note
 from cardlab.sims.native.jit import INLINE, inline, renamed
 from cardlab.sims.native.layout import WORD, Fault
+from cardlab.sims.native.memory import either
 from cardlab.sims.options import Choice, Points, Relation
 from cardlab.sims.outcomes import Label
 
@@ -91,10 +92,11 @@ class Translation:
         """The game's `play`, ready to be called from compiled code."""
         names = {name: self._numbered(value) for name, value in self.constants.items()}
         names.update(__name__=__name__, _Spinning=Spinning, _Fault=Fault, _if_set=_if_set)
-        names.update(whole_number=whole_number)
+        names.update(whole_number=whole_number, _either=either, _bool=bool)
         body: list[ast.stmt] = [_Lower(self).visit(f) for f in self.functions.values()]
         for function in self.functions.values():
             _check_variables(function)
+            _Unbranch().visit(function)
         module = ast.fix_missing_locations(ast.Module(body, []))
         exec(compile(module, self.game.source.filename, "exec", dont_inherit=True), names)
         for name in self.functions:
@@ -184,6 +186,14 @@ class _Lower(ast.NodeTransformer):
         self.generic_visit(node)
         node.targets = [spare(target) for target in node.targets]
         return [node, *stores]
+
+
+class _Unbranch(ast.NodeTransformer):
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        self.generic_visit(node)
+        if all(isinstance(side, ast.Name | ast.Constant) for side in (node.body, node.orelse)):
+            return _call("_either", _call("_bool", node.test), node.body, node.orelse)
+        return node
 
 
 def _stored(node: ast.AST) -> set[str]:
