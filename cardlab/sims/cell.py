@@ -84,7 +84,14 @@ class Cell:
         deck = self.deck
         names = [(face.name.casefold(), face.kind.casefold()) for face in deck.faces]
         return digest_of(
-            [self.stream_key, self.options, names, deck.rules, deck.default_relation, self.game.fingerprint]
+            [
+                self.stream_key,
+                self.options,
+                names,
+                deck.rules,
+                deck.default_relation,
+                self.game.fingerprint,
+            ]
         )
 
     @cached_property
@@ -106,7 +113,9 @@ class Cell:
         return [first.setdefault(key, index) for index, key in enumerate(alike)]
 
 
-def make_cell(source: Source, options: Mapping[str, Any], deck: Mapping[str, Any], seed: int = 0) -> Cell:
+def make_cell(
+    source: Source, options: Mapping[str, Any], deck: Mapping[str, Any], seed: int = 0
+) -> Cell:
     """A checked cell, or BadInput with the reason why this deck cannot carry this game."""
     game, built = load_game(source), build_deck(deck)
     values = read_keys("game", game.options, options)
@@ -134,7 +143,9 @@ def _check_points(name: str, points: Mapping[str, int], option: Points, deck: De
     if len(missing) < len(points):
         missing = [word for word in missing if points[word] != default.get(word)]
     if missing:
-        words = dict.fromkeys(v for face in deck.faces for v in (face.attributes.values() or [face.name]))
+        words = dict.fromkeys(
+            v for face in deck.faces for v in (face.attributes.values() or [face.name])
+        )
         fix = "Add deck.jokers=2." if missing == [JOKER.casefold()] else nearest(missing[0], words)
         raise BadInput(
             f"game.{name} names {', '.join(missing)}, which matches no card of deck={deck.name}. "

@@ -24,18 +24,24 @@ class Work:
 
     cell: Cell
     joint: tuple[View, ...] = ()
-    exact: bool = False
+    method: str = "sample"
     plain: bool = False
 
     @cached_property
     def views(self) -> list[View]:
         return list(dict.fromkeys([*((name,) for name in self.cell.game.outcomes), *self.joint]))
 
+    @cached_property
+    def deals(self) -> list[exact.Deals]:
+        return exact.all_deals(self.cell) if self.method == "exact" else []
+
+    def given(self, trial: int) -> list[list[int]]:
+        """The stacked deck of an enumerated trial. A sampled trial has none."""
+        return [deals.deck(trial) for deals in self.deals if 0 <= trial - deals.first < deals.count]
+
     def replay(self, trial: int, notes: bool = True) -> Trial:
         """One trial in plain Python."""
-        groups = exact.all_deals(self.cell) if self.exact else []
-        given = [group.deck(trial) for group in groups if 0 <= trial - group.first < group.count]
-        return play_trial(self.cell, trial, given, notes)
+        return play_trial(self.cell, trial, self.given(trial), notes)
 
 
 class _Kernels:
@@ -84,22 +90,25 @@ _shared = lru_cache(maxsize=32)(lambda kernels: kernels)
 def blocks(work: Work, start: int, stop: int) -> Iterator[tuple[int, np.ndarray, int]]:
     """Blocks of (first trial, rows, weight of a trial). `rows[c, n]` is column c of a trial."""
     kernels, width = _shared(_Kernels(work.cell)), len(work.cell.columns)
-    groups = exact.all_deals(work.cell) if work.exact else []
     space = np.empty(width * min(BLOCK, stop - start), np.int32)
     while start < stop:
-        deals = next((group for group in groups if start < group.first + group.count), None)
+        deals = next((group for group in work.deals if start < group.first + group.count), None)
         end = min(stop, start + BLOCK, deals.first + deals.count if deals else stop)
         rows = space[: width * (end - start)].reshape(width, -1)
         if work.plain:
             for n in range(end - start):
                 trial = work.replay(start + n, notes=False)
-                rows[:, n] = (UNDECIDED, *trial.row[1:]) if deals and trial.used_chance else trial.row
+                rows[:, n] = (
+                    (UNDECIDED, *trial.row[1:]) if deals and trial.used_chance else trial.row
+                )
         elif deals:
             kernels.enumerate(start, rows, deals)
         else:
             kernels.sample(start, rows)
         if deals and rows[0].min() == UNDECIDED:
-            raise TrialFailed(start + int(rows[0].argmin()), f"{exact.USES_CHANCE}. Use method=sample")
+            raise TrialFailed(
+                start + int(rows[0].argmin()), f"{exact.USES_CHANCE}. Use method=sample"
+            )
         if not work.plain and not work.cell.source.built_in:
             _spot_check(work, start, rows)
         yield start, rows, deals.weight if deals else 1
@@ -125,7 +134,7 @@ def _count_plainly(rows: np.ndarray, views: list[list[int]]) -> list[Counts]:
 
 def play_chunk(work: Work, start: int, stop: int) -> Tally:
     """The tally of trials `start` up to `stop`. An empty range asks the game's solver."""
-    if work.exact and start == stop:
+    if work.method == "exact" and start == stop:
         return exact.solve(work.cell, work.views)
     if work.plain:
         count: Any = _count_plainly
@@ -133,13 +142,15 @@ def play_chunk(work: Work, start: int, stop: int) -> Tally:
         from cardlab.sims.native.counting import count
     cell, parts, records = work.cell, [], Records()
     columns = [[0, *map(cell.columns.index, view)] for view in work.views]
-    weighted = work.exact and len(cell.deck.joker_chances) > 1
+    weighted = len(work.deals) > 1
     for first, rows, weight in blocks(work, start, stop):
         tables = dict(zip(work.views, count(rows, columns), strict=True))
         lengths = rows[cell.columns.index(cell.game.length)]
         records += _records(first, rows[0], lengths, tables[(cell.game.length,)], records)
         if weighted:
-            tables = {v: Counts(t.keys, t.counts.astype(object) * weight) for v, t in tables.items()}
+            tables = {
+                v: Counts(t.keys, t.counts.astype(object) * weight) for v, t in tables.items()
+            }
         parts.append(Tally(rows.shape[1], tables))
         if len(parts) == 64:
             parts = [Tally.sum(parts)]
@@ -147,14 +158,21 @@ def play_chunk(work: Work, start: int, stop: int) -> Tally:
     return Tally(total.trials, total.tables, records)
 
 
-def _records(first: int, status: np.ndarray, lengths: np.ndarray, table: Counts, best: Records) -> Records:
+def _records(
+    first: int, status: np.ndarray, lengths: np.ndarray, table: Counts, best: Records
+) -> Records:
     """The block's records. Its counts say which values to look for, and mostly there are none."""
 
     def earliest(found: np.ndarray, value: int) -> list[tuple[int, int]]:
         return [(value, first + n) for n in np.flatnonzero(found)[:RECORDS_KEPT].tolist()]
 
     values = table.finished().keys[:, 1]
-    kept: dict[str, list[tuple[int, int]]] = {"longest": [], "shortest": [], "endless": [], "capped": []}
+    kept: dict[str, list[tuple[int, int]]] = {
+        "longest": [],
+        "shortest": [],
+        "endless": [],
+        "capped": [],
+    }
     for kind, sign in (("longest", -1), ("shortest", 1)):
         so_far = getattr(best, kind)
         for value in values[::sign][:RECORDS_KEPT].tolist():

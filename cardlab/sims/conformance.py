@@ -10,19 +10,33 @@ from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.options import Choice, Flag
 from cardlab.sims.trial import Trial, play_trial
 
-CHECKS = ("deterministic", "no card lost or doubled", "alike cards play alike", "compiled equals plain")
+CHECKS = (
+    "deterministic",
+    "no card lost or doubled",
+    "alike cards play alike",
+    "compiled equals plain",
+)
 
 
 def variations(cell: Cell) -> Iterator[tuple[str, Cell]]:
     """The cell, and the cell with each other value of each Choice and Flag."""
     yield "as given", cell
     for name, option in cell.game.options.items():
-        values = option.words if isinstance(option, Choice) else (False, True) if isinstance(option, Flag) else ()
+        values = (
+            option.words
+            if isinstance(option, Choice)
+            else (False, True)
+            if isinstance(option, Flag)
+            else ()
+        )
         for value in values:
             if value != cell.options[name]:
                 try:
                     options = {**cell.options, name: value}
-                    yield f"game.{name}={value}", make_cell(cell.source, options, cell.deck_keys, cell.seed)
+                    yield (
+                        f"game.{name}={value}",
+                        make_cell(cell.source, options, cell.deck_keys, cell.seed),
+                    )
                 except BadInput:
                     continue  # the game itself refuses this one
 
@@ -37,9 +51,13 @@ def check(cell: Cell, trials: int) -> None:
             raise TrialFailed(n, "played twice, it gave two results. Keep no state outside `play`")
         lost, doubled = again.lost_and_doubled()
         if doubled:
-            raise TrialFailed(n, f"{' '.join(doubled[:8])} ended in two places. Draw a card to move it")
+            raise TrialFailed(
+                n, f"{' '.join(doubled[:8])} ended in two places. Draw a card to move it"
+            )
         if lost:
-            raise TrialFailed(n, f"{' '.join(lost[:8])} ended in no pile. Put drawn cards on a pile")
+            raise TrialFailed(
+                n, f"{' '.join(lost[:8])} ended in no pile. Put drawn cards on a pile"
+            )
         if again.row != tuple(compiled[:, n]):
             raise TrialFailed(n, COMPILED_DIFFERS)
         if "symbol" in cell.game.names and _twin(cell, n, 1).row != _twin(cell, n, -1).row:
@@ -49,5 +67,8 @@ def check(cell: Cell, trials: int) -> None:
 def _twin(cell: Cell, trial: int, direction: int) -> Trial:
     """A stacked deck, with the cards of each symbol handed out in one direction or the other."""
     order = np.random.default_rng(trial).permutation(cell.likeness).tolist()
-    cards = {kind: iter(np.flatnonzero(np.equal(cell.likeness, kind))[::direction].tolist()) for kind in order}
+    cards = {
+        kind: iter(np.flatnonzero(np.equal(cell.likeness, kind))[::direction].tolist())
+        for kind in order
+    }
     return play_trial(cell, trial, [[next(cards[kind]) for kind in order]])

@@ -42,7 +42,12 @@ class Deals:
 
     def order(self, trial: int) -> list[int]:
         """The kind of card at each place. Deals are numbered in dictionary order."""
-        left, skip, ways, order = [len(kind) for kind in self.kinds], trial - self.first, self.count, []
+        left, skip, ways, order = (
+            [len(kind) for kind in self.kinds],
+            trial - self.first,
+            self.count,
+            [],
+        )
         for size in range(sum(left), 0, -1):
             for kind, cards in enumerate(left):
                 if skip < ways * cards // size:
@@ -83,7 +88,9 @@ def deals_to_play(cell: Cell) -> int:
     if steps is not None:
         if steps <= MAX_SOLVER_STEPS:
             return 0
-        reasons.append(f"its solver would take {Decimal(steps):.2g} steps (limit {MAX_SOLVER_STEPS:,})")
+        reasons.append(
+            f"its solver would take {Decimal(steps):.2g} steps (limit {MAX_SOLVER_STEPS:,})"
+        )
     deals = all_deals(cell)
     count = sum(group.count for group in deals)
     if count > MAX_DEALS:
@@ -103,7 +110,9 @@ def _uses_chance(cell: Cell, deals: list[Deals]) -> Iterator[bool]:
     choose = random.Random(0)
     for group in deals * 30:
         with suppress(TrialFailed):  # the run will report it
-            yield play_trial(cell, 0, [group.deck(group.first + choose.randrange(group.count))]).used_chance
+            yield play_trial(
+                cell, 0, [group.deck(group.first + choose.randrange(group.count))]
+            ).used_chance
 
 
 def solve(cell: Cell, views: Sequence[View]) -> Tally:
@@ -115,5 +124,7 @@ def solve(cell: Cell, views: Sequence[View]) -> Tally:
         found: Mapping[tuple[int, ...], Fraction] = solver.solve(cell, jokers)
         chances |= {(FINISHED, *row, jokers): weight * p for row, p in found.items() if p}
     scale = math.lcm(*(chance.denominator for chance in chances.values()))
-    joint = Counts(np.array(list(chances)), np.array([int(p * scale) for p in chances.values()], object))
+    joint = Counts(
+        np.array(list(chances)), np.array([int(p * scale) for p in chances.values()], object)
+    )
     return Tally(0, {view: joint.columns(0, *map(cell.columns.index, view)) for view in views})

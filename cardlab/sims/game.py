@@ -32,7 +32,9 @@ class Source:
     text: str
     built_in: bool = False
 
-    def execute(self, transform: Callable[[ast.Module], ast.Module] = lambda t: t) -> dict[str, Any]:
+    def execute(
+        self, transform: Callable[[ast.Module], ast.Module] = lambda t: t
+    ) -> dict[str, Any]:
         """Run the file, and return what it defines."""
         lines = self.text.splitlines(keepends=True)
         linecache.cache[self.filename] = (len(self.text), None, lines, self.filename)
@@ -87,7 +89,11 @@ class Game:
     def length(self) -> str:
         """The outcome that says how long a game was: the first count."""
         counts = [name for name, kind in self.outcomes.items() if isinstance(kind, Count)]
-        plain = [n for n in counts if not self.outcomes[n].at_deal and not isinstance(self.outcomes[n], YesNo)]
+        plain = [
+            n
+            for n in counts
+            if not self.outcomes[n].at_deal and not isinstance(self.outcomes[n], YesNo)
+        ]
         return (plain or counts)[0]
 
     def about_outcome(self, name: str) -> str:
@@ -104,7 +110,9 @@ class Game:
         """Changes with the game's file, with constants that it reads from elsewhere, or the kit."""
         used = _names_used(compile(self.source.text, "", "exec", dont_inherit=True))
         constants = {name: _constant(self.names[name]) for name in sorted(used & set(self.names))}
-        return hashlib.sha256(repr((sims_fingerprint(), self.source.text, constants)).encode()).hexdigest()
+        return hashlib.sha256(
+            repr((sims_fingerprint(), self.source.text, constants)).encode()
+        ).hexdigest()
 
 
 def _names_used(code: CodeType) -> set[str]:
@@ -168,7 +176,12 @@ def _check_names(file: str, title: str, table: Any, kind: Any, example: str, tak
         raise BadInput(f"{file} needs {title} in this form: {title} = {example}")
     for name in table:
         usable = isinstance(name, str) and name.isascii() and name.isidentifier()
-        if not usable or keyword.iskeyword(name) or name.startswith("_") or name in (taken, "trial"):
+        if (
+            not usable
+            or keyword.iskeyword(name)
+            or name.startswith("_")
+            or name in (taken, "trial")
+        ):
             raise BadInput(
                 f"{file}: {title} cannot have the name '{name}'. Use letters, digits and "
                 f"underscores, begin with a letter, and leave '{taken}' and 'trial' to cardlab."

@@ -24,18 +24,20 @@ class Spinning(Exception):
 
 
 class _Guard(ast.NodeTransformer):
-    def guard(self, loop: ast.While | ast.For) -> list[ast.stmt]:
+    def visit_While(self, loop: ast.While | ast.For) -> list[ast.stmt]:
         self.generic_visit(loop)
         passes = f"_passes_{loop.lineno}"
         before, *inside = ast.parse(
-            f"{passes} = 0\n{passes} += 1\nif {passes} > {MAX_PASSES}: raise _Spinning({loop.lineno})"
+            f"{passes} = 0\n{passes} += 1\n"
+            f"if {passes} > {MAX_PASSES}: raise _Spinning({loop.lineno})"
         ).body
         for node in (node for statement in (before, *inside) for node in ast.walk(statement)):
             ast.copy_location(node, loop)
         loop.body[:0] = inside
         return [before, loop]
 
-    visit_While = visit_For = guard
+    def visit_For(self, loop: ast.For) -> list[ast.stmt]:
+        return self.visit_While(loop)
 
 
 def guard_loops(tree: ast.Module) -> ast.Module:
@@ -78,9 +80,12 @@ def lint(
             paths = [getattr(node, "module", None) or getattr(node, "attr", "")]
             paths += [alias.name for alias in getattr(node, "names", [])]
             if OWN_RANDOMNESS & {part for path in paths for part in path.split(".")}:
-                yield node.lineno, (
-                    "Other randomness cannot be replayed. Use table.coin(), table.roll(6), "
-                    "table.pick(n), table.chance(p) or pile.shuffle()."
+                yield (
+                    node.lineno,
+                    (
+                        "Other randomness cannot be replayed. Use table.coin(), table.roll(6), "
+                        "table.pick(n), table.chance(p) or pile.shuffle()."
+                    ),
                 )
         if isinstance(node, ast.Global):
             yield node.lineno, "A global would carry one trial into the next. Use a local variable."

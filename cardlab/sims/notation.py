@@ -2,10 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 
 from cardlab.sims.cell import Cell
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.table import Table
+from cardlab.sims.trial import Outcomes
 
 _ALIASES = {"t": "10", "jk": "joker", "*": "joker", "–": "-", "—": "-", "−": "-"}
 
@@ -50,3 +54,22 @@ def read_deal(cell: Cell, text: str) -> tuple[list[list[int]], list[str]]:
     if not all(hands):
         raise BadInput("--deal has an empty hand. Write it as --deal='A 7 K / 3 9 Q'.")
     return hands, sorted({cell.symbols[card] for card, times in used.items() if times > 1})
+
+
+def write_deal(cell: Cell, trial: int, given: Sequence[Sequence[int]] = ()) -> str:
+    """A trial's hands and then its stock, as `read_deal` reads them. Plays only until the deal."""
+    table = Table(cell, trial, given)
+    table._only_deal = True
+    with suppress(Exception):  # a trial that fails has a deal too
+        cell.game.names["play"](table, cell.rules, Outcomes(cell.game.outcomes))
+    dealt = {card for hand in table._hands for card in hand}
+    stock = dict.fromkeys([*table._drawn, *(table._stock or ())])
+    groups = [*table._hands, [card for card in stock if card not in dealt]]
+    symbols = set(cell.symbols)
+    gap = "" if "-" in symbols and all(len(symbol) == 1 for symbol in symbols) else " "
+    written = [gap.join(_quoted(repr(card)) for card in group) for group in groups]
+    return f"{gap}/{gap}".join(written if groups[-1] else written[:-1])
+
+
+def _quoted(symbol: str) -> str:
+    return f'"{symbol}"' if set(symbol) & set(" ,/") else symbol

@@ -26,6 +26,10 @@ class Mistake(Exception):
     """The rules asked for something that cannot be done with cards."""
 
 
+class Dealt(Exception):
+    """Ends a trial of which only the hands were wanted."""
+
+
 def _within(what: str, value: Any, low: int, high: int) -> int:
     if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise Mistake(f"{what} is {value}, and must be a whole number from {low} to {high}")
@@ -185,6 +189,8 @@ class Pile:
         if first_deal:
             table._hands = [list(hand) for hand in hands]
             table._drawn.clear()
+            if table._only_deal:
+                raise Dealt
         return hands
 
 
@@ -208,6 +214,7 @@ class Table:
         self._hands: list[list[Card]] = []
         self._notes: list[str] | None = [] if notes else None
         self._status, self._steps, self._looks = FINISHED, 0, 0
+        self._only_deal = False
         self._saved: object = None
         self._seen: dict[object, int] = {}
         self._cycle: tuple[int, int] | None = None

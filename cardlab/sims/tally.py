@@ -53,7 +53,9 @@ class Counts:
     def sum(parts: Sequence[Counts]) -> Counts:
         if len(parts) == 1:
             return parts[0]
-        return Counts.of(np.concatenate([p.keys for p in parts]), np.concatenate([p.counts for p in parts]))
+        return Counts.of(
+            np.concatenate([p.keys for p in parts]), np.concatenate([p.counts for p in parts])
+        )
 
     def where(self, kept: np.ndarray) -> Counts:
         return Counts(self.keys[kept], self.counts[kept])
@@ -118,7 +120,9 @@ class Tally:
         """The joint counts of these outcomes, from the smallest view that has them all."""
         views = [view for view in self.tables if set(names) <= set(view)]
         if not views:
-            raise Failure(f"{' and '.join(names)} were not counted together. Add a fit that names them.")
+            raise Failure(
+                f"{' and '.join(names)} were not counted together. Add a fit that names them."
+            )
         view = min(views, key=lambda view: len(self.tables[view].counts))
         if view == names:
             return self.tables[view]
@@ -127,7 +131,9 @@ class Tally:
     @property
     def statuses(self) -> dict[str, int]:
         table = self.table("jokers")
-        return {word: int(table.counts[table.keys[:, 0] == n].sum()) for n, word in enumerate(STATUSES)}
+        return {
+            word: int(table.counts[table.keys[:, 0] == n].sum()) for n, word in enumerate(STATUSES)
+        }
 
     def digests(self) -> dict[str, str]:
         return {" ".join(view): digest_of(table.to_json()) for view, table in self.tables.items()}

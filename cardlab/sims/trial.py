@@ -73,18 +73,6 @@ class Trial:
     def used_chance(self) -> bool:
         return self.table._stream.drawn_since_deal > 0
 
-    @property
-    def deal(self) -> str:
-        """The hands and then the stock, in the notation that `play --deal` reads."""
-        table = self.table
-        dealt = {card for hand in table._hands for card in hand}
-        stock = dict.fromkeys([*table._drawn, *(table._stock or ())])
-        groups = [*table._hands, [card for card in stock if card not in dealt]]
-        symbols = set(self.cell.symbols)
-        gap = "" if "-" in symbols and all(len(symbol) == 1 for symbol in symbols) else " "
-        written = [gap.join(_quoted(repr(card)) for card in group) for group in groups]
-        return f"{gap}/{gap}".join(written if groups[-1] else written[:-1])
-
     def lost_and_doubled(self) -> tuple[list[str], list[str]]:
         """Cards that lie in no pile at the end, and cards that lie in more than one place."""
         held = Counter(card for pile in self.table._piles for card in pile)
@@ -92,11 +80,9 @@ class Trial:
         return [repr(c) for c in pack if not held[c]], [repr(c) for c in pack if held[c] > 1]
 
 
-def _quoted(symbol: str) -> str:
-    return f'"{symbol}"' if set(symbol) & set(" ,/") else symbol
-
-
-def play_trial(cell: Cell, trial: int, given: Sequence[Sequence[int]] = (), notes: bool = False) -> Trial:
+def play_trial(
+    cell: Cell, trial: int, given: Sequence[Sequence[int]] = (), notes: bool = False
+) -> Trial:
     """Play one trial, from its stream or from `given` hands of card numbers."""
     game = cell.game
     table, out = Table(cell, trial, given, notes), Outcomes(game.outcomes)

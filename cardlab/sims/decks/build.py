@@ -54,7 +54,11 @@ COMMON: dict[str, Option] = {
 def deck_keys(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every key of the deck, checked and canonical. Builds no cards."""
     guess = (
-        "listed" if "cards" in given else "attributes" if {"categories", "options"} & set(given) else "ranked"
+        "listed"
+        if "cards" in given
+        else "attributes"
+        if {"categories", "options"} & set(given)
+        else "ranked"
     )
     kind = COMMON["type"].read("deck.type", given.get("type", guess))
     keys = read_keys("deck", {**TYPES[kind], **COMMON}, {**given, "type": kind})
@@ -107,7 +111,9 @@ def _build(text: str) -> Deck:
         )
     rules = _relations(plain, ordered)
     default = keys["relation"] or next(iter(keys["relations"] or rules))
-    deck = Deck(keys, (*plain, *jokers), rules | keys["relations"], default.casefold(), ordered, probability)
+    deck = Deck(
+        keys, (*plain, *jokers), rules | keys["relations"], default.casefold(), ordered, probability
+    )
     for name in (default, *keys["relations"]):
         deck.related(name)
     return deck
@@ -154,7 +160,8 @@ def _attributes(keys: Mapping[str, Any]) -> list[Face]:
         name = list(CATEGORIES)[index] if index < len(CATEGORIES) else f"category{index + 1}"
         named = CATEGORIES.get(name, ())
         categories[name] = [
-            named[i] if i < len(named) else f"{name.title()}_{i + 1}" for i in range(keys["options"])
+            named[i] if i < len(named) else f"{name.title()}_{i + 1}"
+            for i in range(keys["options"])
         ]
     faces = [
         Face("-".join(options), COMPLETE, dict(zip(categories, options, strict=True)))

@@ -94,7 +94,9 @@ class Deck:
     def relation_name(self, name: str | None) -> str:
         name = (name or self.default_relation).casefold()
         if name not in self.rules:
-            raise BadInput(f"deck={self.name} has no relation '{name}'. {nearest(name, self.rules)}")
+            raise BadInput(
+                f"deck={self.name} has no relation '{name}'. {nearest(name, self.rules)}"
+            )
         return name
 
     def related(self, name: str | None = None) -> np.ndarray:

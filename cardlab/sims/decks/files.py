@@ -76,10 +76,14 @@ def _rows(path: Path) -> list[Row]:
         except csv.Error as error:
             fault = f"{path}, row {reader.line_num} cannot be read: {error}."
             continue
-        readings.append([row for row in rows if any(map(tidy, row[1])) and not row[1][0].startswith("# ")])
+        readings.append(
+            [row for row in rows if any(map(tidy, row[1])) and not row[1][0].startswith("# ")]
+        )
     if not readings:
         raise BadInput(f"{fault} Save it again as CSV.")
-    best = max(readings, key=lambda rows: (sum(len(c) > 1 for _, c in rows), sum(len(c) for _, c in rows)))
+    best = max(
+        readings, key=lambda rows: (sum(len(c) > 1 for _, c in rows), sum(len(c) for _, c in rows))
+    )
     for line, cells in best:
         if any(cell.count("\n") > 1 or cell.endswith("\n") for cell in cells):
             raise BadInput(f"{path}: a quote that opens before row {line} is not closed. Close it.")
@@ -91,7 +95,11 @@ def _header_row(path: Path, rows: list[Row]) -> int:
     filled = [sum(map(bool, cells)) for _, cells in rows]
     for index, (_, cells) in enumerate(rows[:10]):
         named = _KNOWN & {column_name(cell) for cell in cells}
-        if named and filled[index] >= min(2, max(filled)) and filled[index] >= max(filled[: index + 1]):
+        if (
+            named
+            and filled[index] >= min(2, max(filled))
+            and filled[index] >= max(filled[: index + 1])
+        ):
             return index
     start = next(i for i, count in enumerate(filled) if count >= min(2, max(filled)))
     if filled[start] < max(filled):

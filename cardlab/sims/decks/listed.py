@@ -6,7 +6,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cardlab.sims.decks.deck import CHARACTERISTIC, COMPLETE, JOKER, LETTERS, MAX_CARDS, MAX_RANK, Face
+from cardlab.sims.decks.deck import (
+    CHARACTERISTIC,
+    COMPLETE,
+    JOKER,
+    LETTERS,
+    MAX_CARDS,
+    MAX_RANK,
+    Face,
+)
 from cardlab.sims.errors import BadInput
 from cardlab.sims.options import COURT, Whole
 

@@ -62,7 +62,9 @@ def _compare(faces: Sequence[Face], how: str, attribute: str, where: str) -> np.
                 ]
             )
         except ValueError:
-            raise BadInput(f"{where}: 'adjacent' needs numbers, and '{attribute}' has words.") from None
+            raise BadInput(
+                f"{where}: 'adjacent' needs numbers, and '{attribute}' has words."
+            ) from None
         return np.outer(shown, shown) & (abs(numbers[:, None] - numbers) == 1)
     codes = np.unique(values, return_inverse=True)[1]
     return np.outer(shown, shown) & ((codes[:, None] == codes) == (how == "same"))

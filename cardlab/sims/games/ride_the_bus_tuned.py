@@ -39,11 +39,15 @@ def redraw(doubtful: int, scratch: Any, keys: Any) -> None:
         left = np.int64(scratch[LEFT + lane])
         if scratch[LOWS + lane] < 0x10000 % left:
             used = np.int64(keys[LANES + lane])
-            scratch[PICKS + lane], keys[LANES + lane] = draws.below_from_words(keys[lane], used, left)
+            scratch[PICKS + lane], keys[LANES + lane] = draws.below_from_words(
+                keys[lane], used, left
+            )
 
 
 @inline
-def turn(bits: Any, step: int, dealt: Any, turned: Any, size: Any, rises: Any, scratch: Any, keys: Any) -> Any:
+def turn(
+    bits: Any, step: int, dealt: Any, turned: Any, size: Any, rises: Any, scratch: Any, keys: Any
+) -> Any:
     """Turn one card in every trial that still goes on."""
     going, left = (dealt > step) & (dealt < size), size - step
     pick, low = small((wide(bits) * wide(left)) >> 16), bits * left
@@ -85,14 +89,26 @@ def play_range(key: Any, first: int, setup: Any, rises: Any, counts: Any, rows: 
         with_jokers = coin < threshold
         size = where(with_jokers, small(plain + jokers), plain)
         for level in range(len(rises)):
-            store(scratch, level * LANES, where(with_jokers, small(counts[1, level]), counts[0, level]))
+            store(
+                scratch,
+                level * LANES,
+                where(with_jokers, small(counts[1, level]), counts[0, level]),
+            )
         dealt, turned, step = small(opening), small(0), 0
         while number((dealt > step) & (dealt < size)):
             bits = simd.mix(trial_keys + draws.address(DICE, step >> 2))
-            dealt, turned = turn(quarter0(bits, bits), step, dealt, turned, size, rises, scratch, keys)
-            dealt, turned = turn(quarter1(bits, bits), step + 1, dealt, turned, size, rises, scratch, keys)
-            dealt, turned = turn(quarter2(bits, bits), step + 2, dealt, turned, size, rises, scratch, keys)
-            dealt, turned = turn(quarter3(bits, bits), step + 3, dealt, turned, size, rises, scratch, keys)
+            dealt, turned = turn(
+                quarter0(bits, bits), step, dealt, turned, size, rises, scratch, keys
+            )
+            dealt, turned = turn(
+                quarter1(bits, bits), step + 1, dealt, turned, size, rises, scratch, keys
+            )
+            dealt, turned = turn(
+                quarter2(bits, bits), step + 2, dealt, turned, size, rises, scratch, keys
+            )
+            dealt, turned = turn(
+                quarter3(bits, bits), step + 3, dealt, turned, size, rises, scratch, keys
+            )
             step += 4
         write(rows, 0, at, small(0))
         write(rows, 1, at, where(dealt < size, dealt, size))
@@ -111,7 +127,9 @@ def prepare(cell: Cell) -> Callable[[int, np.ndarray], None] | None:
     if len(levels) > MAX_LEVELS:
         return None
     plain = deck.size_with(0)
-    counts = np.array([(cards[:, None] >= levels).sum(0) for cards in (points[:plain], points)], np.int64)
+    counts = np.array(
+        [(cards[:, None] >= levels).sum(0) for cards in (points[:plain], points)], np.int64
+    )
     threshold = streams.threshold(deck.joker_probability)
     setup = np.array([min(cell.rules.start, len(deck)), plain, deck.jokers, threshold], np.int64)
     key, rises = np.array(cell.stream_key, np.uint64), np.diff(levels, prepend=0).astype(np.int64)

@@ -1,6 +1,19 @@
 """Shed: lay a card that is related to the top card, or draw one. The first empty hand wins."""
 
-from cardlab.kit import Card, Count, Deck, Label, Outcomes, PerSeat, Pile, Relation, Rules, Table, Whole, YesNo
+from cardlab.kit import (
+    Card,
+    Count,
+    Deck,
+    Label,
+    Outcomes,
+    PerSeat,
+    Pile,
+    Relation,
+    Rules,
+    Table,
+    Whole,
+    YesNo,
+)
 
 SEATS = ("p1", "p2", "p3", "p4", "p5", "p6")
 OPTIONS = {

@@ -33,10 +33,10 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
             others.put_under(card)
             continue
         for whole in complete:
-            if whole.related(card, "shares") or whole == card:
-                if shared(whole, options) == whole.attributes:
-                    table.note(f"{whole} has all its options on the table")
-                    return
+            touched = whole == card or whole.related(card, "shares")
+            if touched and shared(whole, options) == whole.attributes:
+                table.note(f"{whole} has all its options on the table")
+                return
 
 
 def shared(card: Card, options: Pile) -> int:

@@ -34,7 +34,9 @@ def solve(cell: Cell, jokers: int) -> dict[tuple[int], Fraction]:
     for (piles, harmless), times in shapes.items():
         ways = np.array([math.comb(harmless, n) for n in range(harmless + 1)], object)
         for cards in piles:  # at least one copy of each option that is shown
-            ways = np.convolve(ways, np.array([0, *(math.comb(cards, n + 1) for n in range(cards))], object))
+            ways = np.convolve(
+                ways, np.array([0, *(math.comb(cards, n + 1) for n in range(cards))], object)
+            )
         hands[: len(ways)] += times * ways
     longer = [Fraction(hands[turn], math.comb(size, turn)) for turn in range(size + 1)]
     return {(turn,): longer[turn - 1] - longer[turn] for turn in range(1, size + 1)}

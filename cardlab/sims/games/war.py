@@ -85,7 +85,11 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
 
 
 def fight(
-    table: Table, rules: Rules, out: Outcomes, p1: tuple[Pile, Pile, Pile], p2: tuple[Pile, Pile, Pile]
+    table: Table,
+    rules: Rules,
+    out: Outcomes,
+    p1: tuple[Pile, Pile, Pile],
+    p2: tuple[Pile, Pile, Pile],
 ) -> int:
     """Wars until the tie is broken or a player is short. Above 0 if player 1 wins, below if 2."""
     (hand1, won1, laid1), (hand2, won2, laid2) = p1, p2

@@ -6,10 +6,8 @@ winners with byte shuffles. Several games take turns, so that the processor has 
 while one waits, and those that met a tie are listed and then fight without a jump.
 """
 
-import itertools
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,15 @@ from numba import types
 
 from cardlab.sims import streams
 from cardlab.sims.cell import Cell
+from cardlab.sims.games import _war_tables as tables
+from cardlab.sims.games._war_tables import (
+    HIGH_FIRST,
+    LAST_PLAYED_FIRST,
+    P1_FIRST,
+    PACK,
+    SHUFFLED,
+    WINNER_FIRST,
+)
 from cardlab.sims.native import draws, simd
 from cardlab.sims.native.draws import COINS, DEAL, GAMMA, JOKERS, WORDS, u64
 from cardlab.sims.native.jit import inline, kernel, part
@@ -26,13 +33,11 @@ from cardlab.sims.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
 
 GAMES = 8
 REACH = 448  # when the head passes this, the hands move back to the start of their rows
-PICKUPS = ("shuffled", "winner_first", "p1_first", "last_played_first", "high_first")
-SHUFFLED, WINNER_FIRST, P1_FIRST, LAST_PLAYED_FIRST, HIGH_FIRST = range(5)
 P1, P2, DRAW = range(3)
 
 # A game's numbers. PAIRS counts the rounds without a war, which are also the coins used.
 HEAD, TAIL1, TAIL2, PAIRS, PAIRS_WON, COIN_BASE, MARK, KEY = range(8)
-USED, WARS, WARS_WON1, WARS_WON2, TRIAL, RESULT, NEXT_SAVE, COIN_WORDS = range(8, 16)
+USED, WARS, WARS_WON1, WARS_WON2, TRIAL, RESULT, SAVED_AT, COIN_WORDS = range(8, 16)
 FIELDS = COIN_WORDS + 17
 # A cell's numbers.
 PLAIN, JOKER_COUNT, THRESHOLD, TOP_RANK, FACE_DOWN, PICKUP, NEEDED, MAX_ROUNDS = range(8)
@@ -41,11 +46,6 @@ ROW, QUICK, POT_WAYS, POT_REJECTS, WAYS1, WAYS2, WAYS3, FIRST, STARTED, DONE = r
 SAVED, SPARE, ROWS = 2, 3, 4
 
 STEPS = np.arange(16, dtype=u64)
-# For each set of eight pairs, the byte shuffle that packs those pairs to the front.
-PACK = np.array(
-    [([b for n in range(8) if m >> n & 1 for b in (2 * n, 2 * n + 1)] + [0] * 16)[:16] for m in range(256)],
-    np.uint8,
-).reshape(-1)
 
 load, load32 = simd.loader(Vector(8, 16)), simd.loader(Vector(8, 32))
 load_words, load_coins = simd.loader(Vector(64, 16)), simd.loader(Vector(8, 4))
@@ -86,8 +86,14 @@ def begin(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) -> 
         a, b = evens(cards, cards), odds(cards, cards)
         store(hands, at >> 1, a)
         store(hands, row + (at >> 1), b)
-        jokers1, jokers2 = jokers1 + ones(number(a > cell[TOP_RANK])), jokers2 + ones(number(b > cell[TOP_RANK]))
-        top1, top2 = top1 + ones(number(a == cell[TOP_RANK])), top2 + ones(number(b == cell[TOP_RANK]))
+        jokers1, jokers2 = (
+            jokers1 + ones(number(a > cell[TOP_RANK])),
+            jokers2 + ones(number(b > cell[TOP_RANK])),
+        )
+        top1, top2 = (
+            top1 + ones(number(a == cell[TOP_RANK])),
+            top2 + ones(number(b == cell[TOP_RANK])),
+        )
         sum1, sum2 = sum1 + simd.total(a), sum2 + simd.total(b)
     rows[8, trial], rows[9, trial], rows[10, trial], rows[11, trial] = jokers1, jokers2, top1, top2
     rows[12, trial], rows[13, trial], rows[14, trial] = sum1, sum2, size - cell[PLAIN]
@@ -117,6 +123,15 @@ def compare_or_save(game: Any, hands: Any, row: int, save: bool) -> bool:
     return True
 
 
+@inline
+def proved_by(seen: int, seen_again: int) -> int:
+    """The round by which `table.repeats` is sure to prove a cycle that showed at these two."""
+    saved = 1
+    while saved <= max(seen, seen_again - seen):
+        saved *= 2
+    return saved + seen_again - seen
+
+
 @part
 def attend(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) -> None:
     """The rare events: a game that ends, may have repeated, or needs room. Then the next game."""
@@ -126,12 +141,14 @@ def attend(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) ->
         if rounds > cell[MAX_ROUNDS]:
             status = UNDECIDED if fixed else CAPPED
         elif min(game[TAIL1], game[TAIL2]) > head:
-            if game[MARK] != mark_of(hands, row, head, game[TAIL1]) or not compare_or_save(game, hands, row, False):
+            if game[MARK] != mark_of(hands, row, head, game[TAIL1]) or not compare_or_save(
+                game, hands, row, False
+            ):
                 if head > REACH:
-                    move_back(game, hands, row, fixed and rounds >= game[NEXT_SAVE])
+                    move_back(game, hands, row, fixed and rounds >= 2 * game[SAVED_AT])
                 return
-            # The readable rules find any such cycle within three times as many rounds.
-            status = ENDLESS if 3 * rounds + 2 <= cell[MAX_ROUNDS] else UNDECIDED
+            in_time = proved_by(game[SAVED_AT], rounds) <= cell[MAX_ROUNDS]
+            status = ENDLESS if in_time else UNDECIDED
         result = game[RESULT] if game[RESULT] >= 0 else np.int64(game[TAIL1] == head)
         kept = status == FINISHED
         rows[0, trial], rows[1, trial] = status, result if kept else DRAW + status
@@ -152,7 +169,7 @@ def move_back(game: Any, hands: Any, row: int, save: bool) -> None:
     head = game[HEAD]
     if save:
         compare_or_save(game, hands, row, True)
-        game[MARK], game[NEXT_SAVE] = mark_of(hands, row, head, game[TAIL1]), 2 * rounds_of(game)
+        game[MARK], game[SAVED_AT] = mark_of(hands, row, head, game[TAIL1]), rounds_of(game)
     for at in range(0, game[TAIL1] + game[TAIL2] - 2 * head, 32):
         store(hands, at, load32(hands, head + at))
         store(hands, row + at, load32(hands, row + head + at))
@@ -170,7 +187,13 @@ def pack_under(hand: Any, tail: int, low: Any, high: Any, won: int) -> Any:
 @inline
 def stroke(game: Any, hands: Any, coins: Any, row: int, by_coin: int, by_winner: int) -> Any:
     """Up to 16 rounds. True if they stopped at a tie."""
-    head, tail1, tail2, pairs, pairs_won = game[HEAD], game[TAIL1], game[TAIL2], game[PAIRS], game[PAIRS_WON]
+    head, tail1, tail2, pairs, pairs_won = (
+        game[HEAD],
+        game[TAIL1],
+        game[TAIL2],
+        game[PAIRS],
+        game[PAIRS_WON],
+    )
     most = min(min(tail1, tail2) - head, 16)
     a, b = load(hands, head), load(hands, row + head)
     played = lowest(number(a == b) | 1 << most)
@@ -277,7 +300,10 @@ def play_range(key: Any, setup: Any, decks: Any, orders: Any, space: Any, rows: 
             tied[ties] = slot
             ties += stroke(game, hands, bytes_at(game, COIN_WORDS), row, by_coin, by_winner)
         for tie in range(ties):
-            game, hands = offset(games, tied[tie] * FIELDS), offset(start(space), tied[tie] * ROWS * row)
+            game, hands = (
+                offset(games, tied[tie] * FIELDS),
+                offset(start(space), tied[tie] * ROWS * row),
+            )
             if not quick_war(game, hands, cell, start(orders)):
                 any_war(game, hands, cell)
 
@@ -285,46 +311,32 @@ def play_range(key: Any, setup: Any, decks: Any, orders: Any, space: Any, rows: 
 _kernel = kernel(play_range)
 
 
-@cache
-def _orders(pickup: int, laid: int) -> tuple[np.ndarray, list[int]]:
-    """Byte shuffles that order the pot of a single war, from player 1's 8 bytes and player 2's.
-
-    Fixed pickups have one for each winner. A shuffle's nine swaps come in three groups of three,
-    with a table for each group; one word's digits choose from them just as they choose the swaps.
-    """
-    one, two = list(range(laid)), list(range(8, 8 + laid))
-    orders, ways = [], [1, 1, 1]
-    if pickup == SHUFFLED:
-        for group in range(3):
-            sizes = [n for n in range(2 * laid - 3 * group, 1, -1)][:3]
-            ways[group] = math.prod(sizes)
-            for others in itertools.product(*map(range, sizes)):
-                orders.append(list(range(16)) if group else one + two)
-                for n, other in zip(sizes, others, strict=True):
-                    orders[-1][n - 1], orders[-1][other] = orders[-1][other], orders[-1][n - 1]
-    else:
-        for first, second in ((one, two), (one, two) if pickup == P1_FIRST else (two, one)):
-            mixed = [card for pair in zip(first[::-1], second[::-1], strict=True) for card in pair]
-            orders.append(mixed if pickup == LAST_PLAYED_FIRST else first + second)
-    return np.array([(order + [0] * 16)[:16] for order in orders], np.uint8), ways
-
-
 def prepare(cell: Cell) -> Callable[[int, np.ndarray], None] | None:
     """None where the readable rules do the work: `reshuffle`, ranks past a byte, a low cap."""
     deck, rules = cell.deck, cell.rules
     ranks = [face.rank for face in deck.faces]
-    if rules.pickup not in PICKUPS or max(ranks) > 255 or deck.size_with(0) < 2:
+    if rules.pickup not in tables.PICKUPS or max(ranks) > 255 or deck.size_with(0) < 2:
         return None
-    pickup, laid = PICKUPS.index(rules.pickup), rules.face_down + 2
+    pickup, laid = tables.PICKUPS.index(rules.pickup), rules.face_down + 2
     if pickup != SHUFFLED and rules.max_rounds < 10 * REACH:
         return None
     quick = pickup != HIGH_FIRST and laid <= (5 if pickup == SHUFFLED else 8)
-    orders, ways = _orders(pickup, laid if quick else 2)
+    orders, ways = tables.pot_orders(pickup, laid if quick else 2)
     row = (REACH + 2 * len(deck) + 96) | 63
     decks = np.zeros((2, row), np.uint8)
     decks[0, : deck.size_with(0)], decks[1, : len(deck)] = ranks[: deck.size_with(0)], ranks
-    setup = [deck.size_with(0), deck.jokers, streams.threshold(deck.joker_probability), deck.top_rank]
-    setup += [rules.face_down, pickup, laid - 1 if rules.short_war == "lose" else 1, rules.max_rounds]
+    setup = [
+        deck.size_with(0),
+        deck.jokers,
+        streams.threshold(deck.joker_probability),
+        deck.top_rank,
+    ]
+    setup += [
+        rules.face_down,
+        pickup,
+        laid - 1 if rules.short_war == "lose" else 1,
+        rules.max_rounds,
+    ]
     setup += [row, quick, math.prod(ways), 2**64 % math.prod(ways), *ways]
     key = np.array(cell.stream_key, u64)
 

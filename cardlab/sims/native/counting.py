@@ -76,7 +76,7 @@ def count(rows: np.ndarray, views: Sequence[Sequence[int]]) -> list[Counts]:
 
 @kernel
 def next_deals(order: Any, codes: Any, starts: Any, decks: Any) -> None:
-    """Write decks for `order` and the orders after it. `codes[starts[k]:]` are the cards of kind k."""
+    """Write decks for `order` and the next orders. `codes[starts[k]:]` are the cards of kind k."""
     size, used = len(order), starts.copy()
     for deck in decks:
         for kind in range(len(starts)):

@@ -60,7 +60,9 @@ def kernel(function: Callable[..., Any], salt: str = "", **names: Any) -> Any:
         target = cpu_target.target_context.codegen().magic_tuple()
         depends = repr((sims_fingerprint(), salt, numba.__version__, target))
         tag = hashlib.sha256(depends.encode()).hexdigest()[:24]
-        copy = renamed(function, tag, function.__globals__ | names if names else function.__globals__)
+        copy = renamed(
+            function, tag, function.__globals__ | names if names else function.__globals__
+        )
         dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True)(copy)
         with contextlib.suppress(RuntimeError):  # no folder can be written
             dispatcher._cache = _ForgivingCache(copy)

@@ -30,7 +30,9 @@ SAVED = MAX_PILES * (RING + 1)
 
 _FIELDS = "words coins dice size full top_rank ordered vocabulary stacked"
 _FIELDS += " piles opened status steps looks saved_draws"
-STATE = Shared(dict.fromkeys(["key", "coin_bits"], types.uint64) | dict.fromkeys(_FIELDS.split(), types.int64))
+STATE = Shared(
+    dict.fromkeys(["key", "coin_bits"], types.uint64) | dict.fromkeys(_FIELDS.split(), types.int64)
+)
 _numbers, _cards = types.CPointer(types.int64), types.CPointer(types.int32)
 
 

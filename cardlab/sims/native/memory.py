@@ -63,7 +63,9 @@ def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # An empty instruction hides where the condition came from, or LLVM makes a jump of it.
         word = ir.IntType(32)
-        hidden = builder.asm(ir.FunctionType(word, [word]), "", "=r,0", [builder.zext(args[0], word)], False)
+        hidden = builder.asm(
+            ir.FunctionType(word, [word]), "", "=r,0", [builder.zext(args[0], word)], False
+        )
         hidden.attributes.add("readnone")
         hidden.attributes.add("nounwind")
         holds = builder.icmp_unsigned("!=", hidden, word(0))
@@ -71,7 +73,9 @@ def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
         def pick(a: Any, b: Any) -> Any:
             if isinstance(kind, Struct) and isinstance(a.type, ir.LiteralStructType):
                 for n in range(len(a.type)):
-                    a = builder.insert_value(a, pick(builder.extract_value(a, n), builder.extract_value(b, n)), n)
+                    a = builder.insert_value(
+                        a, pick(builder.extract_value(a, n), builder.extract_value(b, n)), n
+                    )
                 return a
             chosen = builder.select(holds, a, b)
             chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
@@ -86,7 +90,9 @@ class Shared(types.Record):
     """Named 64-bit numbers that are passed about by reference, even inside other values."""
 
     def __init__(self, fields: dict[str, Any]) -> None:
-        layout = [(name, {"type": kind, "offset": 8 * n}) for n, (name, kind) in enumerate(fields.items())]
+        layout = [
+            (name, {"type": kind, "offset": 8 * n}) for n, (name, kind) in enumerate(fields.items())
+        ]
         super().__init__(layout, 8 * len(fields), aligned=True)
 
 
@@ -152,9 +158,15 @@ def _chooser(kind: type[Struct], function: Callable[..., Any]) -> Callable[..., 
     def choose(*args: Any, **named: Any) -> Any:
         given = inspect.signature(function).bind(*args, **named).arguments.values()
         for actual, expected in zip(given, wanted, strict=False):
-            if expected is int and not isinstance(actual, types.Integer | types.Boolean | types.Omitted | int):
+            if expected is int and not isinstance(
+                actual, types.Integer | types.Boolean | types.Omitted | int
+            ):
                 return None
-            if inspect.isclass(expected) and issubclass(expected, Struct) and not isinstance(actual, expected):
+            if (
+                inspect.isclass(expected)
+                and issubclass(expected, Struct)
+                and not isinstance(actual, expected)
+            ):
                 return None
         return function
 
@@ -163,7 +175,9 @@ def _chooser(kind: type[Struct], function: Callable[..., Any]) -> Callable[..., 
 
 def method(kind: type[Struct], name: str = "") -> Callable[[Callable[..., Any]], None]:
     def register(function: Callable[..., Any]) -> None:
-        overload_method(kind, name or function.__name__, jit_options=INLINE)(_chooser(kind, function))
+        overload_method(kind, name or function.__name__, jit_options=INLINE)(
+            _chooser(kind, function)
+        )
 
     return register
 

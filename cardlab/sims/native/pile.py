@@ -11,8 +11,32 @@ from cardlab.sims.native import draws
 from cardlab.sims.native.draws import COINS, RING, WORDS, u64
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
-    ATTRIBUTES, CARD_ROWS, FACTS, HAS, HEAD, INDEX, IS_JOKER, LIKENESS_SHIFT, LIMIT, MARKS, NUMBER, POINTS, RANK_SHIFT, RELATION,
-    STRIDE, TAIL, UNKNOWN, VALUE, WORD, Card, Fault, Pile, Piles, new_card, new_pile, new_piles,
+    ATTRIBUTES,
+    CARD_ROWS,
+    FACTS,
+    HAS,
+    HEAD,
+    INDEX,
+    IS_JOKER,
+    LIKENESS_SHIFT,
+    LIMIT,
+    MARKS,
+    NUMBER,
+    POINTS,
+    RANK_SHIFT,
+    RELATION,
+    STRIDE,
+    TAIL,
+    UNKNOWN,
+    VALUE,
+    WORD,
+    Card,
+    Fault,
+    Pile,
+    Piles,
+    new_card,
+    new_pile,
+    new_piles,
 )
 from cardlab.sims.native.memory import attribute, method, offset, operation, same_place
 from cardlab.sims.table import MAX_PILES, MAX_SIDES
@@ -105,7 +129,14 @@ def below(state: Any, n: int) -> Any:
 
 @inline
 def nth_pile(first: Any, n: int) -> Any:
-    return new_pile((first._state, first._facts, offset(first._marks, n * MARKS), offset(first._cards, n * STRIDE)))
+    return new_pile(
+        (
+            first._state,
+            first._facts,
+            offset(first._marks, n * MARKS),
+            offset(first._cards, n * STRIDE),
+        )
+    )
 
 
 @inline

@@ -39,7 +39,16 @@ write: Any = None
 
 
 def _play_range(
-    key: Any, first: int, deck: Any, values: Any, facts: Any, stacked: Any, cards: Any, saved: Any, rows: Any, at: Any
+    key: Any,
+    first: int,
+    deck: Any,
+    values: Any,
+    facts: Any,
+    stacked: Any,
+    cards: Any,
+    saved: Any,
+    rows: Any,
+    at: Any,
 ) -> None:
     state, out, rules = _state(), new_outcomes(), read_rules(start(values))
     pile = new_pile((state, start(facts), _marks(), start(cards)))
@@ -82,7 +91,10 @@ def _glue(game: Game, numbers: dict[Any, int]) -> str:
     for column, (name, kind) in enumerate(game.outcomes.items(), 1):
         if isinstance(kind, Label):
             lines.append(f" value = {len(kind.declared) - 1} + status if status > 0 else -1")
-            lines += [f" if status <= 0 and out.{name} == {numbers[w]}: value = {n}" for n, w in enumerate(kind.declared)]
+            lines += [
+                f" if status <= 0 and out.{name} == {numbers[w]}: value = {n}"
+                for n, w in enumerate(kind.declared)
+            ]
             lines.append(" if value < 0: raise Fault")
         else:
             lines.append(f" if abs(out.{name}) > {MAX_COUNT}: raise Fault")
@@ -95,19 +107,34 @@ def _glue(game: Game, numbers: dict[Any, int]) -> str:
 def _compile(game: Game) -> tuple[Any, Translation]:
     translation = Translation(game)
     names = {"__name__": __name__, "Fault": Fault}
-    names["Rules"] = namedtuple("Rules", [*game.options, "name"])  # noqa: PYI024
+    names["Rules"] = namedtuple("Rules", [*game.options, "name"])
     exec(_glue(game, translation.numbers), names)
     tag = game.fingerprint[:24]
-    glue = {name: inline(renamed(names[name], tag, names)) for name in ("read_rules", "clear", "write")}
+    glue = {
+        name: inline(renamed(names[name], tag, names)) for name in ("read_rules", "clear", "write")
+    }
     outcomes = Shared(dict.fromkeys(game.outcomes, types.int64))
-    compiled = kernel(_play_range, tag, play=translation.play(), new_outcomes=stack(outcomes), **glue)
+    compiled = kernel(
+        _play_range, tag, play=translation.play(), new_outcomes=stack(outcomes), **glue
+    )
     i4, i8 = types.int32, types.int64
     try:
         compiled.compile(
-            (types.uint64[::1], i8, i8[::1], types.float64[::1], i4[::1], i4[:, ::1], i4[::1], i8[::1], i4[:, :], i8[::1])
+            (
+                types.uint64[::1],
+                i8,
+                i8[::1],
+                types.float64[::1],
+                i4[::1],
+                i4[:, ::1],
+                i4[::1],
+                i8[::1],
+                i4[:, :],
+                i8[::1],
+            )
         )
     except (NumbaError, UnsupportedBytecodeError, NotImplementedError, NameError) as error:
-        raise _explain(translation, str(error)) from error
+        raise _explain(translation, str(error)) from None
     compiled.disable_compile()
     return compiled, translation
 
@@ -117,13 +144,17 @@ def _explain(translation: Translation, report: str) -> BadInput:
     report = re.sub(r"\x1b\[\d*m", "", report)
     file = re.escape(translation.game.source.filename.replace("\\", "/").rsplit("/")[-1])
     line = re.search(rf'{file}(?:", line | \()(\d+)', report)
-    sentences = [s.strip() for s in report.splitlines() if s.strip() and not s.startswith("Failed in")]
+    sentences = [
+        s.strip() for s in report.splitlines() if s.strip() and not s.startswith("Failed in")
+    ]
     call = re.search(r">>> (.*)", report)
     reason = f"there is no {call[1]}" if call else sentences[0].rstrip(".")
     if "whole_number(" in reason:
         reason = "an outcome must be a whole number, or a word of its Label"
     reason = re.sub(r"Literal\[\w+\]\(\d*\)|u?int\d\d", "number", reason)[:200]
-    return translation.refusal(int(line[1]) if line else translation.functions["play"].lineno, reason)
+    return translation.refusal(
+        int(line[1]) if line else translation.functions["play"].lineno, reason
+    )
 
 
 def card_codes(cell: Cell) -> np.ndarray:
@@ -140,11 +171,15 @@ def _facts(cell: Cell, words: list[Any]) -> np.ndarray:
     rows[layout.IS_JOKER, :size] = [face.joker for face in faces]
     rows[layout.ATTRIBUTES, :size] = [len(face.attributes) for face in faces]
     parts = [rows.reshape(-1)]
-    for word, facts in zip(words, rows[layout.CARD_ROWS :].reshape(-1, layout.FACTS, RING), strict=True):
+    for word, facts in zip(
+        words, rows[layout.CARD_ROWS :].reshape(-1, layout.FACTS, RING), strict=True
+    ):
         meaning = getattr(cell.rules, word[0]) if isinstance(word, tuple) else word
         if isinstance(meaning, dict):
             facts[layout.POINTS, :size] = [face.points(meaning) for face in faces]
-            facts[layout.SORTED, :size] = codes[np.argsort(-facts[layout.POINTS, :size], kind="stable")]
+            facts[layout.SORTED, :size] = codes[
+                np.argsort(-facts[layout.POINTS, :size], kind="stable")
+            ]
             continue
         meaning = (deck.default_relation if meaning is None else meaning).casefold()
         if meaning in cell.known_words:
@@ -168,11 +203,18 @@ class Runner:
         for name, option in cell.game.options.items():
             value = (name,) if isinstance(option, Points | Relation) else getattr(cell.rules, name)
             for item in value if isinstance(option, PerSeat) else [value]:
-                values.append(translation.numbers[item] if isinstance(option, Choice | Points | Relation) else item)
+                values.append(
+                    translation.numbers[item]
+                    if isinstance(option, Choice | Points | Relation)
+                    else item
+                )
         threshold, words = streams.threshold(deck.joker_probability), translation.words
         self.key = np.array(cell.stream_key, np.uint64)
         self.tables = (
-            np.array([len(deck), deck.jokers, threshold, deck.top_rank, deck.ordered, len(words)], np.int64),
+            np.array(
+                [len(deck), deck.jokers, threshold, deck.top_rank, deck.ordered, len(words)],
+                np.int64,
+            ),
             np.array([*values, 0], np.float64),
             _facts(cell, words),
         )
@@ -180,7 +222,10 @@ class Runner:
     def __call__(self, first: int, rows: np.ndarray, stacked: np.ndarray | None = None) -> None:
         """Fill a column of `rows` for each trial. `stacked` gives each its deck as card codes."""
         decks = np.empty((0, 0), np.int32) if stacked is None else stacked
-        cards, saved = np.empty(MAX_PILES * layout.STRIDE, np.int32), np.empty(layout.SAVED, np.int64)
+        cards, saved = (
+            np.empty(MAX_PILES * layout.STRIDE, np.int32),
+            np.empty(layout.SAVED, np.int64),
+        )
         at = np.zeros(1, np.int64)
         try:
             self.kernel(self.key, first, *self.tables, decks, cards, saved, rows, at)
@@ -189,6 +234,8 @@ class Runner:
             raise TrialFailed(first + int(at[0]), reason) from None
         except Exception as error:
             trial = first + int(at[0])
-            play_trial(self.cell, trial, [(decks[at[0]] & layout.INDEX).tolist()] if decks.size else ())
+            play_trial(
+                self.cell, trial, [(decks[at[0]] & layout.INDEX).tolist()] if decks.size else ()
+            )
             reason = f"it fails only when compiled ({type(error).__name__}). Add plain=true"
             raise TrialFailed(trial, reason) from None

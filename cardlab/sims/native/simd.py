@@ -145,7 +145,9 @@ def number(context: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         width = vector.bits * vector.lanes
-        return _resize(builder, builder.bitcast(args[0], ir.IntType(width)), width, 64, ir.IntType(64))
+        return _resize(
+            builder, builder.bitcast(args[0], ir.IntType(width)), width, 64, ir.IntType(64)
+        )
 
     return types.int64(vector), emit
 
@@ -193,7 +195,9 @@ def ones(context: Any, bits: Any) -> Any:
 @intrinsic
 def lowest(context: Any, bits: Any) -> Any:
     """The place of the lowest set bit. There must be one."""
-    return types.int64(types.int64), lambda c, builder, s, args: builder.cttz(args[0], cgutils.true_bit)
+    return types.int64(types.int64), lambda c, builder, s, args: builder.cttz(
+        args[0], cgutils.true_bit
+    )
 
 
 @inline

@@ -10,7 +10,18 @@ from cardlab.sims.native import draws
 from cardlab.sims.native.draws import DEAL, WORDS
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
-    HEAD, INDEX, LIKENESS_SHIFT, LIMIT, SAVED, SORTED, TAIL, Card, Fault, Pile, Piles, Table,
+    HEAD,
+    INDEX,
+    LIKENESS_SHIFT,
+    LIMIT,
+    SAVED,
+    SORTED,
+    TAIL,
+    Card,
+    Fault,
+    Pile,
+    Piles,
+    Table,
 )
 from cardlab.sims.native.memory import attribute, method
 from cardlab.sims.native.pile import below, fact, make_piles, toss

@@ -74,14 +74,18 @@ class Translation:
             used = {n.id for n in ast.walk(function) if isinstance(n, ast.Name)} - own
             calls[function.name] = used & set(defined)
             waiting += sorted(calls[function.name] - set(self.functions))
-            self.constants |= {n: self.game.names[n] for n in used - set(defined) if n in self.game.names}
+            self.constants |= {
+                n: self.game.names[n] for n in used - set(defined) if n in self.game.names
+            }
         try:
             graphlib.TopologicalSorter(calls).prepare()
         except graphlib.CycleError as cycle:
             raise self.refusal(defined[cycle.args[1][0]].lineno, "it calls itself") from None
 
     def refusal(self, line: int, reason: str) -> BadInput:
-        return BadInput(f"{self.game.source.place(line)}\nThis cannot be compiled: {reason}. {PLAIN_HINT}")
+        return BadInput(
+            f"{self.game.source.place(line)}\nThis cannot be compiled: {reason}. {PLAIN_HINT}"
+        )
 
     def _numbered(self, value: Any) -> Any:
         if isinstance(value, tuple | list):
@@ -100,8 +104,8 @@ class Translation:
         module = ast.fix_missing_locations(ast.Module(body, []))
         exec(compile(module, self.game.source.filename, "exec", dont_inherit=True), names)
         for name in self.functions:
-            function = renamed(names[name], self.game.fingerprint[:24], names)
-            names[name] = numba.njit(boundscheck=True, **INLINE)(function)
+            copy = renamed(names[name], self.game.fingerprint[:24], names)
+            names[name] = numba.njit(boundscheck=True, **INLINE)(copy)
         return names["play"]
 
 
@@ -128,7 +132,9 @@ class _Hush(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
-        return ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
+        return ast.copy_location(
+            ast.Assign([node.target], node.value) if node.value else ast.Pass(), node
+        )
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
         node.msg = None
@@ -197,7 +203,9 @@ class _Unbranch(ast.NodeTransformer):
 
 
 def _stored(node: ast.AST) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return {
+        n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+    }
 
 
 def _check_variables(function: ast.FunctionDef) -> None:
@@ -217,12 +225,16 @@ def _check_variables(function: ast.FunctionDef) -> None:
             return _call("_if_set", node, ast.Name(f"_set_{node.id}", ast.Load()))
 
     def flags(names: set[str], value: bool, at: ast.stmt) -> list[ast.stmt]:
-        made = [ast.Assign([ast.Name(f"_set_{n}", ast.Store())], ast.Constant(value)) for n in sorted(names)]
+        made = [
+            ast.Assign([ast.Name(f"_set_{n}", ast.Store())], ast.Constant(value))
+            for n in sorted(names)
+        ]
         return [ast.copy_location(statement, at) for statement in made]
 
     def block(statements: list[ast.stmt], sure: set[str], marking: bool) -> set[str]:
         """The variables that are set for sure after these statements."""
-        check, result = Check(), []
+        check = Check()
+        result: list[ast.stmt] = []
         for statement in statements:
             check.sure, after = sure, set()
             if isinstance(statement, ast.If | ast.While | ast.For):
@@ -230,14 +242,22 @@ def _check_variables(function: ast.FunctionDef) -> None:
                 if not marking:
                     setattr(statement, head, check.visit(getattr(statement, head)))
                 counter = _stored(statement.target) if isinstance(statement, ast.For) else set()
-                both = block(statement.body, sure | counter, marking) & block(statement.orelse, sure, marking)
+                both = block(statement.body, sure | counter, marking) & block(
+                    statement.orelse, sure, marking
+                )
                 statement.body[:0] = flags(counter & doubtful, True, statement) if marking else []
                 sure = both if isinstance(statement, ast.If) else sure
             else:
                 if isinstance(statement, ast.AugAssign) and not marking:
                     target = getattr(statement.target, "id", "")
                     if target in local - sure:
-                        result.append(ast.Expr(check.visit(ast.copy_location(ast.Name(target, ast.Load()), statement))))
+                        result.append(
+                            ast.Expr(
+                                check.visit(
+                                    ast.copy_location(ast.Name(target, ast.Load()), statement)
+                                )
+                            )
+                        )
                 statement = statement if marking else check.visit(statement)
                 leaves = isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue)
                 after = _stored(statement)
