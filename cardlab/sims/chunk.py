@@ -142,16 +142,11 @@ def play_chunk(work: Work, start: int, stop: int) -> Tally:
         from cardlab.sims.native.counting import count
     cell, parts, records = work.cell, [], Records()
     columns = [[0, *map(cell.columns.index, view)] for view in work.views]
-    weighted = len(work.deals) > 1
     for first, rows, weight in blocks(work, start, stop):
         tables = dict(zip(work.views, count(rows, columns), strict=True))
         lengths = rows[cell.columns.index(cell.game.length)]
         records += _records(first, rows[0], lengths, tables[(cell.game.length,)], records)
-        if weighted:
-            tables = {
-                v: Counts(t.keys, t.counts.astype(object) * weight) for v, t in tables.items()
-            }
-        parts.append(Tally(rows.shape[1], tables))
+        parts.append(Tally(rows.shape[1], {v: t.times(weight) for v, t in tables.items()}))
         if len(parts) == 64:
             parts = [Tally.sum(parts)]
     total = Tally.sum(parts)

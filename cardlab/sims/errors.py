@@ -22,6 +22,7 @@ class TrialFailed(Failure):
     def __init__(self, trial: int, reason: str) -> None:
         super().__init__(trial, reason)
         self.trial, self.reason = trial, reason
+        self.notes: list[str] = []  # the moves before it went wrong, in a replay
 
     def __str__(self) -> str:
         return f"trial {self.trial}: {self.reason}"

@@ -77,14 +77,14 @@ def all_deals(cell: Cell) -> list[Deals]:
     ]
 
 
-def _solver_steps(cell: Cell) -> int | None:
+def solver_steps(cell: Cell) -> int | None:
     solver = cell.game.companion("exact")
     return sum(solver.steps(cell, jokers) for jokers in cell.deck.joker_chances) if solver else None
 
 
 def deals_to_play(cell: Cell) -> int:
     """0 where a solver gives the answer. Refuses at once where neither way can finish."""
-    steps, reasons = _solver_steps(cell), []
+    steps, reasons = solver_steps(cell), []
     if steps is not None:
         if steps <= MAX_SOLVER_STEPS:
             return 0

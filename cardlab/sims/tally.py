@@ -60,6 +60,9 @@ class Counts:
     def where(self, kept: np.ndarray) -> Counts:
         return Counts(self.keys[kept], self.counts[kept])
 
+    def times(self, weight: int) -> Counts:
+        return self if weight == 1 else Counts(self.keys, self.counts.astype(object) * weight)
+
     def finished(self) -> Counts:
         return self.where(self.keys[:, 0] == FINISHED)
 

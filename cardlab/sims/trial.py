@@ -91,7 +91,9 @@ def play_trial(
     except bdb.BdbQuit:
         raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
-        raise TrialFailed(trial, game.source.blame(error)) from error
+        failure = TrialFailed(trial, game.source.blame(error))
+        failure.notes = table._notes or []
+        raise failure from error
     out.jokers = sum(card.is_joker for card in table._pack)
     status = table._status
     row = [status]

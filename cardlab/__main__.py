@@ -1,0 +1,3 @@
+from cardlab.pipeline.cli import main
+
+main()

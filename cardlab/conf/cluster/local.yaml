@@ -1,0 +1,2 @@
+# A Dask cluster inside the launching process, on loopback.
+kind: local

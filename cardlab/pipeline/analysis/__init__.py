@@ -1,0 +1,1 @@
+"""Tallies become summaries, fits and findings."""

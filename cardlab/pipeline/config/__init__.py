@@ -1,0 +1,1 @@
+"""Overrides and YAML files become a checked plan. Loads neither MLflow nor Dask."""

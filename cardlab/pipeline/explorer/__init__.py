@@ -1,0 +1,1 @@
+"""The live page: sliders, and a plot that refines as games arrive."""

@@ -1,0 +1,1 @@
+"""A plan becomes tallies: chunks on Dask, with checkpoints."""

@@ -1,0 +1,145 @@
+"""The driver's loop: keep the workers fed, count what comes back, and save it."""
+
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from cardlab.pipeline.playing.checkpoints import Checkpoints
+from cardlab.pipeline.playing.crew import POLL_SECONDS, Crew
+from cardlab.pipeline.playing.job import Job
+from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.playing.tasks import Reply
+from cardlab.sims.errors import Failure, first_line
+
+SAVE_SECONDS = 3.0
+MAX_ATTEMPTS = 6
+# A chunk lasts long enough for the driver to serve every core and still idle most of the time.
+CHUNK_SECONDS, SECONDS_PER_CORE, MAX_CHUNK_SECONDS = 0.4, 0.02, 200.0
+
+
+@dataclass(frozen=True)
+class Chunk:
+    job: Job
+    start: int
+    stop: int
+    attempts: int = 0
+    not_before: float = 0.0
+
+
+class Dispatcher:
+    """Tasks are made as they are needed, and only about two for each core exist at a time."""
+
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        crew: Crew,
+        checkpoints: Checkpoints | None,
+        progress: Progress,
+        on_finish: Callable[[Job], None],
+        chunk: int | None = None,
+    ) -> None:
+        self.crew, self.checkpoints, self.progress = crew, checkpoints, progress
+        self.on_finish, self.fixed = on_finish, chunk
+        self.stop = threading.Event()
+        self.open = dict.fromkeys(job for job in jobs if not job.finished)
+        self.goals = {job: job.goal for job in jobs}
+        self.done, self.total = sum(job.tally.trials for job in jobs), sum(self.goals.values())
+        self.flying: dict[Future[Reply], Chunk] = {}
+        self.again: deque[Chunk] = deque()
+        self.arrived: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
+        self.unsaved: dict[Job, None] = {}
+
+    def run(self) -> None:
+        """Until every job is finished or `stop` is set. The counts are saved whatever happens."""
+        save_at, epoch = time.monotonic() + SAVE_SECONDS, self.crew.epoch
+        self.progress.start(self.done, self.total)
+        try:
+            while self.open and not self.stop.is_set():
+                self.crew.check()
+                if epoch != self.crew.epoch:
+                    epoch = self.crew.epoch
+                    self.again += self.flying.values()
+                    self._abandon()
+                self._feed()
+                self._collect()
+                if time.monotonic() > save_at:
+                    began = time.monotonic()
+                    self._save()
+                    save_at = began + max(SAVE_SECONDS, 20 * (time.monotonic() - began))
+                self.progress.update(self.done, self.total)
+        finally:
+            self._save()
+            self._abandon()
+            self.progress.update(self.done, self.total, last=True)
+
+    def _abandon(self) -> None:
+        for future in self.flying:
+            future.cancel()
+        self.flying.clear()
+
+    def _next(self) -> Chunk | None:
+        while self.again and self.again[0].not_before <= time.monotonic():
+            if (chunk := self.again.popleft()).job in self.open:
+                return chunk
+        cores = self.crew.cores
+        seconds = min(max(CHUNK_SECONDS, SECONDS_PER_CORE * cores), MAX_CHUNK_SECONDS)
+        for job in self.open:
+            if found := job.next_chunk(seconds, cores, self.fixed):
+                return Chunk(job, *found)
+        return None
+
+    def _feed(self) -> None:
+        while len(self.flying) + len(self.again) < self.crew.window or self._retry_is_due():
+            if not self.crew.cores or not (chunk := self._next()):
+                return
+            future = self.crew.submit(chunk.job.packed, chunk.start, chunk.stop)
+            self.flying[future] = chunk
+            future.add_done_callback(self.arrived.put)
+
+    def _retry_is_due(self) -> bool:
+        return bool(self.again) and self.again[0].not_before <= time.monotonic()
+
+    def _collect(self) -> None:
+        try:
+            future = self.arrived.get(timeout=0.05)
+        except queue.Empty:
+            return
+        chunk = self.flying.pop(future, None)
+        if chunk is None or chunk.job not in self.open:
+            return
+        if not future.cancelled() and future.exception() is None:
+            self._count(chunk, future.result())
+        elif chunk.attempts + 1 < MAX_ATTEMPTS or future.cancelled():
+            later = time.monotonic() + 2 * POLL_SECONDS  # the crew may need to drop a worker first
+            self.again.append(Chunk(chunk.job, chunk.start, chunk.stop, chunk.attempts + 1, later))
+        else:
+            reason = first_line(future.exception() or Exception())
+            failure = Failure(
+                f"no worker could play trials {chunk.start} to {chunk.stop}: {reason}"
+            )
+            self._count(chunk, Reply(failure, 0))
+
+    def _count(self, chunk: Chunk, reply: Reply) -> None:
+        job, before = chunk.job, chunk.job.tally.trials
+        job.accept(chunk.start, reply)
+        self.done += job.tally.trials - before
+        self.total += job.goal - self.goals[job]
+        self.goals[job], self.unsaved[job] = job.goal, None
+        if job.finished:
+            del self.open[job], self.unsaved[job]
+            self._save_one(job)
+            self.on_finish(job)
+
+    def _save(self) -> None:
+        for job in self.unsaved:
+            self._save_one(job)
+        self.unsaved.clear()
+
+    def _save_one(self, job: Job) -> None:
+        if self.checkpoints and job.tally.trials > job.saved:
+            self.checkpoints.save(job.point, job.tally, job.finished and not job.error)
+            job.saved = job.saved if self.checkpoints.broken else job.tally.trials

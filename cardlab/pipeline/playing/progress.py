@@ -1,0 +1,60 @@
+"""A bar in a terminal, and plain lines anywhere else. All of it goes to standard error."""
+
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+LINE_SECONDS = 5.0
+
+
+class Progress:
+    """Unless `shown`, only warnings are printed."""
+
+    def __init__(self, shown: bool = True) -> None:
+        self.shown = shown
+        self._bar: Any = None
+        self._began = self._printed = time.monotonic()
+
+    def say(self, text: str) -> None:
+        with suppress(OSError):  # a closed terminal must not end a run
+            if self._bar is not None:
+                self._bar.write(text, file=sys.stderr)
+            else:
+                print(text, file=sys.stderr, flush=True)
+
+    def tell(self, text: str) -> None:
+        if self.shown:
+            self.say(text)
+
+    def start(self, done: int, total: int) -> None:
+        self._began = self._printed = time.monotonic()
+        self._before = done
+        if self.shown and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(initial=done, total=total, unit=" games", unit_scale=True, leave=False)
+
+    def update(self, done: int, total: int, last: bool = False) -> None:
+        now = time.monotonic()
+        if self._bar is not None:
+            with suppress(OSError):
+                self._bar.total = total
+                self._bar.update(done - self._bar.n)
+                if last:
+                    self._bar.close()
+                    self._bar = None
+        due = now - self._printed >= LINE_SECONDS and done < total
+        if self._bar is None and done and (last or due):
+            self._printed, rate = now, (done - self._before) / max(now - self._began, 1e-3)
+            left = f", {duration((total - done) / rate)} left" if rate and not last else ""
+            self.tell(
+                f"{done:,} of {total:,} games ({done / total:.0%}), {rate:,.0f} games/s{left}"
+            )
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds:.0f} s"

@@ -1,0 +1,1 @@
+"""Results go into MLflow, and come out again."""

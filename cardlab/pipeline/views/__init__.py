@@ -1,0 +1,1 @@
+"""Results become plots, a report and lines in the terminal."""
