@@ -16,7 +16,7 @@ import numpy as np
 from cardlab import BadInput, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import average
 from cardlab.pipeline.analysis.findings import UNKNOWN
-from cardlab.pipeline.config.plan import label_of
+from cardlab.pipeline.config.plan import labels_of
 from cardlab.pipeline.views import charts
 from cardlab.pipeline.views.style import COLOURS, GREY, MARKERS, clipped
 from cardlab.sims.cell import make_cell
@@ -67,13 +67,10 @@ def _first_seat(cell: CellResult, players: int) -> Estimate:
 def tables_of(study: Study) -> list[Table]:
     shed = [cell for cell in study.cells if "blocked" in cell.columns]
     others = [a for a in study.axes if a not in ("game", "deck", "game.players", "game.strategy")]
-    apart = [
-        "deck",
-        *(a for a in others if len({str(c.params.get(a)) for c in shed} - {"None"}) > 1),
-    ]
+    names = labels_of([cell.params for cell in shed], ["deck", *others])
     placed = {
-        (label_of(c.params, apart), c.variables["players"], str(c.variables["strategy"])): c
-        for c in shed
+        (name, c.variables["players"], str(c.variables["strategy"])): c
+        for name, c in zip(names, shed, strict=True)
     }
     tables = []
     for (deck, players, strategy), cell in placed.items():

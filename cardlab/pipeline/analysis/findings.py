@@ -154,7 +154,11 @@ def shown(value: Any) -> str:
         return {True: "yes", False: "no", None: ""}[value]
     if isinstance(value, int):
         return f"{value:,}"
-    return (f"{value:,.4g}" if abs(value) < 1000 else f"{value:,.0f}") if isinstance(value, float) else str(value)
+    return (
+        (f"{value:,.4g}" if abs(value) < 1000 else f"{value:,.0f}")
+        if isinstance(value, float)
+        else str(value)
+    )
 
 
 Item = Finding | Plot | Sheet

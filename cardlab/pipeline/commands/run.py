@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.commands import Output, warn
 from cardlab.pipeline.config.grid import Grid, make_plan
-from cardlab.pipeline.config.plan import Plan, deck_params, label_of, written
+from cardlab.pipeline.config.plan import Plan, deck_params, labels_of, written
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.config.stored import from_config, read_config
 from cardlab.pipeline.playing.progress import Progress
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def _dry_run(plan: Plan, output: Output) -> None:
     params = [point.params for point in plan.points] or list(map(deck_params, plan.decks))
-    labels = [point.label for point in plan.points] or [label_of(p, plan.axes) for p in params]
+    labels = [point.label for point in plan.points] or labels_of(params, plan.axes)
     cells = [{"label": label, "params": p} for label, p in zip(labels, params, strict=True)]
     for cell, point in zip(cells, plan.points, strict=False):
         cell |= {"method": point.work.method, "trials": point.trials}

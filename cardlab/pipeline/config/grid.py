@@ -16,7 +16,7 @@ from cardlab.pipeline.config.plan import (
     Plan,
     Point,
     deck_params,
-    label_of,
+    labels_of,
     load_study,
     study_source,
     users_file,
@@ -226,8 +226,7 @@ def _add_fits(points: list[Point], tree: Tree, joint: list[Any]) -> list[Point]:
 def _labelled(points: list[Point], axes: list[str]) -> list[Point]:
     used: dict[str, int] = {}
     labelled = []
-    for point in points:
-        label = label_of(point.params, axes)
+    for point, label in zip(points, labels_of([p.params for p in points], axes), strict=True):
         used[label] = used.get(label, 0) + 1
         labelled.append(
             replace(point, label=f"{label} ({used[label]})" if used[label] > 1 else label)

@@ -1,5 +1,6 @@
 """A plan is a checked study that has not been played: plain values, made before any work starts."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -125,6 +126,19 @@ def label_of(params: Mapping[str, Any], axes: Iterable[str]) -> str:
         if key in params
     ]
     return " ".join(parts) or params.get("game") or params["deck"]
+
+
+def labels_of(cells: Sequence[Mapping[str, Any]], axes: Sequence[str]) -> list[str]:
+    """Each cell's game and deck, and the keys that tell it from others with the same two."""
+    groups = [key for key in ("game", "deck") if key in axes]
+    seen: dict[tuple[Any, ...], set[str]] = {}
+    for params, axis in itertools.product(cells, axes):
+        place = (params.get("game"), params["deck"], axis)
+        seen.setdefault(place, set()).add(written(params.get(axis)))
+    return [
+        label_of(p, groups + [a for a in axes if len(seen[p.get("game"), p["deck"], a]) > 1])
+        for p in cells
+    ]
 
 
 def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] = ()) -> Point:

@@ -82,8 +82,10 @@ class Job:
         result = self.early[start] = reply.result
         if isinstance(result, Tally):
             self.played += result.trials
-            if result.trials * 4 >= self._largest or reply.seconds > 1:
-                self.rate = result.trials / max(reply.seconds, 1e-4)
+            # A short chunk is mostly overhead, so it may raise the rate, but not lower it.
+            rate = result.trials / max(reply.seconds, 1e-4)
+            telling = result.trials * 4 >= self._largest or reply.seconds > 1
+            self.rate = rate if telling else max(rate, self.rate)
             self._largest = max(self._largest, result.trials)
         while not self.finished and self.tally.trials in self.early:
             run, position = [self.tally], self.tally.trials

@@ -5,7 +5,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
-LINE_SECONDS = 5.0
+LINE_SECONDS, FIRST_CHUNK_SECONDS = 5.0, 3.0
+WAITING = "Waiting for the first chunk. A game is compiled on its first use, and then cached."
 
 
 class Progress:
@@ -14,7 +15,6 @@ class Progress:
     def __init__(self, shown: bool = True) -> None:
         self.shown = shown
         self._bar: Any = None
-        self._began = self._printed = time.monotonic()
 
     def say(self, text: str) -> None:
         with suppress(OSError):  # a closed terminal must not end a run
@@ -28,8 +28,9 @@ class Progress:
             self.say(text)
 
     def start(self, done: int, total: int) -> None:
-        self._began = self._printed = time.monotonic()
-        self._before = done
+        self._start = (time.monotonic(), done)
+        self._first: tuple[float, int] | None = None  # the first chunk may wait for the compiler
+        self._due = self._start[0] + FIRST_CHUNK_SECONDS
         if self.shown and sys.stderr.isatty():
             from tqdm import tqdm
 
@@ -37,6 +38,11 @@ class Progress:
 
     def update(self, done: int, total: int, last: bool = False) -> None:
         now = time.monotonic()
+        if self._first is None and done > self._start[1]:
+            self._first, self._due = (now, done), now + LINE_SECONDS
+        elif self._first is None and total and now > self._due:
+            self._due = float("inf")
+            self.tell(WAITING)
         if self._bar is not None:
             with suppress(OSError):
                 self._bar.total = total
@@ -44,9 +50,9 @@ class Progress:
                 if last:
                     self._bar.close()
                     self._bar = None
-        due = now - self._printed >= LINE_SECONDS and done < total
-        if self._bar is None and done and (last or due):
-            self._printed, rate = now, (done - self._before) / max(now - self._began, 1e-3)
+        if self._bar is None and self._first and (last or (now > self._due and done < total)):
+            since, before = self._start if last else self._first
+            self._due, rate = now + LINE_SECONDS, (done - before) / max(now - since, 1e-3)
             left = f", {duration((total - done) / rate)} left" if rate and not last else ""
             self.tell(
                 f"{done:,} of {total:,} games ({done / total:.0%}), {rate:,.0f} games/s{left}"

@@ -12,7 +12,6 @@ from typing import Any
 
 import cardlab
 from cardlab.pipeline.analysis.cells import CellResult
-from cardlab.pipeline.analysis.findings import Plot
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.study import Study
 from cardlab.pipeline.config.plan import Plan
@@ -81,19 +80,6 @@ def cell_files(cell: CellResult, detailed: bool) -> Files:
     return files | ({"fits.txt": fits_text(cell.fits, detailed)} if cell.fits else {})
 
 
-class Pictures:
-    """Draws each plot once, though a cell and its study may both show it."""
-
-    def __init__(self) -> None:
-        self._drawn: dict[tuple[str, str, str], bytes] = {}
-
-    def png(self, plot: Plot, of: str = "") -> bytes:
-        key = (plot.name, plot.caption, of)
-        if key not in self._drawn:
-            self._drawn[key] = png_of(figure_of(plot))
-        return self._drawn[key]
-
-
 def named(prefix: str, suffix: str, items: Iterable[tuple[str, str | bytes]]) -> Files:
     files: Files = {}
     for name, content in items:
@@ -102,14 +88,18 @@ def named(prefix: str, suffix: str, items: Iterable[tuple[str, str | bytes]]) ->
     return files
 
 
-def study_files(study: Study, pictures: Pictures, reproduce: str) -> Mapping[str, str | bytes]:
-    """A plot that cannot be drawn is added to the study's errors, and loses nothing else."""
+def study_files(study: Study, ready: Mapping[str, bytes], reproduce: str) -> Files:
+    """A plot that cannot be drawn is added to the study's errors, and loses nothing else.
+
+    `ready` has the plots that the study's only cell has drawn already, by name.
+    """
     drawn = []
     for plot in report_plots(study):
+        own = plot in study.own_plots
         try:
-            drawn.append((plot, pictures.png(plot, study.cells[0].label if study.cells else "")))
+            same = plot.name in ready and not own
+            drawn.append((plot, ready[plot.name] if same else png_of(figure_of(plot))))
         except Exception as error:
-            own = study.module and plot in study.own_plots
             reason = study.module.blame(error) if study.module and own else first_line(error)
             study.errors.append(f"The plot '{plot.name}' failed. {reason}")
     shown = sheets.report_sheets(study)

@@ -20,6 +20,7 @@ from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT,
 from cardlab.pipeline.views.cell_plot import CellPlotter
 from cardlab.pipeline.views.fit_charts import fit_plots
 from cardlab.pipeline.views.report import shared_params
+from cardlab.pipeline.views.style import figure_of, png_of
 from cardlab.pipeline.views.terminal import caveats, headline, question_of
 
 DETAILED_CELLS, PLOTTED_CELLS = 100, 6
@@ -63,7 +64,7 @@ class Recorder:
         )
         self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
         self._plotter: CellPlotter | None = None
-        self._pictures = artifacts.Pictures()
+        self._ready: dict[str, bytes] = {}
         config = to_config(plan)
         self.reproduce = f"cardlab reproduce {self.run_id}" + " --trust-code" * has_code(config)
         self._write(self.run_id, {}, [], {}, {artifacts.CONFIG: dump_config(config)})
@@ -139,16 +140,16 @@ class Recorder:
             files |= artifacts.cell_files(cell, cells <= DETAILED_CELLS)
             files["distribution.png"] = self._plotter.png(cell, outcome)
             plots = fit_plots(cell.fits, cell) if cells <= PLOTTED_CELLS else []
-            files |= artifacts.named(
-                "", ".png", ((p.name, self._pictures.png(p, cell.label)) for p in plots)
-            )
+            drawn = [(plot.name, png_of(figure_of(plot))) for plot in plots]
+            files |= artifacts.named("", ".png", drawn)
+            self._ready = dict(drawn) if cells == 1 and len(dict(drawn)) == len(drawn) else {}
             measured = list(metrics.cell_metrics(cell, cells <= DETAILED_CELLS, outcome))
         self._write(cell.run_id, cell.params, measured, {}, files)
         self._end(cell.run_id, "FAILED" if cell.error else "FINISHED")
 
     def finish(self, study: Study) -> None:
         study.run_id, study.link = self.run_id, self.store.link(self.experiment)
-        files = {**artifacts.study_files(study, self._pictures, self.reproduce)}
+        files = artifacts.study_files(study, self._ready, self.reproduce)
         files |= artifacts.core_files(self.plan, study)
         tags = {"cardlab.digest": study.digest, DESCRIPTION: description(study)}
         params = shared_params(study) | {"axes": ", ".join(study.axes) or "none"}

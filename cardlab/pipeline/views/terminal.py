@@ -89,6 +89,8 @@ def describe(study: Study) -> str:
         blocks.append("\n".join(_narrowed(outcomes_sheet(study.cells[0]), width)))
     elif study.cells:
         blocks.append("\n".join(_narrowed(cells_sheet(study), width)))
+    elif study.own_sheets:
+        blocks.append("\n".join(_narrowed(study.own_sheets[0], width)))
     blocks += map(wrap, caveats(study))
     fits = [*study.fits, *(study.cells[0].fits if len(study.cells) == 1 else [])]
     blocks.append(
