@@ -140,7 +140,8 @@ class Question:
             "counts as straight.",
             f"Each further war goes with {slope.interval()} more rounds.",
             f"A game lasts {mean}. Jokers change it by {length.interval()} rounds.",
-            f"R² is {fit}, a change of {r_squared.interval()}. This is not the same as being closer "
+            f"R² is {fit}, a change of {r_squared.interval()}. "
+            "This is not the same as being closer "
             "to the line: R² is near 1 anyway, since rounds won are a part of rounds, and it also "
             f"rises when lengths spread out. Their sd is {spread}.",
             f"The residual sd, the usual distance from the line in rounds, is {sd}, a change of "

@@ -71,8 +71,10 @@ def findings(cell: CellResult, where: str) -> Iterator[Finding]:
     early_rate, late_rate = ending_rate(cell, median, late), ending_rate(cell, late)
     change = (late_rate - early_rate).scaled(1 / early_rate.value)
     evidence = (
-        f"A game lays {cell.mean('cards').interval()} cards. Past {median}, half of the games left end "
-        f"every {half_life(ending_rate(cell, median)).interval()} cards. Past {late}, the chance of "
+        f"A game lays {cell.mean('cards').interval()} cards. Past {median}, "
+        "half of the games left end "
+        f"every {half_life(ending_rate(cell, median)).interval()} cards. Past {late}, "
+        "the chance of "
         f"ending differs by {change.scaled(100).interval()} per cent from before; within "
         f"±{SAME_RATE:.0%} counts as the same."
     )
@@ -95,7 +97,8 @@ def findings(cell: CellResult, where: str) -> Iterator[Finding]:
     yield Finding(
         f"Fewer than one deal in {1 / RARE:,.0f} is endless{where}.",
         "holds" if high < RARE else "fails" if low > RARE else "undecided",
-        f"{endless:,} of {n:,} were, and {capped:,} were capped. The 95% interval is {low:.2g} to {high:.2g}.",
+        f"{endless:,} of {n:,} were, and {capped:,} were capped. "
+        f"The 95% interval is {low:.2g} to {high:.2g}.",
     )
 
 

@@ -91,7 +91,8 @@ def findings(designs: list[Design], ideal: list[Design]) -> Iterator[Finding]:
     yield Finding(
         "Some designs are ideal: 42 to 65 cards, in three to five categories.",
         "holds" if ideal else "fails",
-        f"{len(ideal)} of {len(designs)} are. As (categories, options, copies), with the chance that "
+        f"{len(ideal)} of {len(designs)} are. As (categories, options, copies), "
+        "with the chance that "
         f"two cards share an option: {listed or 'none'}.",
     )
     for chosen in (design for design in designs if design[:3] == CHOSEN):
@@ -104,7 +105,8 @@ def findings(designs: list[Design], ideal: list[Design]) -> Iterator[Finding]:
         if chosen.ideal:
             place = ideal.index(chosen) + 1
             evidence = (
-                f"It is number {place} of {len(ideal)}, at {chosen.connection('shares'):.1%}. They run "
+                f"It is number {place} of {len(ideal)}, "
+                f"at {chosen.connection('shares'):.1%}. They run "
                 f"from {ideal[-1].connection('shares'):.1%} to {ideal[0].connection('shares'):.1%}."
             )
             claim = "It is the most connected of the ideal designs."

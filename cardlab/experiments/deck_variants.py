@@ -205,7 +205,8 @@ def against_standard(decks: Decks) -> Iterator[Finding]:
         new, old = decks.values[measure][NEW], decks.values[measure][OLD]
         if math.isfinite((gap := new - old).value):
             evidence = (
-                f"{measure.capitalize()}, averaged over the numbers of players: {new} against {old}, "
+                f"{measure.capitalize()}, averaged over the numbers of players: "
+                f"{new} against {old}, "
                 f"a difference of {gap.interval()}."
             )
             verdict = gap.scaled(sign).between(0) if gap.se or gap.value else "undecided"
@@ -217,7 +218,10 @@ def against_standard(decks: Decks) -> Iterator[Finding]:
 def by_connection(decks: Decks) -> Iterator[Finding]:
     for measure, (hope, sign) in MEASURES.items():
         if math.isfinite((slope := decks.slope(measure)).value):
-            evidence = f"Ten points more of connection change it by {slope.interval()}, where n counts decks."
+            evidence = (
+                f"Ten points more of connection change it by {slope.interval()}, "
+                "where n counts decks."
+            )
             yield Finding(
                 f"On a better connected deck, {hope}.",
                 slope.scaled(sign).between(0),
@@ -232,7 +236,8 @@ def by_connection(decks: Decks) -> Iterator[Finding]:
         yield Finding(
             "In Shed, the new deck differs by more than its connection explains.",
             "holds" if odd else "undecided",
-            f"It lies {where} what the other decks predict for its connection in: {'; '.join(parts)}.",
+            f"It lies {where} what the other decks predict for its connection in: "
+            f"{'; '.join(parts)}.",
         )
 
 
@@ -248,8 +253,10 @@ def only_here(triads: list[CellResult], tables: list[Table]) -> Finding:
         f"{c.mean('turned').interval()} with {c.params.get('deck.copies')}" for c in triads
     )
     evidence = (
-        f"Triads needs Complete and Characteristic cards, and {len(able)} of the {len(others)} other "
-        f"decks can carry it. On the new deck, by the copies of each characteristic, it turns {lengths}."
+        "Triads needs Complete and Characteristic cards, "
+        f"and {len(able)} of the {len(others)} other "
+        "decks can carry it. On the new deck, by the copies of each characteristic, "
+        f"it turns {lengths}."
     )
     return Finding(
         "The new deck carries a game that the others cannot.",
@@ -296,9 +303,5 @@ def scatter(decks: Decks, figure: Any) -> None:
 
 
 def triad_lengths(cells: list[CellResult], figure: Any) -> None:
-    ax = figure.subplots()
-    charts.distributions(ax, cells, "turned")
-    for text, cell in zip(
-        ax.get_legend().get_texts() if len(cells) > 1 else (), cells, strict=False
-    ):
-        text.set_text(f"copies={cell.params.get('deck.copies')}: {cell.facts['size']} cards")
+    names = [f"copies={c.params.get('deck.copies')}: {c.facts['size']} cards" for c in cells]
+    charts.distributions(figure.subplots(), cells, "turned", names=names)

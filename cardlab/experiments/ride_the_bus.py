@@ -118,7 +118,7 @@ def overlay(figure: Any, cells: list[CellResult], solved: dict[CellResult, CellR
     ax, spike = figure.subplots(1, 2, width_ratios=(4, 1))
     colours = ordered_colours(len(cells))
     for cell, colour in zip(cells, colours, strict=True):
-        curves = [(solved[cell], {"linewidth": 1.2})] if cell in solved else []
+        curves: list[Any] = [(solved[cell], {"linewidth": 1.2})] if cell in solved else []
         curves += (
             [] if cell.exact else [(cell, {"marker": "o", "markersize": 3.2, "linestyle": ""})]
         )

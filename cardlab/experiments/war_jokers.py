@@ -30,7 +30,9 @@ def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
     yield from question.findings()
     cells = question.cells
     for formula in ("p1_rounds_won ~ rounds", "p1_wars_won ~ wars"):
-        fits = fit_cells(Fit(formula, ("jokers",)), cells)
+        asked = Fit(formula, ("jokers",))
+        own = [fit for fit in cells[0].fits if fit.fit == asked] if len(cells) == 1 else []
+        fits = own or fit_cells(asked, cells)
         names = [f"{fit.where['jokers'] or 'no'} jokers" for fit in fits]
         yield fit_plot(fits, cells[0], names)
     if all(estimate.se > 0 for estimate in question.estimates[2:]):

@@ -51,37 +51,40 @@ CELL = _arg("--cell", help="which cell: its number from 0, or its name")
 TRUST = _flag("--trust-code", "run the Python code that is stored with the run")
 HOST = _arg("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
 
+PORT = _arg("--port", type=int, metavar="N", help="by default, the first free one")
+DRY_RUN = _flag("--dry-run", "check and print the grid, and play nothing")
+MULTIRUN = _arg("-m", "--multirun", action="store_true", help="accepted, and not needed")
+LIMIT = _arg("--limit", type=int, default=30, metavar="N", help="how many (default: 30)")
+FILE, OTHER = _arg("file", metavar="FILE"), _arg("other", metavar="RUN")
+SUMMARY = _flag("--summary", "a row for each outcome of each cell instead")
+RECORD = _arg(
+    "--trial", required=True, metavar="N", help="a number, or longest, shortest, endless or capped"
+)
+TRIAL = _arg("--trial", default="0", metavar="N", help="which trial of the seed")
+DEAL = _arg("--deal", metavar="HAND/HAND", help="the cards, top first: 'A 7 K / 3 9 Q'")
+CHAIN = _arg("--chain", nargs=2, metavar="CARD", help="the shortest chain between two cards")
+OUT = _arg("--out", metavar="DIR", help="where the pictures go (default: here; none with --json)")
+
 # name: (module in commands/, what it does, arguments)
 COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
-    "run": ("run", "play a grid, and store it in MLflow", [
-        OVERRIDES, _flag("--dry-run", "check and print the grid, and play nothing"), JSON, FOLDERS,
-        _arg("-m", "--multirun", action="store_true", help="accepted, and not needed")]),
-    "list": ("catalogue", "games, decks, experiments and clusters, with their keys", [JSON, FOLDERS]),
-    "runs": ("stored", "the stored studies", [
-        _arg("--limit", type=int, default=30, metavar="N", help="how many (default: 30)"), JSON]),
+    "run": ("run", "play a grid, and store it in MLflow",
+            [OVERRIDES, DRY_RUN, JSON, FOLDERS, MULTIRUN]),
+    "list": ("catalogue", "games, decks, experiments and clusters, with keys", [JSON, FOLDERS]),
+    "runs": ("stored", "the stored studies", [LIMIT, JSON]),
     "show": ("stored", "a stored study or cell", [RUN, JSON]),
-    "ui": ("ui", "serve the MLflow UI", [_arg("--port", type=int, metavar="N"), HOST]),
-    "compare": ("compare", "what differs between two runs, with intervals", [
-        RUN, _arg("other", metavar="RUN"), JSON]),
-    "reproduce": ("run", "play a stored run or config again, and compare digests", [
-        _arg("run", metavar="RUN|FILE"), OVERRIDES, TRUST, JSON, FOLDERS]),
-    "export": ("export", "one row a trial, as .parquet or .csv", [
-        RUN, _arg("file", metavar="FILE"), _flag("--summary", "a row for each outcome of each cell instead"),
-        CELL, TRUST]),
-    "replay": ("play", "one trial of a stored cell, move by move", [
-        RUN, _arg("--trial", required=True, metavar="N", help="a number, or longest, shortest, endless or capped"),
-        CELL, TRUST, JSON]),
-    "play": ("play", "one game, move by move", [
-        OVERRIDES, _arg("--deal", metavar="HAND/HAND", help="the cards, top first: 'A 7 K / 3 9 Q'"),
-        _arg("--trial", default="0", metavar="N", help="which trial of the seed"), CELL, JSON, FOLDERS]),
-    "deck": ("deck", "a deck's cards and how they relate", [
-        OVERRIDES, _arg("--chain", nargs=2, metavar="CARD", help="the shortest chain between two cards"),
-        _arg("--out", metavar="DIR", help="where the pictures go (default: here; none with --json)"), JSON, FOLDERS]),
-    "explore": ("explore", "sliders and a live plot, in the browser", [
-        _arg("--port", type=int, metavar="N"), HOST, FOLDERS]),
-    "new": ("author", "write a game and an experiment to start from", [_arg("name", metavar="NAME")]),
-    "check": ("author", "the conformance test, on a game's file", [
-        _arg("file", metavar="FILE"), OVERRIDES, FOLDERS]),
+    "ui": ("ui", "serve the MLflow UI", [PORT, HOST]),
+    "compare": ("compare", "what differs between two runs, with intervals", [RUN, OTHER, JSON]),
+    "reproduce": ("run", "play a stored run or config again, and compare digests",
+                  [_arg("run", metavar="RUN|FILE"), OVERRIDES, TRUST, JSON, FOLDERS]),
+    "export": ("export", "one row a trial, as .parquet or .csv", [RUN, FILE, SUMMARY, CELL, TRUST]),
+    "replay": ("play", "one trial of a stored run, move by move", [RUN, RECORD, CELL, TRUST, JSON]),
+    "play": ("play", "one game, move by move", [OVERRIDES, DEAL, TRIAL, CELL, JSON, FOLDERS]),
+    "deck": ("deck", "a deck's cards and how they relate", [OVERRIDES, CHAIN, OUT, JSON, FOLDERS]),
+    "explore": ("explore", "sliders and a live plot, in the browser",
+                [OVERRIDES, PORT, HOST, FOLDERS]),
+    "new": ("author", "write a game and an experiment to start from",
+            [_arg("name", metavar="NAME")]),
+    "check": ("author", "the conformance test, on a game's file", [FILE, OVERRIDES, FOLDERS]),
     "checkpoints": ("stored", "show the saved counts", [_flag("--clear", "delete them"), JSON]),
 }  # fmt: skip
 

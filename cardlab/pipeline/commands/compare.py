@@ -42,7 +42,8 @@ def _print_pair(a: CellResult, b: CellResult) -> None:
         print("  The configs are the same.")
     if shared := shared_trials(a, b):
         print(
-            f"  They share their first {shared:,} trials, so they are not independent. The intervals "
+            f"  They share their first {shared:,} trials, so they are not independent. "
+            "The intervals "
             "allow for that; another seed gives an independent check."
         )
     rows = [

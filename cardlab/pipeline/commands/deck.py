@@ -42,7 +42,8 @@ def _print(facts: dict[str, Any]) -> None:
     for name, found in facts["relations"].items():
         default = " (default)" if name == facts["default_relation"] else ""
         print(
-            f"\n{name}{default}: {found['pairs']:,} of {found['of']:,} pairs, {found['probability']:.1%}"
+            f"\n{name}{default}: {found['pairs']:,} of {found['of']:,} pairs, "
+            f"{found['probability']:.1%}"
         )
         print(f"  pairs by the cards needed between them: {_counts(found['distances'], 'at')}")
         print(

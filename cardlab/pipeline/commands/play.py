@@ -23,7 +23,8 @@ def _show(point: Point, number: int, given: Sequence[Sequence[int]], output: Out
     deal = write_deal(cell, number, given)
     if not output.as_json:
         print(
-            f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, trial {number}\nDeal: {deal}\n"
+            f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, "
+            f"trial {number}\nDeal: {deal}\n"
         )
     try:
         trial = play_trial(cell, number, given, notes=True)
@@ -39,7 +40,8 @@ def _show(point: Point, number: int, given: Sequence[Sequence[int]], output: Out
     print(*trial.notes, "", sep="\n")
     if trial.cycle:
         print(
-            f"Endless: after a lead-in of {trial.cycle[0]:,}, it repeats with period {trial.cycle[1]:,}."
+            f"Endless: after a lead-in of {trial.cycle[0]:,}, "
+            f"it repeats with period {trial.cycle[1]:,}."
         )
     elif trial.status == "capped":
         print("Capped: the step limit came before the end, and before any proof of a cycle.")

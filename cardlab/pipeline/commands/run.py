@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 def _dry_run(plan: Plan, output: Output) -> None:
     params = [point.params for point in plan.points] or list(map(deck_params, plan.decks))
     labels = [point.label for point in plan.points] or labels_of(params, plan.axes)
-    cells = [{"label": label, "params": p} for label, p in zip(labels, params, strict=True)]
+    cells: list[dict[str, Any]] = [
+        {"label": label, "params": p} for label, p in zip(labels, params, strict=True)
+    ]
     for cell, point in zip(cells, plan.points, strict=False):
         cell |= {"method": point.work.method, "trials": point.trials}
     output.json({"name": plan.name, "axes": list(plan.axes), "cells": cells})
@@ -50,7 +52,8 @@ def _size(plan: Plan) -> str:
     if not cells:
         return f"{plan.name}: {len(plan.decks):,} decks"
     limit = "at most " if any(point.precision for point in plan.points) else ""
-    return f"{plan.name}: {cells:,} cell{'s' * (cells > 1)}, {f'{limit}{games:,} games' if games else 'exact'}"
+    budget = f"{limit}{games:,} games" if games else "exact"
+    return f"{plan.name}: {cells:,} cell{'s' * (cells > 1)}, {budget}"
 
 
 def print_study(study: Study, store: Store) -> None:

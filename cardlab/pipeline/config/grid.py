@@ -181,7 +181,8 @@ def _point(grid: Grid, tree: Tree, sources: dict[str, Source]) -> Point:
 
 def _each_cell(grid: Grid) -> tuple[list[Point], list[dict[str, Any]], Tree]:
     """Faults are reported together, each once, with the first cell that has it."""
-    points, decks, first = [], [], {}
+    points, decks = [], []
+    first: Tree = {}
     sources: dict[str, Source] = {}
     found: dict[str, str] = {}
     for words, tree in grid.trees():

@@ -97,7 +97,7 @@ def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
 
 def variables(params: Mapping[str, Any], facts: Mapping[str, Any]) -> dict[str, Any]:
     """The keys that a formula can name: `game.start`, or just `start`."""
-    short = {key.partition(".")[2]: value for key, value in reversed(params.items()) if "." in key}
+    short = {key.partition(".")[2]: params[key] for key in reversed(list(params)) if "." in key}
     return {"size": facts["size"], "connection": facts["connection"], **short, **params}
 
 

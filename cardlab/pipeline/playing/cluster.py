@@ -16,7 +16,7 @@ from cardlab.sims.errors import BadInput, Failure, first_line
 
 LOOPBACK = "127.0.0.1"
 DASHBOARD_TRIALS = 10**8  # a shorter run is over before its dashboard has loaded
-_QUIET = {
+_QUIET: dict[str, Any] = {
     "distributed.comm.require-encryption": False,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
@@ -34,7 +34,7 @@ def _embedded(keys: Mapping[str, Any], dashboard: bool) -> Any:
 
     # Numba's late imports happen here, so that they cannot cross the driver's in another thread.
     cpu_target.target_context.refresh()
-    routes = {} if dashboard else {"distributed.scheduler.http.routes": []}
+    routes: dict[str, Any] = {} if dashboard else {"distributed.scheduler.http.routes": []}
     with dask.config.set(_QUIET | routes):
         return LocalCluster(
             n_workers=1,

@@ -80,7 +80,8 @@ class Store:
     def require(self) -> None:
         if self.file and not self.file.exists():
             raise BadInput(
-                f"There are no runs yet: {self.file} does not exist. Launch one with `cardlab run`, "
+                f"There are no runs yet: {self.file} does not exist. "
+                "Launch one with `cardlab run`, "
                 "change to the folder where you did, or set MLFLOW_TRACKING_URI."
             )
 

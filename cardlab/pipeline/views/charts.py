@@ -14,7 +14,7 @@ MOST_BINS = 130
 
 
 def bin_width(span: int, most: int = MOST_BINS) -> int:
-    """1 where that is readable. Otherwise a whole, even width: any other would draw false spikes."""
+    """1 where that is readable. Else a whole, even width: any other would draw false spikes."""
     widths = (step * 10**power for power in range(10) for step in (2, 4, 10))
     return 1 if span <= most else next(width for width in widths if span <= width * most)
 
@@ -39,8 +39,22 @@ def bins_for(cell: CellResult) -> int:
     return MOST_BINS if cell.exact else int(np.clip(2 * math.sqrt(cell.trials), 60, MOST_BINS))
 
 
+def bin_band(
+    cell: CellResult, outcome: str, heights: np.ndarray, width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% interval of each bin's height."""
+    share = np.minimum(heights * width, 1)
+    n = math.inf if cell.exact else max(cell.outcomes[outcome]["n"], 1)
+    reach = Z95 * np.sqrt(share * (1 - share) / n) / width
+    return np.maximum(heights - reach, 0), heights + reach
+
+
 def distributions(
-    ax: Any, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any] = COLOURS
+    ax: Any,
+    cells: Sequence[CellResult],
+    outcome: str,
+    colours: Sequence[Any] = COLOURS,
+    names: Sequence[str] = (),
 ) -> None:
     """Overlaid, each with its 95% band."""
     bodies = [(cell, *body_of(cell, outcome)) for cell in cells]
@@ -51,31 +65,29 @@ def distributions(
     width, lines = bin_width(span, bins_for(cells[0])), []
     for n, (cell, values, chances) in enumerate(bodies):
         edges, heights = binned(values, chances, width)
-        colour, alone = colours[cells.index(cell)], len(cells) == 1
-        if alone:
+        low, high = bin_band(cell, outcome, heights, width)
+        colour, seen = colours[cells.index(cell)], heights > 0
+        if len(cells) > 1 and (~seen).sum() > max(3, len(seen) / 4):
+            # Steps down to 0 at every impossible value would hide the other cells.
+            reach = np.array([heights - low, high - heights])[:, seen]
+            dots = {"fmt": MARKERS[n], "markersize": 3, "elinewidth": 0.5, "color": colour}
+            lines.append(ax.errorbar(edges[:-1][seen] + width / 2, heights[seen], reach, **dots))
+            continue
+        if len(cells) == 1:
             ax.stairs(heights, edges, color=colour, fill=True, alpha=0.2)
         dash = DASHES[n] if colours is COLOURS else "-"
         lines.append(
             ax.stairs(heights, edges, color=colour, linewidth=1.5, linestyle=dash, baseline=None)
         )
-        if not cell.exact:
-            share = np.minimum(heights * width, 1)
-            band = Z95 * np.sqrt(share * (1 - share) / cell.outcomes[outcome]["n"]) / width
-            ax.stairs(
-                heights + band,
-                edges,
-                baseline=np.maximum(heights - band, 0),
-                fill=True,
-                color=colour,
-                alpha=0.25,
-                linewidth=0,
-            )
+        ax.stairs(high, edges, baseline=low, fill=True, color=colour, alpha=0.25, linewidth=0)
     ax.set(
         xlabel=clipped(cells[0].columns[outcome].about, 44), ylabel="probability", ylim=(0, None)
     )
     whole_ticks(ax.xaxis)
     if len(cells) > 1:
-        ax.legend(lines, [clipped(cell.label, 44) for cell, _, _ in bodies], loc="upper right")
+        names = [clipped(name, 44) for name in names or [cell.label for cell, _, _ in bodies]]
+        across = min(len(names), 100 // (max(map(len, names)) + 8))
+        ax.figure.legend(lines, names, loc="outside upper left", ncols=across)
 
 
 def tails(

@@ -147,8 +147,8 @@ def _matrices(deck: Deck, relations: list[str], wide: int, figure: Any) -> None:
             continue
         ax.imshow(deck.related(name), cmap="Greys", vmin=0, vmax=1, interpolation="antialiased")
         ax.set_title(f"{clipped(name)}: black pairs go together ({deck.connection(name):.1%})")
-        size = 9 if len(names) <= 20 else 5.5
-        ax.set_xticks(places, names, rotation=90 * (max(map(len, names)) > 2), fontsize=size)
-        ax.set_yticks(places, names, fontsize=size)
+        font = 9 if len(names) <= 20 else 5.5
+        ax.set_xticks(places, names, rotation=90 * (max(map(len, names)) > 2), fontsize=font)
+        ax.set_yticks(places, names, fontsize=font)
         ax.grid(False)
         ax.spines[:].set_visible(True)

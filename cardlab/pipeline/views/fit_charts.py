@@ -83,7 +83,7 @@ def draw_fits(
     left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     jitter, handles, regressor, reach = np.random.default_rng(0), [], None, -np.inf
     for n, fit in enumerate(fits):
-        look = {"color": COLOURS[n], "marker": MARKERS[n]}
+        look: dict[str, Any] = {"color": COLOURS[n], "marker": MARKERS[n]}
         handles.append(Line2D([], [], linestyle=DASHES[n], **look))
         if fit.error:
             continue

@@ -41,7 +41,7 @@ def _overview(group: Group) -> Iterator[Plot]:
     if len(axes) == 1:
         rows = 0 if group.is_numeric(axes[0]) else min(len(group.cells), 40)
         caption = f"The {group.title} along {axes[0]}, with its 95% interval."
-        size = (8, 1.4 + 0.25 * rows if rows else 4.2)
+        size = (8.0, 1.4 + 0.25 * rows if rows else 4.2)
         yield Plot("along_axis", caption, lambda f: _along(f.subplots(), group, axes[0]), size)
     elif axes:
         yield from _several_axes(group, axes)

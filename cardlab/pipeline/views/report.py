@@ -25,10 +25,14 @@ def report(
 ) -> str:
     import jinja2
 
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.filters["shown"] = shown
-    template = environment.from_string((TEMPLATES / "report.html").read_text("utf-8"))
-    return template.render(
+    return environment.get_template("report.html").render(
         study=study,
         question=question_of(study),
         headline=headline(study),

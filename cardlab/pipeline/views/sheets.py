@@ -31,14 +31,14 @@ def words_for(name: str, cell: CellResult) -> str:
     return clipped(about or _WORDS.get(short) or short.replace("_", " "), 48)
 
 
-def measures(cell: CellResult, first: str | None = None) -> dict[str, Estimate]:
-    """A cell's means and probabilities, the most telling first. What is merely dealt is left out."""
-    found = {}
+def measures(cell: CellResult, first: str | None, seen: set[str]) -> dict[str, Estimate]:
+    """A cell's means and probabilities, the most telling first, without what is merely dealt."""
+    found: dict[str, Estimate] = {}
     for name in dict.fromkeys([first if first in cell.columns else cell.length, *cell.columns]):
         column = cell.columns[name]
         if column.words:
-            seen = cell.outcomes[name]["distribution"]
-            found |= {f"P({name}={word})": cell.probability(name, word) for word in seen}
+            words = (word for word in column.words if f"{name}={word}" in seen)
+            found |= {f"P({name}={word})": cell.probability(name, word) for word in words}
         elif not column.at_deal or name in (first, cell.length):
             found[f"P({name})" if column.yes_or_no else f"mean {name}"] = cell.mean(name)
     return found
@@ -49,7 +49,14 @@ def games_of(cell: CellResult) -> int | str:
 
 
 def cells_sheet(study: Study) -> Sheet:
-    found = [measures(cell, study.outcome) for cell in study.cells]
+    seen = {
+        f"{name}={word}"
+        for cell in study.cells
+        for name, column in cell.columns.items()
+        if column.words
+        for word in cell.outcomes[name]["distribution"]
+    }
+    found = [measures(cell, study.outcome, seen) for cell in study.cells]
     names = list(dict.fromkeys(name for one in found for name in one))
     states = [s for s in ("endless", "capped") if any(cell.statuses[s] for cell in study.cells)]
     rows = [

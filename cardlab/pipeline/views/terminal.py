@@ -52,7 +52,8 @@ def caveats(study: Study) -> list[str]:
     endless, capped = (sum(c.statuses[s] for c in study.cells) for s in ("endless", "capped"))
     if endless or capped:
         lines.append(
-            f"Of {sum(cell.trials for cell in study.cells):,} games, {endless:,} were proved endless "
+            f"Of {sum(cell.trials for cell in study.cells):,} games, "
+            f"{endless:,} were proved endless "
             f"and {capped:,} were capped. Means and distributions of counts cover finished games."
         )
     budgets = [(cell, cell.precision) for cell in study.cells if cell.precision]
@@ -63,7 +64,10 @@ def caveats(study: Study) -> list[str]:
         if not p["reached"]
     ]
     if budgets:
-        reached = f"{len(budgets) - len(short):,} of {len(budgets):,} cells reached {budgets[0][1]['target']}."
+        reached = (
+            f"{len(budgets) - len(short):,} of {len(budgets):,} cells reached "
+            f"{budgets[0][1]['target']}."
+        )
         lines.append(
             reached + (f" These hit the ceiling of `trials`: {_some(short)}." if short else "")
         )
