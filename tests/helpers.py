@@ -1,0 +1,34 @@
+"""Short ways to make and play cells."""
+
+import math
+
+import numpy as np
+
+from cardlab.pipeline.analysis.cells import CellResult
+from cardlab.pipeline.config.grid import make_plan
+from cardlab.sims.chunk import Work, blocks, play_chunk
+
+
+def point_of(words):
+    (point,) = make_plan(words.split() if isinstance(words, str) else words).points
+    return point
+
+
+def cell_of(words):
+    return point_of(words).cell
+
+
+def played(words):
+    """One cell, played here and now with no cluster."""
+    point = point_of(words)
+    return CellResult.of(point, play_chunk(point.work, 0, point.trials))
+
+
+def rows_of(cell, stop, start=0):
+    """One row a trial, from the kernel that a run would use."""
+    return np.hstack([rows.copy() for _, rows, _ in blocks(Work(cell), start, stop)]).T
+
+
+def near(estimate, value, se=0.0):
+    """Within four standard errors."""
+    return abs(estimate.value - value) <= 4 * math.hypot(estimate.se, se)
