@@ -93,11 +93,10 @@ def ride_the_bus(draws, start):
 def shed(cards, related, same, players, hand, strategies, pick):
     hands = [list(cards[seat : players * hand : players]) for seat in range(players)]
     top, *stock = cards[players * hand :]
-    turns = drawn = choices = passes = 0
+    drawn = choices = passes = 0
     leaders = []
-    for seat in itertools.cycle(range(players)):
+    for turns, seat in enumerate(itertools.cycle(range(players)), 1):
         mine = hands[seat]
-        turns += 1
         playable = [card for card in mine if related[card][top]]
         choices += len({same[card] for card in playable}) > 1
         if playable:

@@ -212,7 +212,7 @@ def _model(fit: Fit, rows: pd.DataFrame, exact: bool) -> Any:
             missing="raise",
         )
     except Exception as error:
-        if any(word in str(error).lower() for word in ("missing", "nan", "null")):
+        if any(word in str(error).lower() for word in ("missing", "nan", "null", "svd")):
             raise CannotFit("a term is not a number in some games, such as log(0)") from None
         raise
 
