@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import os
 import signal
 import sys
@@ -193,8 +194,10 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are for the games
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")  # what libraries say to programmers is not for our users
+    if not sys.warnoptions:  # what libraries say to programmers is not for our users
+        warnings.simplefilter("ignore")
+        logging.lastResort = logging.NullHandler()
+        logging.getLogger("tornado.application").disabled = True
     gc.set_threshold(200_000, 20, 20)  # importing makes a million objects, and no garbage
     sys.setswitchinterval(0.0005)  # a worker between two kernels should not wait for the driver
     try:

@@ -130,8 +130,8 @@ def test_light_commands_load_neither_mlflow_nor_dask(folder):
     script = """
 import sys
 from cardlab.pipeline.cli import execute
-commands = ["--help", "run --help", "list", "run --dry-run experiment=war_jokers", "run trials=0", "play"]
-statuses = [execute(command.split()) for command in commands]
+commands = "--help; run --help; list; run --dry-run experiment=war_jokers; run trials=0; play"
+statuses = [execute(command.split()) for command in commands.split(";")]
 print(statuses, sorted({"mlflow", "dask", "distributed", "numba", "pandas"} & set(sys.modules)))
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

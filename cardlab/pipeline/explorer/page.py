@@ -24,7 +24,7 @@ from cardlab.sims.errors import CardlabError, first_line
 from cardlab.sims.outcomes import Label
 
 STYLE = (TEMPLATES / "style.css").read_text("utf-8") + (
-    ".bk-clearfix { display: block !important; } p { margin: .25rem 0; } "
+    ".bk-clearfix { display: block !important; width: 100%; } p { margin: .25rem 0; } "
     ".findings { margin: 0; } .findings li { margin: .5rem 0; } .findings p { font-size: 12px; }"
 )
 SLOW_SECONDS = 1.5
@@ -73,12 +73,12 @@ class Page:
         names = "question status message answer legend table command logged"
         self.texts = {name: _text(name) for name in names.split()}
         self._make_plots()
-        self._lay_out()
         for widget in (self.game, self.deck):
             widget.on_change("value", lambda attr, old, new: self._rebuild())
         for widget in (self.games, self.exact, self.outcome, self.fit):
             self._watch(widget)
         self.log.on_click(self._log)
+        self._lay_out()  # Bokeh misses a click handler that comes after this
         document.on_session_destroyed(lambda context: self.cancelled.set())
         self._rebuild()
 
@@ -113,7 +113,7 @@ class Page:
         self.fitted = _flexible(self.scatter, texts["legend"], least=480)
         self.results = column(
             row(self.fitted, _flexible(texts["answer"], least=380), **wrap),
-            row(_flexible(self.histogram, least=480), _flexible(texts["table"], least=380), **wrap),
+            row(_flexible(self.histogram, least=440), _flexible(texts["table"], least=540), **wrap),
             **WIDE,
         )
         head = (texts[name] for name in ("question", "status", "command", "message"))

@@ -82,6 +82,8 @@ def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
         seen = np.append(seen[:: 1 + len(seen) // 60], seen[-1])
         for key, drawn in zip(lines, (along[seen], fitted[seen], colour, dash), strict=True):
             lines[key].append(drawn)
+    order = np.random.default_rng(0).permutation(len(points["x"]))  # no group hides the others
+    points = {key: [values[n] for n in order] for key, values in points.items()}
     response = fits[0].fit.formula.partition("~")[0].strip()
     labels = (
         words_for(regressor, cell) if regressor else "fitted value",
@@ -106,4 +108,5 @@ def _table(sheet: Sheet) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(shown(v))}</{tag}>" for v in values) + "</tr>"
 
     body = "".join(line(row, "td") for row in sheet.rows)
-    return f'<table>{line(sheet.columns, "th")}{body}</table><p class="quiet">{sheet.caption}</p>'
+    table = f"<table>{line(sheet.columns, 'th')}{body}</table>"
+    return f'<div class="scroll">{table}</div><p class="quiet">{sheet.caption}</p>'

@@ -65,7 +65,9 @@ def _slurm(keys: Mapping[str, Any]) -> Any:
     try:
         cluster = SLURMCluster(**given | keys["options"])
         cluster.scale(jobs=math.ceil(keys["workers"] / keys["cores"]))
-        cluster.sync(cluster._correct_state)  # a refusal by sbatch shows only here
+        cluster.sync(cluster._correct_state)
+        for job in [job for job in cluster.workers.values() if job.job_id is None][:1]:
+            cluster.sync(job.start)  # Dask only logs a refusal by sbatch; asked again, it raises
     except Exception as error:
         if cluster is not None:
             _close(cluster)

@@ -14,11 +14,9 @@ Metric = tuple[str, float | None, int]
 
 def cell_metrics(cell: CellResult, detailed: bool, lead: str | None) -> Iterator[Metric]:
     """Without `detailed`, only the leading outcome gets its quantiles and its curve."""
-    yield "trials", cell.trials, 0
-    yield "connection", cell.facts["connection"], 0
-    yield from ((f"trials.{status}", n, 0) for status, n in cell.statuses.items())
-    for name, summary in cell.outcomes.items():
-        column, leads = cell.columns[name], name == (lead if lead in cell.columns else cell.length)
+    lead = lead if lead in cell.columns else cell.length
+    for name in dict.fromkeys([lead, *cell.columns]):  # MLflow's charts open on the first metric
+        column, summary, leads = cell.columns[name], cell.outcomes[name], name == lead
         for word in column.words:
             if word in summary["distribution"] or word not in ("endless", "capped"):
                 share = cell.probability(name, word)
@@ -29,6 +27,9 @@ def cell_metrics(cell: CellResult, detailed: bool, lead: str | None) -> Iterator
             yield from ((f"{name}.{key}", summary[key], 0) for key in ("mean", "se", *more))
             if leads or (detailed and not column.at_deal and not column.yes_or_no):
                 yield from _curve(cell, name, 130 if detailed else 60)
+    yield "trials", cell.trials, 0
+    yield from ((f"trials.{status}", n, 0) for status, n in cell.statuses.items())
+    yield "connection", cell.facts["connection"], 0
     yield from fit_metrics(cell.fits)
 
 

@@ -1,0 +1,166 @@
+"""Stock `dask scheduler` and `dask worker` processes, which share no folder with the driver."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import played
+from processes import LOOPBACK, free_port
+
+import cardlab
+
+LOCAL = ["--host", LOOPBACK, "--dashboard-address", f"{LOOPBACK}:0"]
+
+
+class Cluster:
+    def __init__(self, start, home, protocol="tcp", env=None):
+        self.start, self.home, self.env, port = start, home, env or {}, free_port()
+        self.address = f"{protocol}://{LOOPBACK}:{port}"
+        self.keys = ["cluster=remote", f"cluster.address={self.address}"]
+        words = ["--port", port, "--protocol", protocol, "--scheduler-file", home / "at.json"]
+        self.scheduler = start("dask", "scheduler", *LOCAL, *words, cwd=home, env=self.env)
+        self.scheduler.says("Scheduler at")
+
+    def worker(self, *words, env=None):
+        words = [self.address, *LOCAL, "--nthreads", 1, *words]
+        worker = self.start("dask", "worker", *words, cwd=self.home, env=env or self.env)
+        worker.says("Registered to")
+        return worker
+
+
+@pytest.fixture
+def cluster(start, store, tmp_path_factory):
+    return Cluster(start, tmp_path_factory.mktemp("cluster"))
+
+
+@pytest.fixture
+def other_code(tmp_path_factory):
+    """The environment of a machine with another cardlab."""
+    root = tmp_path_factory.mktemp("other")
+    shutil.copytree(
+        Path(cardlab.__file__).parent,
+        root / "cardlab",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    with (root / "cardlab/sims/streams.py").open("a") as file:
+        file.write("GAMMA += 2\n")
+    return {"PYTHONPATH": str(root)}
+
+
+def test_a_users_game_and_deck_travel_to_workers(start, cluster, cli, folder):
+    cli("new", "mine")
+    (folder / "deck.csv").write_text("rank,suit,count\n1,a,9\n2,b,9\n2,a,9\n")
+    cluster.worker()
+    words = "game=./mine.py deck=deck.csv trials=20000"
+    where = ["cluster=remote", f"cluster.scheduler_file={cluster.home / 'at.json'}"]
+    process = start("cardlab", "run", *words.split(), *where, "--json")
+    assert process.json["cells"][0]["digest"] == played(words).digest
+    assert f"Dask dashboard: http://{LOOPBACK}" in process.err
+
+
+def test_a_worker_is_killed(start, cluster, long_run):
+    doomed, _ = cluster.worker(), cluster.worker()
+    process = start(*long_run.words, *cluster.keys)
+    long_run.under_way()
+    doomed.kill()
+    assert long_run.check(process) == 1
+
+
+def test_all_workers_are_killed_and_replaced(start, cluster, long_run):
+    doomed = cluster.worker()
+    process = start(*long_run.words, *cluster.keys)
+    long_run.under_way()
+    doomed.kill()
+    process.says("All workers have left")
+    cluster.worker(), cluster.worker()
+    assert long_run.check(process) == 1
+
+
+def test_the_scheduler_is_lost(start, cluster, store, long_run):
+    cluster.worker()
+    process = start(*long_run.words, *cluster.keys)
+    long_run.under_way()
+    cluster.scheduler.kill()
+    assert process.status == 1
+    assert "was lost" in process.err and "counts so far are kept" in process.err
+    assert [run.info.status for run in store.studies()] == ["FAILED"]
+    assert 0 < long_run.check(start(*long_run.words)) < 1
+
+
+def test_a_worker_with_other_code_is_named_and_gets_no_work(start, cluster, long_run, other_code):
+    cluster.worker()
+    process = start(*long_run.words, *cluster.keys)
+    process.says("Dask dashboard")
+    cluster.worker("--name", "latecomer", env=other_code)
+    process.says("latecomer .* has other cardlab code")
+    long_run.check(process)
+    refused = start("cardlab", "run", *cluster.keys)
+    assert refused.status == 1 and "latecomer" in refused.err
+
+
+def test_clusters_that_cannot_be_used_leave_no_run(
+    start, store, other_code, cluster, tmp_path_factory
+):
+    stranger = Cluster(start, tmp_path_factory.mktemp("stranger"), env=other_code)
+    nowhere = ["cluster=remote", f"cluster.address=tcp://{LOOPBACK}:{free_port()}"]
+    cases = {
+        "no workers": cluster.keys,
+        "other cardlab": stranger.keys,
+        "cannot be reached": nowhere,
+    }
+    for message, keys in cases.items():
+        process = start("cardlab", "run", *keys, "cluster.timeout=2")
+        assert process.status == 1 and message in process.err
+    assert store.studies() == []
+
+
+def test_tls_through_dasks_own_settings(start, store, tmp_path_factory):
+    from distributed.security import Security
+
+    home, made, prefix = (
+        tmp_path_factory.mktemp("tls"),
+        Security.temporary(),
+        "DASK_DISTRIBUTED__COMM__",
+    )
+    (home / "key.pem").write_text(made.tls_client_key)
+    (home / "cert.pem").write_text(made.tls_client_cert)
+    env = {f"{prefix}REQUIRE_ENCRYPTION": "True", f"{prefix}TLS__CA_FILE": str(home / "cert.pem")}
+    for role in ("CLIENT", "SCHEDULER", "WORKER"):
+        env |= {
+            f"{prefix}TLS__{role}__{f.upper()}": str(home / f"{f}.pem") for f in ("key", "cert")
+        }
+    cluster = Cluster(start, home, "tls", env)
+    cluster.worker()
+    expected = played("game=ride_the_bus").digest
+    for where in (cluster.keys, ["resume=false"]):  # the embedded cluster works beside them too
+        found = start("cardlab", "run", "game=ride_the_bus", *where, "--json", env=env).json
+        assert found["cells"][0]["digest"] == expected
+
+
+def test_slurm_with_a_stand_in_for_sbatch(start, store, tmp_path_factory):
+    """dask-jobqueue's real job script runs, but on this machine."""
+    tools = tmp_path_factory.mktemp("bin")
+    env = {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(sbatch):
+        for name, script in (("sbatch", sbatch), ("scancel", 'kill "$1"')):
+            (tools / name).write_text(f"#!/bin/sh\n{script}\n")
+            (tools / name).chmod(0o755)
+        local = f"cluster.options={{worker_extra_args:['--host {LOOPBACK}','--no-dashboard']}}"
+        keys = [
+            "cluster=slurm",
+            "cluster.workers=2",
+            "cluster.cores=1",
+            "cluster.queue=short",
+            local,
+        ]
+        return start("cardlab", "run", "game=ride_the_bus", *keys, "--json", env=env)
+
+    refused = run("echo 'sbatch: error: invalid partition' >&2; exit 1")
+    assert refused.status == 1 and "invalid partition" in refused.err
+    found = run(
+        f'cp "$1" {tools}/job$$; sh {tools}/job$$ >/dev/null 2>&1 & echo "Submitted batch job $!"'
+    ).json
+    assert found["cells"][0]["digest"] == played("game=ride_the_bus").digest
+    assert ["#SBATCH -p short" in job.read_text() for job in tools.glob("job*")] == [True, True]
