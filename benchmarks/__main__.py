@@ -1,0 +1,22 @@
+"""`python benchmarks [PART...]` prints the table of docs/speed.md. It needs a C compiler."""
+
+import sys
+
+import command
+import kernels
+import scale
+
+PARTS = {
+    "kernels": kernels.figures,
+    "small": command.small,
+    "long": command.long,
+    "grid": command.grid,
+    "scale": scale.figures,
+}
+
+if set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"The parts are: {', '.join(PARTS)}.")
+print("| Ratio | Target | Median (range) | Measured |\n|---|---|---|---|")
+for part in sys.argv[1:] or PARTS:
+    for figure in PARTS[part]():
+        print(figure, flush=True)

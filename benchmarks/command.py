@@ -1,0 +1,117 @@
+"""Whole processes, from the command to the stored result, with compiled code in the cache."""
+
+import random
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from measuring import Figure, cardlab, python, scratch, seconds, side_by_side, work_of
+
+from cardlab.sims.chunk import play_chunk
+
+LONG_RUN = 200_000_000
+OPEN_STORE = """
+import distributed, hydra, matplotlib.pyplot, mlflow, numba, statsmodels.api
+client = mlflow.MlflowClient("sqlite:///mlflow.db")
+client.search_experiments()
+"""
+BARE_CELLS = """
+import sys, matplotlib.pyplot as plt, mlflow
+from mlflow.entities import Metric, Param
+client = mlflow.MlflowClient("sqlite:///mlflow.db")
+for cell in range(int(sys.argv[1])):
+    run = client.create_run("0").info.run_id
+    metrics = [Metric(f"m{n}", n, 0, 0) for n in range(10)]
+    client.log_batch(run, metrics, [Param(f"p{n}", "1") for n in range(10)])
+    figure, ax = plt.subplots()
+    ax.plot(range(40), [n * n + cell for n in range(40)])
+    client.log_figure(run, figure, "plot.png")
+    plt.close(figure)
+    client.set_terminated(run)
+"""
+
+
+def plain_loop(start: int) -> int:
+    deck = [4, 3, 2, 1, *[0] * 9] * 4
+    pile: list[int] = []
+
+    def deal(cards: int) -> None:
+        for _ in range(min(cards, len(deck))):
+            pile.append(card := random.choice(deck))
+            deck.remove(card)
+
+    deal(start)
+    while pile and deck:
+        pile.remove(card := random.choice(pile))
+        deal(card)
+    return 52 - len(deck)
+
+
+def plain_study() -> float:
+    """5,000 games for each start, scaled to a million."""
+    return 200 * seconds(lambda: [plain_loop(start) for start in range(6, 14) for _ in range(5000)])
+
+
+def two_bare_kernels() -> float:
+    work, games = work_of("game=war"), 10_000_000
+    play_chunk(work, 0, 100)
+    with ThreadPoolExecutor(2) as pool:
+        halves = pool.map(play_chunk, [work] * 2, (0, games), (games, 2 * games))
+        return 2 * games / seconds(list, halves) / 1e6
+
+
+def small() -> Iterator[Figure]:
+    with scratch() as folder:
+        cardlab(folder, "experiment=ride_the_bus trials=1000")
+        cardlab(folder, "game=war trials=1000")
+        for game in ("ride_the_bus", "war"):
+            pairs = side_by_side(
+                lambda game=game: cardlab(folder, f"game={game} trials=1000"),  # type: ignore[misc]
+                lambda: python(folder, "-c", OPEN_STORE),
+            )
+            yield Figure(
+                f"A small run of `{game}`, to imports and opening the store",
+                "at most 1.5",
+                pairs,
+                "s",
+            )
+        pairs = side_by_side(plain_study, lambda: cardlab(folder, "experiment=ride_the_bus"))
+        yield Figure("A plain Python loop, to the `ride_the_bus` study", "40", pairs, "s")
+    yield Figure(
+        "The same, with a new store each time", "", side_by_side(plain_study, fresh_study, 3), "s"
+    )
+
+
+def fresh_study() -> float:
+    with scratch() as folder:
+        return cardlab(folder, "experiment=ride_the_bus")
+
+
+def long() -> Iterator[Figure]:
+    with scratch() as folder:
+        cardlab(folder, "game=war trials=1000")
+        before = two_bare_kernels()
+        ours = LONG_RUN / cardlab(folder, f"game=war trials={LONG_RUN} cluster.workers=2") / 1e6
+        pairs = [(ours, (before + two_bare_kernels()) / 2)]
+    yield Figure(
+        "200 million games of War on two workers, to two bare kernels",
+        "0.85",
+        pairs,
+        "million games/s",
+    )
+
+
+def grid() -> Iterator[Figure]:
+    def cells(count: int) -> float:
+        with scratch() as folder:
+            return cardlab(
+                folder,
+                f"game=ride_the_bus game.start=range(6,16) seed=range({count // 10}) trials=1000",
+            )
+
+    hundred, thousand = cells(100), cells(1000)
+    with scratch() as folder:
+        bare = python(folder, "-c", BARE_CELLS, "1000")
+    yield Figure(
+        "1,000 small cells, to bare MLflow and matplotlib", "at most 1.5", [(thousand, bare)], "s"
+    )
+    yield Figure("1,000 small cells, to 100", "at most 10", [(thousand, hundred)], "s")

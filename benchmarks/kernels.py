@@ -1,0 +1,58 @@
+"""Games a second on one core, tallying included, against baseline.c."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from measuring import Figure, baseline, seconds, side_by_side, work_of
+
+from cardlab.sims.cell import make_cell
+from cardlab.sims.chunk import Work, play_chunk
+from cardlab.sims.tally import Tally
+
+WAR_GAMES, BUS_GAMES, STARTS = 1_000_000, 5_000_000, range(6, 14)
+
+
+def speed(works: list[Work], games: int) -> Callable[[], float]:
+    """Millions of games a second, over all the cells together."""
+    for work in works:
+        play_chunk(work, 0, 5000)  # compiles
+    return lambda: len(works) * games / sum(seconds(play_chunk, w, 0, games) for w in works) / 1e6
+
+
+def c_war(jokers: int = 0) -> float:
+    return baseline("war", WAR_GAMES // 2, jokers)["games_per_second"] / 1e6
+
+
+def c_bus() -> float:
+    rates = [baseline("bus", BUS_GAMES // 4, start)["games_per_second"] for start in STARTS]
+    return len(rates) / sum(1 / rate for rate in rates) / 1e6
+
+
+def mean_rounds(tally: Tally) -> float:
+    """The rounds of endless games are played too, but not counted."""
+    table = tally.table("rounds").finished()
+    return float(table.keys[:, 1] @ table.counts / tally.trials)
+
+
+def figures() -> Iterator[Figure]:
+    for jokers in (0, 2):
+        pairs = side_by_side(
+            speed([work_of(f"game=war deck.jokers={jokers}")], WAR_GAMES), partial(c_war, jokers)
+        )
+        yield Figure(f"War, {jokers} jokers", "1.5, aim 3", pairs, "million games/s")
+
+    works = [work_of(f"game=ride_the_bus game.start={start}") for start in STARTS]
+    pairs = side_by_side(speed(works, BUS_GAMES), c_bus)
+    yield Figure("Ride the Bus, start 6 to 13", "2, aim 3", pairs, "million games/s")
+
+    fixed = work_of("game=war game.face_down=0 game.pickup=last_played_first")
+    ours, theirs = mean_rounds(play_chunk(fixed, 0, 200_000)), baseline("war", 200_000, 0)["mean"]
+    pairs = [(a * ours, b * theirs) for a, b in side_by_side(speed([fixed], WAR_GAMES), c_war)]
+    yield Figure("War, fixed pickup, cycles detected", "1, aim 2", pairs, "million rounds/s")
+
+    war = work_of("game=war")  # as a user's copy of war.py, which has no tuned kernel
+    source = replace(war.cell.source, built_in=False, text=f"{war.cell.source.text}# mine")
+    copy = make_cell(source, {}, war.cell.deck_keys)
+    pairs = side_by_side(speed([replace(war, cell=copy)], WAR_GAMES // 2), c_war)
+    yield Figure("War written with the kit", "0.7", pairs, "million games/s")

@@ -1,0 +1,86 @@
+"""What the benchmarks share. A figure is the median of ratios whose two sides ran back to back."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from cardlab.pipeline.config.grid import make_plan
+from cardlab.sims.chunk import Work
+
+ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
+ENV |= {"MLFLOW_DISABLE_TELEMETRY": "true", "OPENBLAS_NUM_THREADS": "1"}
+_build = tempfile.TemporaryDirectory()
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    target: str
+    pairs: list[tuple[float, float]]
+    unit: str
+
+    def __str__(self) -> str:
+        ratios = [ours / theirs for ours, theirs in self.pairs]
+        ours, theirs = (statistics.median(side) for side in zip(*self.pairs, strict=True))
+        spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1)
+        return (
+            f"| {self.name} | {self.target} | **{statistics.median(ratios):.2f}**{spread} "
+            f"| {ours:.3g} against {theirs:.3g} {self.unit} |"
+        )
+
+
+def side_by_side(
+    ours: Callable[[], float], theirs: Callable[[], float], rounds: int = 5
+) -> list[tuple[float, float]]:
+    return [(ours(), theirs()) for _ in range(rounds)]
+
+
+def seconds(call: Callable[..., object], *args: object) -> float:
+    began = time.perf_counter()
+    call(*args)
+    return time.perf_counter() - began
+
+
+@cache
+def _baseline_program() -> Path:
+    program, source = Path(_build.name) / "baseline", Path(__file__).with_name("baseline.c")
+    compiler = os.environ.get("CC", "cc")
+    subprocess.run([compiler, "-O3", "-march=native", source, "-o", program], check=True)
+    return program
+
+
+def baseline(game: str, games: int, option: int) -> dict[str, float]:
+    command = [str(_baseline_program()), game, str(games), str(option)]
+    return dict(json.loads(subprocess.check_output(command)))
+
+
+def work_of(words: str) -> Work:
+    return make_plan(words.split()).points[0].work
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def python(folder: Path, *words: str) -> float:
+    """The seconds that a whole process takes."""
+    began = time.perf_counter()
+    done = subprocess.run([sys.executable, *words], cwd=folder, env=ENV, capture_output=True)
+    if done.returncode:
+        raise SystemExit(done.stderr.decode())
+    return time.perf_counter() - began
+
+
+def cardlab(folder: Path, words: str) -> float:
+    return python(folder, "-m", "cardlab", "run", *words.split(), "resume=false")
