@@ -29,8 +29,14 @@ def _embedded(keys: Mapping[str, Any], dashboard: bool) -> Any:
     """Kernels release the GIL, so threads are as fast as processes, and start and end at once."""
     import dask.config
     from dask.system import CPU_COUNT
-    from distributed import LocalCluster
+    from distributed import LocalCluster, Worker
     from numba.core.registry import cpu_target
+
+    class PlainWorker(Worker):
+        """An address keeps it on loopback, but would also make it load Bokeh for a dashboard."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"dashboard": False})
 
     # Numba's late imports happen here, so that they cannot cross the driver's in another thread.
     cpu_target.target_context.refresh()
@@ -40,6 +46,7 @@ def _embedded(keys: Mapping[str, Any], dashboard: bool) -> Any:
             n_workers=1,
             threads_per_worker=keys["workers"] or CPU_COUNT,
             processes=False,
+            worker_class=PlainWorker,
             protocol="tcp",
             host=LOOPBACK,
             dashboard_address=f"{LOOPBACK}:0",
