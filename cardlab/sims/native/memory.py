@@ -86,6 +86,19 @@ def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
     return (kind(types.boolean, kind, kind), emit) if kind else None
 
 
+@intrinsic
+def rarely(context: Any, condition: Any) -> Any:
+    """The condition, marked as nearly always false, so that registers go to the usual path."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bit = ir.IntType(1)
+        shape = ir.FunctionType(bit, [bit, bit])
+        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(expect, [args[0], bit(0)])
+
+    return types.boolean(types.boolean), emit
+
+
 class Shared(types.Record):
     """Named 64-bit numbers that are passed about by reference, even inside other values."""
 

@@ -38,23 +38,23 @@ from cardlab.sims.native.layout import (
     new_pile,
     new_piles,
 )
-from cardlab.sims.native.memory import attribute, method, offset, operation, same_place
+from cardlab.sims.native.memory import attribute, method, offset, operation, rarely, same_place
 from cardlab.sims.table import MAX_PILES, MAX_SIDES
 
 
 @inline
 def fact(holder: Any, word: int, which: int, index: int) -> Any:
-    if not 0 <= word - WORD < holder._state.vocabulary:
+    if rarely(not 0 <= word - WORD < holder._state.vocabulary):
         raise Fault
     value = holder._facts[(CARD_ROWS + (word - WORD) * FACTS + which) * RING + index]
-    if value == UNKNOWN:
+    if rarely(value == UNKNOWN):
         raise Fault
     return value
 
 
 @attribute(Card)
 def rank(card: Any) -> Any:
-    if not card._state.ordered:
+    if rarely(not card._state.ordered):
         raise Fault
     return card._code >> RANK_SHIFT
 
@@ -108,7 +108,7 @@ def _unequal(card: Any, other: Card) -> Any:
 
 @inline
 def toss(state: Any) -> Any:
-    if state.coins & 63 == 0:
+    if rarely(state.coins & 63 == 0):
         state.coin_bits = draws.word(state.key, COINS, state.coins >> 6)
     state.coins += 1
     return (state.coin_bits >> u64((state.coins - 1) & 63)) & u64(1) != u64(0)
@@ -116,7 +116,7 @@ def toss(state: Any) -> Any:
 
 @inline
 def below(state: Any, n: int) -> Any:
-    if not 1 <= n <= MAX_SIDES:
+    if rarely(not 1 <= n <= MAX_SIDES):
         raise Fault
     number = -1
     if n <= streams.SMALL_DIE:
@@ -143,7 +143,7 @@ def nth_pile(first: Any, n: int) -> Any:
 def make_piles(beside: Any, number: int, count: int) -> Any:
     """New piles. `beside` is the pile with this `number` on the same table."""
     state = beside._state
-    if not 0 <= count <= MAX_PILES - state.piles:
+    if rarely(not 0 <= count <= MAX_PILES - state.piles):
         raise Fault
     first = nth_pile(beside, state.piles - number)
     for n in range(count):
@@ -160,7 +160,7 @@ def _count(piles: Any) -> Any:
 
 @operation(Piles, operator.getitem)
 def _nth(piles: Any, n: int) -> Any:
-    if not -piles._count <= n < piles._count:
+    if rarely(not -piles._count <= n < piles._count):
         raise Fault
     return nth_pile(piles._first, n + piles._count if n < 0 else n)
 
@@ -188,7 +188,7 @@ def _same_pile(pile: Any, other: Pile) -> Any:
 @operation(Pile, operator.getitem)
 def _peek(pile: Any, position: int) -> Any:
     head, tail = pile._marks[HEAD], pile._marks[TAIL]
-    if not head - tail <= position < tail - head:
+    if rarely(not head - tail <= position < tail - head):
         raise Fault
     code = pile._cards[(tail + position if position < 0 else head + position) & INDEX]
     return new_card((pile._state, pile._facts, code))
@@ -202,7 +202,7 @@ def top(pile: Any) -> Any:
 @method(Pile)
 def draw(pile: Any) -> Any:
     head = pile._marks[HEAD]
-    if head == pile._marks[TAIL]:
+    if rarely(head == pile._marks[TAIL]):
         raise Fault
     pile._marks[HEAD] = head + 1
     return new_card((pile._state, pile._facts, pile._cards[head & INDEX]))
@@ -226,7 +226,7 @@ def draw_any(pile: Any) -> Any:
 
 def _card_under(pile: Any, cards: Any) -> None:
     tail = pile._marks[TAIL]
-    if tail - pile._marks[HEAD] >= pile._marks[LIMIT]:
+    if rarely(tail - pile._marks[HEAD] >= pile._marks[LIMIT]):
         raise Fault
     pile._cards[tail & INDEX] = cards._code
     pile._marks[TAIL] = tail + 1
@@ -234,7 +234,7 @@ def _card_under(pile: Any, cards: Any) -> None:
 
 def _card_on_top(pile: Any, cards: Any) -> None:
     head = pile._marks[HEAD] - 1
-    if pile._marks[TAIL] - head > pile._marks[LIMIT]:
+    if rarely(pile._marks[TAIL] - head > pile._marks[LIMIT]):
         raise Fault
     pile._cards[head & INDEX] = cards._code
     pile._marks[HEAD] = head
@@ -243,7 +243,7 @@ def _card_on_top(pile: Any, cards: Any) -> None:
 @inline
 def _move(pile: Any, cards: Any, to: int) -> None:
     head, size = cards._marks[HEAD], len(cards)
-    if same_place(pile._marks, cards._marks) or len(pile) + size > pile._marks[LIMIT]:
+    if rarely(same_place(pile._marks, cards._marks) or len(pile) + size > pile._marks[LIMIT]):
         raise Fault
     for n in range(size):
         pile._cards[(to + n) & INDEX] = cards._cards[(head + n) & INDEX]
@@ -300,7 +300,7 @@ def _sort_ring(cards: Any, head: int, tail: int) -> None:
 
 @method(Pile)
 def sort(pile: Any) -> Any:
-    if pile and not pile._state.ordered:
+    if rarely(len(pile) > 0 and not pile._state.ordered):
         raise Fault
     _sort_ring(pile._cards, pile._marks[HEAD], pile._marks[TAIL])
 
@@ -315,11 +315,11 @@ def reverse(pile: Any) -> Any:
 
 @method(Pile)
 def deal(pile: Any, players: int, each: int = -1) -> Any:
-    if players < 1 or not -1 <= each <= MAX_SIDES:
+    if rarely(players < 1 or not -1 <= each <= MAX_SIDES):
         raise Fault
     hands = make_piles(pile, pile._marks[NUMBER], players)
     head, count = pile._marks[HEAD], len(pile) if each == -1 else each * players
-    if count > len(pile):
+    if rarely(count > len(pile)):
         raise Fault
     for seat in range(players):
         hand, size = nth_pile(hands._first, seat), 0

@@ -23,7 +23,7 @@ from cardlab.sims.native.layout import (
     Piles,
     Table,
 )
-from cardlab.sims.native.memory import attribute, method
+from cardlab.sims.native.memory import attribute, method, rarely
 from cardlab.sims.native.pile import below, fact, make_piles, toss
 from cardlab.sims.outcomes import CAPPED, ENDLESS
 from cardlab.sims.table import MAX_SIDES
@@ -46,7 +46,7 @@ def piles(table: Any, count: int) -> Any:
 
 @method(Table)
 def pile(table: Any, limit: int = -1) -> Any:
-    if not -1 <= limit <= MAX_SIDES:
+    if rarely(not -1 <= limit <= MAX_SIDES):
         raise Fault
     made = make_piles(table._first, 0, 1)._first
     if limit != -1:
@@ -58,7 +58,7 @@ def pile(table: Any, limit: int = -1) -> Any:
 def _open(table: Any) -> Any:
     stock = make_piles(table._first, 0, 1)._first
     state = stock._state
-    if state.opened:
+    if rarely(state.opened != 0):
         raise Fault
     state.opened, stock._marks[TAIL] = state.piles, state.size
     for n in range(state.size):
@@ -107,7 +107,7 @@ def roll(table: Any, sides: int) -> Any:
 @method(Table)
 def chance(table: Any, probability: float) -> Any:
     state = table._first._state
-    if not 0 <= probability <= 1:
+    if rarely(not 0 <= probability <= 1):
         raise Fault
     state.words += 1
     bits = draws.word(state.key, WORDS, state.words - 1)
@@ -118,7 +118,7 @@ def chance(table: Any, probability: float) -> Any:
 def capped(table: Any, limit: int) -> Any:
     state = table._first._state
     state.steps += 1
-    if state.steps > limit:
+    if rarely(state.steps > limit):
         state.status = CAPPED
         return True
     return False
@@ -130,7 +130,7 @@ def _visit(thing: Any, saved: Any, at: int, save: bool) -> int:
 
 
 def _visit_number(thing: Any, saved: Any, at: int, save: bool) -> int:
-    if at >= SAVED:
+    if rarely(at >= SAVED):
         raise Fault
     if save:
         saved[at] = thing

@@ -18,7 +18,7 @@ from cardlab.sims.game import Game
 from cardlab.sims.lint import Spinning, guard_loops, is_note
 from cardlab.sims.native.jit import INLINE, inline, renamed
 from cardlab.sims.native.layout import WORD, Fault
-from cardlab.sims.native.memory import either
+from cardlab.sims.native.memory import either, rarely
 from cardlab.sims.options import Choice, Points, Relation
 from cardlab.sims.outcomes import Label
 
@@ -36,7 +36,7 @@ def _only_whole(value):  # type: ignore[no-untyped-def]
 
 @inline
 def _if_set(value: Any, is_set: bool) -> Any:
-    if not is_set:
+    if rarely(not is_set):
         raise Fault
     return value
 
@@ -96,7 +96,7 @@ class Translation:
         """The game's `play`, ready to be called from compiled code."""
         names = {name: self._numbered(value) for name, value in self.constants.items()}
         names.update(__name__=__name__, _Spinning=Spinning, _Fault=Fault, _if_set=_if_set)
-        names.update(whole_number=whole_number, _either=either, _bool=bool)
+        names.update(whole_number=whole_number, _either=either, _rarely=rarely, _bool=bool)
         body: list[ast.stmt] = [_Lower(self).visit(f) for f in self.functions.values()]
         for function in self.functions.values():
             _check_variables(function)
@@ -195,6 +195,12 @@ class _Lower(ast.NodeTransformer):
 
 
 class _Unbranch(ast.NodeTransformer):
+    def visit_If(self, node: ast.If) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.body[0], ast.Raise):
+            node.test = _call("_rarely", _call("_bool", node.test))
+        return node
+
     def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
         self.generic_visit(node)
         if all(isinstance(side, ast.Name | ast.Constant) for side in (node.body, node.orelse)):
