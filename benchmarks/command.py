@@ -67,6 +67,7 @@ def small() -> Iterator[Figure]:
             pairs = side_by_side(
                 lambda game=game: cardlab(folder, f"game={game} trials=1000"),  # type: ignore[misc]
                 lambda: python(folder, "-c", OPEN_STORE),
+                5,
             )
             yield Figure(
                 f"A small run of `{game}`, to imports and opening the store",
@@ -74,10 +75,10 @@ def small() -> Iterator[Figure]:
                 pairs,
                 "s",
             )
-        pairs = side_by_side(plain_study, lambda: cardlab(folder, "experiment=ride_the_bus"))
+        pairs = side_by_side(plain_study, lambda: cardlab(folder, "experiment=ride_the_bus"), 7)
         yield Figure("A plain Python loop, to the `ride_the_bus` study", "40", pairs, "s")
     yield Figure(
-        "The same, with a new store each time", "", side_by_side(plain_study, fresh_study, 3), "s"
+        "The same, with a new store each time", "", side_by_side(plain_study, fresh_study, 7), "s"
     )
 
 

@@ -10,14 +10,17 @@ from cardlab.sims.cell import make_cell
 from cardlab.sims.chunk import Work, play_chunk
 from cardlab.sims.tally import Tally
 
-WAR_GAMES, BUS_GAMES, STARTS = 1_000_000, 5_000_000, range(6, 14)
+WAR_GAMES, BUS_GAMES, STARTS = 500_000, 2_000_000, range(6, 14)
+FIRST = 100  # the first trials of a user's game are played in plain Python as well
 
 
 def speed(works: list[Work], games: int) -> Callable[[], float]:
     """Millions of games a second, over all the cells together."""
     for work in works:
         play_chunk(work, 0, 5000)  # compiles
-    return lambda: len(works) * games / sum(seconds(play_chunk, w, 0, games) for w in works) / 1e6
+    return lambda: (
+        len(works) * games / sum(seconds(play_chunk, w, FIRST, FIRST + games) for w in works) / 1e6
+    )
 
 
 def c_war(jokers: int = 0) -> float:

@@ -39,7 +39,7 @@ class Figure:
 
 
 def side_by_side(
-    ours: Callable[[], float], theirs: Callable[[], float], rounds: int = 5
+    ours: Callable[[], float], theirs: Callable[[], float], rounds: int = 15
 ) -> list[tuple[float, float]]:
     return [(ours(), theirs()) for _ in range(rounds)]
 

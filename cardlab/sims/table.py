@@ -140,9 +140,10 @@ class Pile:
             return self.draw()
         return self.take(self._table.pick(len(self)))
 
-    def put_under(self, cards: Card | Pile) -> None:
-        """Put a card, or all of another pile in its order, at the bottom."""
-        self._cards.extend(self._accept(cards))
+    def put_under(self, cards: Card | Pile, *more: Card) -> None:
+        """Put one or more cards, or all of another pile, at the bottom in their order."""
+        for each in (cards, *more):
+            self._cards.extend(self._accept(each))
 
     def put_on_top(self, cards: Card | Pile) -> None:
         """Put a card, or all of another pile in its order, on top."""

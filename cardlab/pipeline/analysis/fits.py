@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cardlab.pipeline.analysis.cells import CellResult
 
 MAX_GROUPS, MAX_LEVELS = 60, 200
+NOT_A_NUMBER = "a term is not a number in some games, such as log(0)"
 _NAMES = {name: getattr(np, name) for name in FUNCTIONS[2:]}
 _lock = threading.Lock()  # silencing warnings is global
 
@@ -212,8 +213,8 @@ def _model(fit: Fit, rows: pd.DataFrame, exact: bool) -> Any:
             missing="raise",
         )
     except Exception as error:
-        if any(word in str(error).lower() for word in ("missing", "nan", "null", "svd")):
-            raise CannotFit("a term is not a number in some games, such as log(0)") from None
+        if any(word in str(error).lower() for word in ("missing", "nan", "null")):
+            raise CannotFit(NOT_A_NUMBER) from None
         raise
 
 
@@ -221,8 +222,8 @@ def _estimate(outcome: FitResult, rows: pd.DataFrame) -> None:
     fit, model = outcome.fit, _model(outcome.fit, rows, outcome.exact)
     x, y, weights = model.exog, model.endog, model.freq_weights
     n, size = weights.sum(), x.shape[1]
-    if not np.isfinite(y).all():
-        raise CannotFit("the left side is not a number in some games, such as log(0)")
+    if not (np.isfinite(y).all() and np.isfinite(x).all()):
+        raise CannotFit(NOT_A_NUMBER)
     if n <= size:
         raise CannotFit(f"{size} terms need more than {n:.0f} games")
     if not size or np.linalg.matrix_rank(x / np.maximum(abs(x).max(0), 1e-300)) < size:

@@ -11,6 +11,7 @@ from cardlab.pipeline.analysis.study import Study
 from cardlab.pipeline.config.plan import Plan
 from cardlab.sims.cell import make_cell
 from cardlab.sims.chunk import Work, play_chunk
+from cardlab.sims.conformance import variations
 from cardlab.sims.errors import BadInput
 from cardlab.sims.game import built_in, built_in_games
 from cardlab.sims.tally import Tally
@@ -48,7 +49,8 @@ def compile_all() -> None:
             with suppress(BadInput):
                 cell = make_cell(built_in(name), {}, {"type": deck})
                 play_chunk(Work(cell), 0, 100)
-                Runner(cell)
+                for _, varied in variations(cell):
+                    Runner(varied)
 
 
 if __name__ == "__main__":

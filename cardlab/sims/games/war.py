@@ -53,11 +53,11 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
     reshuffle = rules.pickup == "reshuffle"
     can_cycle = not reshuffle and rules.pickup != "shuffled"
 
-    while (p1 or won1) and (p2 or won2):
+    while can_lay(p1, won1) and can_lay(p2, won2):
         if (can_cycle and table.repeats(p1, p2)) or table.capped(rules.max_rounds):
             return
         out.rounds += 1
-        a, b = next_card(p1, won1), next_card(p2, won2)
+        a, b = p1.draw(), p2.draw()
         table.note(f"Round {out.rounds}: {a} against {b}")
         if a.rank != b.rank:
             p1_wins = a.rank > b.rank
@@ -71,7 +71,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
             out.p2_wars_won += lead < 0
             if laid1[-1].rank == laid2[-1].rank:
                 out.p1_rounds_won += lead > 0
-                out.p2_rounds_won += lead < 0
+                out.p2_rounds_won = out.rounds - out.p1_rounds_won - (lead == 0)
                 out.result = "p1" if lead > 0 else "p2" if lead < 0 else "draw"
                 return
             p1_wins = lead > 0
@@ -79,8 +79,8 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
             winner = (won1 if p1_wins else won2) if reshuffle else (p1 if p1_wins else p2)
             winner.put_under(pot)
         out.p1_rounds_won += p1_wins
-        out.p2_rounds_won += not p1_wins
         table.note(f"  player {2 - p1_wins} wins: {len(p1) + len(won1)} to {len(p2) + len(won2)}")
+    out.p2_rounds_won = out.rounds - out.p1_rounds_won
     out.result = "p1" if p1 or won1 else "p2"
 
 
@@ -100,19 +100,20 @@ def fight(
         if min(left1, left2) < needed:
             table.note(f"  war, but with {left1} cards against {left2} it cannot be fought")
             return left1 - left2
-        for _ in range(min(rules.face_down + 1, left1)):
-            laid1.put_under(next_card(hand1, won1))
-        for _ in range(min(rules.face_down + 1, left2)):
-            laid2.put_under(next_card(hand2, won2))
+        for hand, won, laid in (p1, p2):
+            for _ in range(rules.face_down + 1):
+                if can_lay(hand, won):
+                    laid.put_under(hand.draw())
         table.note(f"  war: {laid1} against {laid2}")
     return laid1[-1].rank - laid2[-1].rank
 
 
-def next_card(hand: Pile, won: Pile) -> Card:
+def can_lay(hand: Pile, won: Pile) -> bool:
+    """An empty hand takes up its won pile, shuffled."""
     if not hand:
         won.shuffle()
         hand.put_under(won)
-    return hand.draw()
+    return len(hand) > 0
 
 
 def pick_up_pair(table: Table, rules: Rules, winner: Pile, a: Card, b: Card) -> None:
@@ -121,8 +122,7 @@ def pick_up_pair(table: Table, rules: Rules, winner: Pile, a: Card, b: Card) -> 
         swap = table.coin()
     else:
         swap = rules.pickup not in ("p1_first", "reshuffle") and b.rank > a.rank
-    winner.put_under(b if swap else a)
-    winner.put_under(a if swap else b)
+    winner.put_under(b if swap else a, a if swap else b)
 
 
 def gather(rules: Rules, pot: Pile, laid1: Pile, laid2: Pile, p1_wins: bool) -> None:

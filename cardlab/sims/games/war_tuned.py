@@ -27,7 +27,7 @@ from cardlab.sims.games._war_tables import (
 from cardlab.sims.native import draws, simd
 from cardlab.sims.native.draws import COINS, DEAL, GAMMA, JOKERS, WORDS, u64
 from cardlab.sims.native.jit import inline, kernel, part
-from cardlab.sims.native.memory import bytes_at, offset, stack, start
+from cardlab.sims.native.memory import offset, stack, start, viewer
 from cardlab.sims.native.simd import Vector, lookup, lowest, number, ones, store, where
 from cardlab.sims.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
 
@@ -53,7 +53,7 @@ low_pairs = simd.picker(8, [n // 2 + 16 * (n % 2) for n in range(16)])
 high_pairs = simd.picker(8, [8 + n // 2 + 16 * (n % 2) for n in range(16)])
 evens, odds = simd.picker(8, range(0, 32, 2)), simd.picker(8, range(1, 32, 2))
 fronts = simd.picker(64, [0, 2])
-as_bytes = simd.picker(8, range(16))
+as_bytes, bytes_at = simd.picker(8, range(16)), viewer(types.uint8)
 new_games, new_list = stack(types.int64, GAMES * FIELDS), stack(types.int64, GAMES + 1)
 
 

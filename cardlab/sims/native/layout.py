@@ -24,8 +24,9 @@ HAS, VALUE, POINTS, SORTED, RELATION, FACTS = range(6)
 UNKNOWN = -(2**31)
 # Before those come the rows for the cards themselves.
 CODES, IS_JOKER, ATTRIBUTES, CARD_ROWS = range(4)
-STRIDE = RING + 80  # so that two hands played in step do not share cache sets
+# A pile is its marks, and then its ring of cards at two to a 64-bit word.
 HEAD, TAIL, LIMIT, NUMBER, MARKS = range(5)
+STRIDE = RING // 2 + 40  # so that two hands played in step do not share cache sets
 SAVED = MAX_PILES * (RING + 1)
 
 _FIELDS = "words coins dice size full top_rank ordered vocabulary stacked"
@@ -65,7 +66,7 @@ class Piles(_Sequence):
 
 
 new_card = struct(Card, _state=STATE, _facts=_cards, _code=types.int64)
-new_pile = struct(Pile, _state=STATE, _facts=_cards, _marks=_numbers, _cards=_cards)
+new_pile = struct(Pile, _state=STATE, _facts=_cards, _marks=_numbers)
 new_piles = struct(Piles, _first=Pile(), _count=types.int64)
 new_table = struct(Table, _first=Pile(), _order=_cards, _saved=_numbers)
 

@@ -40,14 +40,17 @@ def offset(context: Any, pointer: Any, elements: Any) -> Any:
     return pointer(pointer, types.int64), emit
 
 
-@intrinsic
-def bytes_at(context: Any, pointer: Any, elements: Any) -> Any:
-    """The same memory, from this element on, as bytes."""
+def viewer(kind: Any) -> Any:
+    """`view(pointer, index)`: the same memory, from this element on, as numbers of this kind."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(builder.gep(args[0], [args[1]]), ir.IntType(8).as_pointer())
+    def view(context: Any, pointer: Any, elements: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            place = builder.gep(args[0], [args[1]], inbounds=True)
+            return builder.bitcast(place, context.get_value_type(signature.return_type))
 
-    return types.CPointer(types.uint8)(pointer, types.int64), emit
+        return types.CPointer(kind)(pointer, types.int64), emit
+
+    return intrinsic(view)
 
 
 @intrinsic
@@ -61,15 +64,6 @@ def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
     kind = context.unify_types(types.unliteral(a), types.unliteral(b))
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        # An empty instruction hides where the condition came from, or LLVM makes a jump of it.
-        word = ir.IntType(32)
-        hidden = builder.asm(
-            ir.FunctionType(word, [word]), "", "=r,0", [builder.zext(args[0], word)], False
-        )
-        hidden.attributes.add("readnone")
-        hidden.attributes.add("nounwind")
-        holds = builder.icmp_unsigned("!=", hidden, word(0))
-
         def pick(a: Any, b: Any) -> Any:
             if isinstance(kind, Struct) and isinstance(a.type, ir.LiteralStructType):
                 for n in range(len(a.type)):
@@ -77,7 +71,7 @@ def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
                         a, pick(builder.extract_value(a, n), builder.extract_value(b, n)), n
                     )
                 return a
-            chosen = builder.select(holds, a, b)
+            chosen = builder.select(args[0], a, b)
             chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
             return chosen
 
@@ -87,16 +81,36 @@ def either(context: Any, condition: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def rarely(context: Any, condition: Any) -> Any:
-    """The condition, marked as nearly always false, so that registers go to the usual path."""
+def hidden(context: Any, condition: Any) -> Any:
+    """The condition, through an empty instruction, so that LLVM cannot see where it came from."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bit = ir.IntType(1)
-        shape = ir.FunctionType(bit, [bit, bit])
-        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
-        return builder.call(expect, [args[0], bit(0)])
+        word = ir.IntType(32)
+        shape = ir.FunctionType(word, [word])
+        passed = builder.asm(shape, "", "=r,0", [builder.zext(args[0], word)], False)
+        passed.attributes.add("readnone")
+        passed.attributes.add("nounwind")
+        return builder.icmp_unsigned("!=", passed, word(0))
 
     return types.boolean(types.boolean), emit
+
+
+def _expecting(usual: bool) -> Any:
+    """The identity on conditions, with a hint to the compiler."""
+
+    def hint(context: Any, condition: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            bit = ir.IntType(1)
+            shape = ir.FunctionType(bit, [bit, bit])
+            expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+            return builder.call(expect, [args[0], bit(usual)])
+
+        return types.boolean(types.boolean), emit
+
+    return intrinsic(hint)
+
+
+rarely, usually = _expecting(False), _expecting(True)
 
 
 class Shared(types.Record):

@@ -7,7 +7,7 @@ from numba import types
 from numba.extending import overload_method
 
 from cardlab.sims import streams
-from cardlab.sims.native import draws
+from cardlab.sims.native import draws, simd
 from cardlab.sims.native.draws import COINS, RING, WORDS, u64
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
@@ -38,8 +38,19 @@ from cardlab.sims.native.layout import (
     new_pile,
     new_piles,
 )
-from cardlab.sims.native.memory import attribute, method, offset, operation, rarely, same_place
+from cardlab.sims.native.memory import (
+    attribute,
+    method,
+    offset,
+    operation,
+    rarely,
+    same_place,
+    viewer,
+)
 from cardlab.sims.table import MAX_PILES, MAX_SIDES
+
+STROKE = 16  # cards copied at once; even a full ring has this many free places after its tail
+_ring_at, _load_stroke = viewer(types.int32), simd.loader(simd.Vector(32, STROKE))
 
 
 @inline
@@ -127,16 +138,14 @@ def below(state: Any, n: int) -> Any:
     return number
 
 
+@attribute(Pile)
+def _cards(pile: Any) -> Any:
+    return _ring_at(pile._marks, MARKS)
+
+
 @inline
 def nth_pile(first: Any, n: int) -> Any:
-    return new_pile(
-        (
-            first._state,
-            first._facts,
-            offset(first._marks, n * MARKS),
-            offset(first._cards, n * STRIDE),
-        )
-    )
+    return new_pile((first._state, first._facts, offset(first._marks, n * STRIDE)))
 
 
 @inline
@@ -147,7 +156,7 @@ def make_piles(beside: Any, number: int, count: int) -> Any:
         raise Fault
     first = nth_pile(beside, state.piles - number)
     for n in range(count):
-        marks = offset(first._marks, n * MARKS)
+        marks = offset(first._marks, n * STRIDE)
         marks[HEAD], marks[TAIL], marks[LIMIT], marks[NUMBER] = 0, 0, state.size, state.piles + n
     state.piles += count
     return new_piles((first, count))
@@ -172,12 +181,12 @@ def _size(pile: Any) -> Any:
 
 @operation(Pile, bool)
 def _filled(pile: Any) -> Any:
-    return pile._marks[TAIL] != pile._marks[HEAD]
+    return pile._marks[HEAD] < pile._marks[TAIL]
 
 
 @operation(Pile, operator.not_)
 def _empty(pile: Any) -> Any:
-    return pile._marks[TAIL] == pile._marks[HEAD]
+    return pile._marks[HEAD] >= pile._marks[TAIL]
 
 
 @operation(Pile, operator.eq, operator.is_)
@@ -202,7 +211,7 @@ def top(pile: Any) -> Any:
 @method(Pile)
 def draw(pile: Any) -> Any:
     head = pile._marks[HEAD]
-    if rarely(head == pile._marks[TAIL]):
+    if rarely(head >= pile._marks[TAIL]):
         raise Fault
     pile._marks[HEAD] = head + 1
     return new_card((pile._state, pile._facts, pile._cards[head & INDEX]))
@@ -232,6 +241,15 @@ def _card_under(pile: Any, cards: Any) -> None:
     pile._marks[TAIL] = tail + 1
 
 
+def _cards_under(pile: Any, cards: Any) -> None:
+    tail = pile._marks[TAIL]
+    if rarely(tail - pile._marks[HEAD] > pile._marks[LIMIT] - len(cards)):
+        raise Fault
+    for n, card in enumerate(cards):
+        pile._cards[(tail + n) & INDEX] = card._code
+    pile._marks[TAIL] = tail + len(cards)
+
+
 def _card_on_top(pile: Any, cards: Any) -> None:
     head = pile._marks[HEAD] - 1
     if rarely(pile._marks[TAIL] - head > pile._marks[LIMIT]):
@@ -240,41 +258,54 @@ def _card_on_top(pile: Any, cards: Any) -> None:
     pile._marks[HEAD] = head
 
 
+@part
+def _copy(ring: Any, to: int, source: Any, head: int, size: int) -> None:
+    for n in range(size):
+        ring[(to + n) & INDEX] = source[(head + n) & INDEX]
+
+
 @inline
-def _move(pile: Any, cards: Any, to: int) -> None:
+def _empty_into(pile: Any, cards: Any) -> tuple[int, int]:
+    """Where the cards lay, and how many they were."""
     head, size = cards._marks[HEAD], len(cards)
     if rarely(same_place(pile._marks, cards._marks) or len(pile) + size > pile._marks[LIMIT]):
         raise Fault
-    for n in range(size):
-        pile._cards[(to + n) & INDEX] = cards._cards[(head + n) & INDEX]
     cards._marks[HEAD] = cards._marks[TAIL] = 0
+    return head, size
 
 
 def _pile_under(pile: Any, cards: Any) -> None:
-    tail = pile._marks[TAIL] + len(cards)
-    _move(pile, cards, pile._marks[TAIL])
-    pile._marks[TAIL] = tail
+    (head, size), tail = _empty_into(pile, cards), pile._marks[TAIL]
+    if rarely(size > STROKE or max(head & INDEX, tail & INDEX) > RING - STROKE):
+        _copy(pile._cards, tail, cards._cards, head, size)
+    else:
+        simd.store(pile._cards, tail & INDEX, _load_stroke(cards._cards, head & INDEX))
+    pile._marks[TAIL] = tail + size
 
 
 def _pile_on_top(pile: Any, cards: Any) -> None:
-    head = pile._marks[HEAD] - len(cards)
-    _move(pile, cards, head)
-    pile._marks[HEAD] = head
+    head, size = _empty_into(pile, cards)
+    pile._marks[HEAD] -= size
+    _copy(pile._cards, pile._marks[HEAD], cards._cards, head, size)
 
 
-def _takes_card_or_pile(name: str, for_card: Any, for_pile: Any) -> None:
+def _takes_card_or_pile(name: str, for_card: Any, for_pile: Any, for_several: Any = None) -> None:
     @overload_method(Pile, name, jit_options=INLINE)
     def choose(pile: Any, cards: Any) -> None:
+        if isinstance(cards, types.UniTuple) and cards.dtype == Card():
+            return for_several  # the translator hands several cards over as one tuple
         kind = cards.type if isinstance(cards, types.Optional) else cards
         return {Card(): for_card, Pile(): for_pile}.get(kind)  # type: ignore[return-value]
 
 
-_takes_card_or_pile("put_under", _card_under, _pile_under)
+_takes_card_or_pile("put_under", _card_under, _pile_under, _cards_under)
 _takes_card_or_pile("put_on_top", _card_on_top, _pile_on_top)
 
 
 @part
 def _shuffle_ring(key: Any, used: int, cards: Any, size: int, head: int) -> Any:
+    if (head & INDEX) + size <= RING:
+        return draws.shuffle(key, WORDS, used, offset(cards, head & INDEX), size, 0, -1)
     return draws.shuffle(key, WORDS, used, cards, size, head, INDEX)
 
 

@@ -3,7 +3,6 @@
 import re
 import threading
 from collections import namedtuple
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.game import Game
 from cardlab.sims.lint import Spinning
 from cardlab.sims.native import draws, layout
+from cardlab.sims.native.branches import usual_ways
 from cardlab.sims.native.draws import JOKERS, RING
 from cardlab.sims.native.jit import inline, kernel, renamed
 from cardlab.sims.native.layout import Fault, new_pile, new_table
@@ -28,8 +28,8 @@ from cardlab.sims.table import MAX_PILES
 from cardlab.sims.trial import play_trial
 
 _state = stack(layout.STATE)
-_marks = stack(types.int64, MAX_PILES * layout.MARKS)
 _compiling = threading.Lock()
+_compiled: dict[tuple[Game, bool], tuple[Any, Translation]] = {}
 # Stand-ins: each game's kernel is a copy of `_play_range` with its own functions under these names.
 play: Any = None
 read_rules: Any = None
@@ -51,7 +51,7 @@ def _play_range(
     at: Any,
 ) -> None:
     state, out, rules = _state(), new_outcomes(), read_rules(start(values))
-    pile = new_pile((state, start(facts), _marks(), start(cards)))
+    pile = new_pile((state, start(facts), start(cards)))
     state.full, jokers, threshold, state.top_rank = deck[0], deck[1], deck[2], deck[3]
     state.ordered, state.vocabulary, state.stacked = deck[4], deck[5], stacked.shape[1]
     key0, key1, column, width = key[0], key[1], start(rows), rows.strides[0] // 4
@@ -76,12 +76,21 @@ def _play_range(
         write(out, state.status, offset(column, n), width)
 
 
-def _glue(game: Game, numbers: dict[Any, int]) -> str:
+def _switches(game: Game) -> dict[str, Any]:
+    """The default of each Choice and Flag.
+
+    A game has two kernels: one with these as constants, and one for any rules.
+    """
+    return {name: o.default for name, o in game.options.items() if type(o) in (Choice, Flag)}
+
+
+def _glue(game: Game, numbers: dict[Any, int], fixed: dict[str, Any]) -> str:
     """Source for the three functions that depend on the names of a game's options and outcomes."""
     reads, slot = [], 0
-    for option in game.options.values():
+    for name, option in game.options.items():
         seats = option.seats if isinstance(option, PerSeat) else 1
         form = {Real: "v[{}]", Flag: "v[{}] != 0"}.get(type(option), "int(v[{}])")
+        form = repr(numbers.get(fixed[name], fixed[name])) if name in fixed else form
         items = "".join(form.format(slot + n) + ", " for n in range(seats))
         reads.append(f"({items}), " if isinstance(option, PerSeat) else items)
         slot += seats
@@ -103,19 +112,25 @@ def _glue(game: Game, numbers: dict[Any, int]) -> str:
     return "\n".join(lines)
 
 
-@lru_cache(maxsize=64)
-def _compile(game: Game) -> tuple[Any, Translation]:
+def _compile(cell: Cell, any_rules: bool) -> tuple[Any, Translation]:
+    """The kernel serves other cells of the game too. This one only shows what is usual."""
+    game = cell.game
     translation = Translation(game)
+    usual = usual_ways(cell, translation.functions.values())
     names = {"__name__": __name__, "Fault": Fault}
     names["Rules"] = namedtuple("Rules", [*game.options, "name"])
-    exec(_glue(game, translation.numbers), names)
-    tag = game.fingerprint[:24]
+    exec(_glue(game, translation.numbers, {} if any_rules else _switches(game)), names)
+    tag = game.fingerprint[:24] + "_any" * any_rules
     glue = {
         name: inline(renamed(names[name], tag, names)) for name in ("read_rules", "clear", "write")
     }
     outcomes = Shared(dict.fromkeys(game.outcomes, types.int64))
     compiled = kernel(
-        _play_range, tag, play=translation.play(), new_outcomes=stack(outcomes), **glue
+        _play_range,
+        tag,
+        play=translation.play(usual, tag, any_rules),
+        new_outcomes=stack(outcomes),
+        **glue,
     )
     i4, i8 = types.int32, types.int64
     try:
@@ -127,7 +142,7 @@ def _compile(game: Game) -> tuple[Any, Translation]:
                 types.float64[::1],
                 i4[::1],
                 i4[:, ::1],
-                i4[::1],
+                i8[::1],
                 i8[::1],
                 i4[:, :],
                 i8[::1],
@@ -197,8 +212,11 @@ class Runner:
     """Plays one cell's trials with its game's readable rules, compiled."""
 
     def __init__(self, cell: Cell) -> None:
+        variant = (cell.game, any(cell.options[n] != v for n, v in _switches(cell.game).items()))
         with _compiling:
-            self.kernel, translation = _compile(cell.game)
+            if variant not in _compiled:
+                _compiled[variant] = _compile(cell, any_rules=variant[1])
+        self.kernel, translation = _compiled[variant]
         self.cell, deck, values = cell, cell.deck, []
         for name, option in cell.game.options.items():
             value = (name,) if isinstance(option, Points | Relation) else getattr(cell.rules, name)
@@ -223,7 +241,7 @@ class Runner:
         """Fill a column of `rows` for each trial. `stacked` gives each its deck as card codes."""
         decks = np.empty((0, 0), np.int32) if stacked is None else stacked
         cards, saved = (
-            np.empty(MAX_PILES * layout.STRIDE, np.int32),
+            np.empty(MAX_PILES * layout.STRIDE, np.int64),
             np.empty(layout.SAVED, np.int64),
         )
         at = np.zeros(1, np.int64)

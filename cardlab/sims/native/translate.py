@@ -6,7 +6,7 @@ would let pass in silence get a check: a fraction stored as a count, and a varia
 
 import ast
 import graphlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numba
@@ -16,9 +16,10 @@ from numba.extending import overload
 from cardlab.sims.errors import BadInput
 from cardlab.sims.game import Game
 from cardlab.sims.lint import Spinning, guard_loops, is_note
+from cardlab.sims.native.branches import Conditions, Place
 from cardlab.sims.native.jit import INLINE, inline, renamed
 from cardlab.sims.native.layout import WORD, Fault
-from cardlab.sims.native.memory import either, rarely
+from cardlab.sims.native.memory import either, hidden, rarely, usually
 from cardlab.sims.options import Choice, Points, Relation
 from cardlab.sims.outcomes import Label
 
@@ -77,6 +78,11 @@ class Translation:
             self.constants |= {
                 n: self.game.names[n] for n in used - set(defined) if n in self.game.names
             }
+            for name in (
+                n for n in used - set(defined) if hasattr(self.game.names.get(n), "py_func")
+            ):
+                # An edit to it would go unnoticed, and meet old counts.
+                raise self.refusal(function.lineno, f"{name} is compiled in another file")
         try:
             graphlib.TopologicalSorter(calls).prepare()
         except graphlib.CycleError as cycle:
@@ -92,11 +98,30 @@ class Translation:
             return tuple(map(self._numbered, value))
         return self.numbers[value] if isinstance(value, str) else value
 
-    def play(self) -> Any:
-        """The game's `play`, ready to be called from compiled code."""
+    def play(self, usual: Mapping[Place, bool], tag: str, any_rules: bool) -> Any:
+        """The game's `play`, ready to be called from compiled code.
+
+        With `any_rules` the code branches on rule options, and LLVM would merge those branches
+        with choices by card, which no processor can predict. So their conditions are hidden.
+        """
         names = {name: self._numbered(value) for name, value in self.constants.items()}
         names.update(__name__=__name__, _Spinning=Spinning, _Fault=Fault, _if_set=_if_set)
-        names.update(whole_number=whole_number, _either=either, _rarely=rarely, _bool=bool)
+        names.update(
+            whole_number=whole_number,
+            _either=either,
+            _choosing=hidden if any_rules else bool,
+            _rarely=rarely,
+            _usually=usually,
+            _bool=bool,
+        )
+
+        def hinted(place: Place, test: ast.expr) -> ast.expr:
+            if place not in usual:
+                return test
+            return _call("_usually" if usual[place] else "_rarely", _call("_bool", test))
+
+        for function in self.functions.values():
+            Conditions(hinted).visit(function)
         body: list[ast.stmt] = [_Lower(self).visit(f) for f in self.functions.values()]
         for function in self.functions.values():
             _check_variables(function)
@@ -104,7 +129,7 @@ class Translation:
         module = ast.fix_missing_locations(ast.Module(body, []))
         exec(compile(module, self.game.source.filename, "exec", dont_inherit=True), names)
         for name in self.functions:
-            copy = renamed(names[name], self.game.fingerprint[:24], names)
+            copy = renamed(names[name], tag, names)
             names[name] = numba.njit(boundscheck=True, **INLINE)(copy)
         return names["play"]
 
@@ -164,7 +189,8 @@ class _Lower(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if getattr(node.func, "attr", "") == "repeats":
+        method = getattr(node.func, "attr", "")
+        if method == "repeats" or (method == "put_under" and len(node.args) > 1):
             node.args = [ast.Tuple(node.args, ast.Load())]
         return node
 
@@ -195,16 +221,12 @@ class _Lower(ast.NodeTransformer):
 
 
 class _Unbranch(ast.NodeTransformer):
-    def visit_If(self, node: ast.If) -> ast.AST:
-        self.generic_visit(node)
-        if isinstance(node.body[0], ast.Raise):
-            node.test = _call("_rarely", _call("_bool", node.test))
-        return node
-
     def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
         self.generic_visit(node)
         if all(isinstance(side, ast.Name | ast.Constant) for side in (node.body, node.orelse)):
-            return _call("_either", _call("_bool", node.test), node.body, node.orelse)
+            return _call(
+                "_either", _call("_choosing", _call("_bool", node.test)), node.body, node.orelse
+            )
         return node
 
 
