@@ -65,6 +65,7 @@ def chunk_costs(folder: Path, words: str, size: int, chunks: int) -> tuple[float
         scheduler = start(folder, "dask", "scheduler", "--port", str(port), *LOCAL)
         worker = start(folder, "dask", "worker", address, "--nthreads", "2", "--no-nanny", *LOCAL)
         for process in (scheduler, worker):
+            stack.callback(process.wait)  # or its time would count as that of a later driver
             stack.callback(process.kill)
         keys = f"{words} cluster=remote cluster.address={address} cluster.timeout=60"
 

@@ -17,7 +17,7 @@ from cardlab.sims.tally import Counts, Tally, View
 from cardlab.sims.trial import play_trial
 
 MAX_DEALS = 2_000_000_000
-MAX_SOLVER_STEPS = 60_000_000
+MAX_SOLVER_STEPS = 500_000_000
 USES_CHANCE = "the game uses chance after the deal, so playing every deal does not solve it"
 
 

@@ -71,6 +71,7 @@ def deck_from(path, content):
         CLEAN.upper(),
         CLEAN.replace("red,owl", "Red,OWL"),
         CLEAN.replace(",3", ",3.0").replace(",1", ","),
+        CLEAN.replace("red,owl", "ｒｅｄ,owl.").replace(",3", ",3.00E+00"),
         CLEAN.replace("colour", "Color").replace("count", "Quantity"),
     ],
 )

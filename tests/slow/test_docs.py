@@ -27,5 +27,9 @@ def test_the_examples_run(store, folder, page):
         printed += done.stdout + done.stderr
     assert store.studies() and "cannot be fitted" not in printed
     if page == "tutorial":
-        promised = ["length=3", "Checkpoints hold 800,000", "game.relation: rank_or_colour -> rank_or_suit"]
+        promised = [
+            "length=3",
+            "Checkpoints hold 800,000",
+            "game.relation: rank_or_colour -> rank_or_suit",
+        ]
         assert [text for text in promised if text not in printed] == []

@@ -47,7 +47,9 @@ def test_an_install_runs_the_main_job(built, folder, source):
 
 def test_an_edit_to_the_kit_meets_no_stale_code_and_no_old_counts(start, store, tmp_path_factory):
     home = tmp_path_factory.mktemp("edited")
-    shutil.copytree(ROOT / "cardlab", home / "cardlab", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        ROOT / "cardlab", home / "cardlab", ignore=shutil.ignore_patterns("__pycache__")
+    )
 
     def run():
         words = ["cardlab", "run", "game=triads", "deck=new_deck", "trials=500", "--json"]

@@ -163,7 +163,7 @@ def game_source(name: str) -> Source:
 def _point(grid: Grid, tree: Tree, sources: dict[str, Source]) -> Point:
     keys, rules = _top_level(tree), group_of(tree, "game")
     if "name" not in rules:
-        raise BadInput("The game's file names no game. Add `name: war`, or `name: ./FILE.py`.")
+        raise BadInput("No game is named. Add game=war, or `name: war` in a game's YAML file.")
     name = str(beside(grid.folder, rules.pop("name")))
     source = sources.get(name) or sources.setdefault(name, game_source(name))
     game = load_game(source)

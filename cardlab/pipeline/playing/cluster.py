@@ -16,7 +16,13 @@ from cardlab.sims.errors import BadInput, Failure, first_line
 
 LOOPBACK = "127.0.0.1"
 DASHBOARD_TRIALS = 10**8  # a shorter run is over before its dashboard has loaded
+# Housekeeping that one worker in this process does not need, and that would take its cores.
 _QUIET: dict[str, Any] = {
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "2s",
+    "distributed.admin.system-monitor.disk": False,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.comm.require-encryption": False,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,

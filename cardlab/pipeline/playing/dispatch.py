@@ -18,7 +18,9 @@ from cardlab.sims.errors import Failure, first_line
 SAVE_SECONDS = 3.0
 MAX_ATTEMPTS = 6
 # A chunk lasts long enough for the driver to serve every core and still idle most of the time.
-CHUNK_SECONDS, SECONDS_PER_CORE, MAX_CHUNK_SECONDS = 0.4, 0.02, 200.0
+SECONDS_PER_CORE, MAX_CHUNK_SECONDS = 0.02, 200.0
+# On a few cores, chunks grow with the age of the run, up to what a checkpoint may lag by.
+YOUNG_SECONDS, OLD_SECONDS = 0.4, 2.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Dispatcher:
     ) -> None:
         self.crew, self.checkpoints, self.progress = crew, checkpoints, progress
         self.on_finish, self.fixed = on_finish, chunk
-        self.stop = threading.Event()
+        self.stop, self.began = threading.Event(), time.monotonic()
         self.open = dict.fromkeys(job for job in jobs if not job.finished)
         self.goals = {job: job.goal for job in jobs}
         self.done, self.total = sum(job.tally.trials for job in jobs), sum(self.goals.values())
@@ -86,7 +88,8 @@ class Dispatcher:
             if (chunk := self.again.popleft()).job in self.open:
                 return chunk
         cores = self.crew.cores
-        seconds = min(max(CHUNK_SECONDS, SECONDS_PER_CORE * cores), MAX_CHUNK_SECONDS)
+        by_age = min(YOUNG_SECONDS + (time.monotonic() - self.began) / 10, OLD_SECONDS)
+        seconds = min(max(by_age, SECONDS_PER_CORE * cores), MAX_CHUNK_SECONDS)
         for job in self.open:
             if found := job.next_chunk(seconds, cores, self.fixed):
                 return Chunk(job, *found)

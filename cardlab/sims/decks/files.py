@@ -25,7 +25,7 @@ def read_deck_file(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path} is empty. Give it `cards:`, or keys such as `ranks: 8`.")
     if isinstance(keys.get("cards"), str):
         keys["cards"] = read_cards(path.parent / keys["cards"])
-    return {"name": path.stem, **keys}
+    return keys | {"name": keys.get("name") or path.stem}
 
 
 def read_cards(path: Path) -> list[dict[str, Any]]:

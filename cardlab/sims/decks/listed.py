@@ -3,7 +3,9 @@
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from cardlab.sims.decks.deck import (
@@ -26,8 +28,11 @@ NUMBERS = {letter: number for number, letter in LETTERS.items()}
 
 
 def tidy(value: Any) -> str:
-    """A cell's text without stray spaces. Spreadsheets write 3 as 3.0 or 3,00."""
-    text = " ".join(("" if value is None else str(value)).replace("\u200b", "").split())
+    """A cell's text without stray spaces. Spreadsheets write 3 as 3.0, 3,00 or 3E+00."""
+    text = unicodedata.normalize("NFKC", "" if value is None else str(value))
+    text = " ".join(text.replace("\u200b", "").split())
+    if re.fullmatch(r"\d(\.\d+)?E\+0\d", text):
+        text = f"{Decimal(text):f}"
     return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
 
 
@@ -48,7 +53,7 @@ def clean_cards(rows: Sequence[Any], places: Sequence[str] = ()) -> list[dict[st
             for column, value in written.items():
                 if text := tidy(value):
                     name = column_name(column)
-                    card[name] = spelt.setdefault((name, text.casefold()), text)
+                    card[name] = spelt.setdefault((name, text.casefold().removesuffix(".")), text)
             if "count" in card:
                 card["count"] = Whole(1, 0, MAX_CARDS).read(f"{place}: count", card["count"])
             if not set(card) - {"count"}:

@@ -38,7 +38,10 @@ FITS = [
 
 
 def refuse(deck: Deck, rules: Rules) -> str | None:
-    return None if deck.ordered else "its cards have no order. Choose a deck with ranks."
+    if deck.ordered:
+        return None
+    unranked = next(face.name for face in deck.faces if not face.rank and not face.joker)
+    return f"its cards have no order, since {unranked} has no rank. Choose a deck with ranks."
 
 
 def symbol(face: Face, rules: Rules) -> str:

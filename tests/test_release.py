@@ -1,0 +1,81 @@
+"""What every later release must keep: the digests, and the files of format 1. Never edit these.
+
+CI runs this file on Python 3.11 and 3.13, and on Numba's generic processor.
+"""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import played
+from mlflow.store.db.utils import _upgrade_db
+from sqlalchemy import create_engine
+
+import cardlab
+from cardlab.pipeline.playing.checkpoints import read_tally
+from cardlab.sims.game import built_in_games
+
+FORMAT_1 = Path(__file__).parent / "fixtures/format1"
+STORED = "7190a7b3395042790ec11ae9b78944fa67fe1ee8d1ad4e8265f1668f49c8f198"
+PINNED = {
+    "game=ride_the_bus game.start=13": "d995e1cb37fd8489",
+    "game=ride_the_bus deck.jokers=2 deck.joker_probability=0.3 +game.draws.Joker=5 seed=7": "67c6e68661bcff88",
+    "game=ride_the_bus game.start=13 method=exact": "b591aa138b7785b2",
+    "game=war": "003a286a6fdcffbe",
+    "game=war deck.jokers=2 deck.joker_probability=0.5 seed=7": "71a63fb6c5f586f6",
+    "game=war game.pickup=p1_first game.short_war=last_card": "9ccff436468787be",
+    "game=war game.pickup=reshuffle": "32feabea49d0d341",
+    "game=war deck.ranks=3 game.face_down=0 game.pickup=last_played_first method=exact": "0fa9feaede68f712",
+    "game=beggar_my_neighbour": "f1ea39aa8309eeee",
+    "game=shed game.players=3 game.strategy=[keep_options,random]": "affa4200ec5f94d6",
+    "game=shed deck=new_deck": "2312d606750f32f1",
+    "game=triads deck=new_deck": "8cc34cd1d3db498f",
+}
+
+
+@pytest.mark.parametrize(("words", "digest"), PINNED.items())
+def test_pinned_digests(words, digest):
+    assert played(f"{words} trials=10_000").digest[:16] == digest
+
+
+def test_every_game_is_pinned():
+    assert {words.split()[0] for words in PINNED} == {f"game={name}" for name in built_in_games()}
+
+
+@pytest.fixture
+def old_store(folder):
+    """The database is kept as SQL, and upgraded as a user would. Pictures are left out."""
+    shutil.copytree(FORMAT_1, folder, dirs_exist_ok=True)
+    with closing(sqlite3.connect("mlflow.db")) as database:
+        database.executescript((FORMAT_1 / "mlflow.sql").read_text("utf-8"))
+    _upgrade_db(create_engine(f"sqlite:///{folder / 'mlflow.db'}"))
+
+
+def test_a_store_of_format_1_opens_and_reproduces(old_store, cli):
+    shown = cli("show", "last", "--json").json
+    assert (shown["digest"], len(shown["cells"]), len(shown["findings"])) == (STORED, 4, 5)
+    study = cardlab.load(trust_code=True)
+    assert [cell.to_json()["outcomes"] for cell in study.cells] == [
+        cell["outcomes"] for cell in shown["cells"]
+    ]
+    assert study.cells[2].outcomes["emptied"]["mean_fraction"] == "13/37"
+    assert "fit_p1_rounds_won_on_rounds" in study.figures()
+    assert cli("export", shown["cells"][1]["run_id"], "rows.csv", "--trust-code").status == 0
+    assert cli("reproduce", "last", "--trust-code", "--json").json["digest"] == STORED
+
+
+def test_the_configs_of_format_1_reproduce_without_their_store(store, cli):
+    largest = max(FORMAT_1.rglob("config.yaml"), key=lambda path: path.stat().st_size)
+    assert cli("reproduce", largest, "--trust-code", "--json").json["digest"] == STORED
+
+
+def test_a_checkpoint_of_format_1_opens_and_equals_fresh_counts(old_store, cli):
+    (listed,) = cli("checkpoints", "--json").json["checkpoints"]
+    assert (listed["game"], listed["trials"], listed["state"]) == ("war", 40, "finished")
+    fresh = played(
+        "game=war game.pickup=p1_first deck.jokers=2 deck.joker_probability=0.5 trials=40"
+    )
+    saved = read_tally(Path(listed["file"]))
+    assert (saved.digest, saved.records) == (fresh.digest, fresh.tally.records)
