@@ -167,7 +167,8 @@ def games_needed(estimate: Estimate) -> int | None:
     """To decide the sign four times in five, if the effect is as large as it now seems."""
     if not estimate.se > 0 or not estimate.value:
         return None
-    return int(float(f"{estimate.n * (POWER * estimate.se / estimate.value) ** 2:.2g}"))
+    games = estimate.n * (POWER * estimate.se / estimate.value) ** 2
+    return max(int(float(f"{games:.2g}")), FEWEST_GAMES)
 
 
 def questions(cells: Sequence[CellResult], axes: Sequence[str]) -> list[Question]:

@@ -23,7 +23,7 @@ from cardlab.pipeline.playing.job import Job
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.tracking.recorder import Recorder
 from cardlab.pipeline.tracking.store import Store, our_defaults
-from cardlab.sims.errors import Failure, TrialFailed
+from cardlab.sims.errors import BadInput, Failure, TrialFailed
 from cardlab.sims.tally import Tally
 
 KEPT = "The counts so far are kept, and the same command goes on from them."
@@ -148,6 +148,8 @@ def launch(
 ) -> Study:
     """Play the plan and record it. Cells that fail are in the study's `errors`."""
     compile_users_games(plan.points)
+    if not plan.points and (faults := Study.of(plan, []).errors):  # nothing is played, or lost
+        raise BadInput(faults[0])
     saved = (
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )

@@ -44,6 +44,7 @@ BAD = [
     ("precision.outcome=rounds", "precision.absolute"),
     ("precision.outcome=result precision.relative=0.1", "precision.value=p1"),
     ("game=shed study=war_jokers", "needs a game with the outcomes"),
+    ("experiment=new_deck deck=set", "does not suit this grid"),
     ("war", "key=value"),
     ("--dryrun", "Did you mean '--dry-run'"),
 ]

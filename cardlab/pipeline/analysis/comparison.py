@@ -16,12 +16,11 @@ def changed_keys(a: CellResult, b: CellResult) -> dict[str, list[Any]]:
     changed = {
         k: [a.params.get(k), b.params.get(k)] for k in keys if a.params.get(k) != b.params.get(k)
     }
-    same_rules = not set(changed) - {"trials", "method"}
-    return changed | (
-        {"code": [a.identity[:8], b.identity[:8]]}
-        if same_rules and a.identity != b.identity
-        else {}
-    )
+    if a.identity != b.identity and not set(changed) - {"trials", "method"}:
+        changed["code"] = [a.identity[:8], b.identity[:8]]
+    if a.asked != b.asked:
+        changed["fits"] = [[fit.formula for fit in cell.asked] for cell in (a, b)]
+    return changed
 
 
 def shared_trials(a: CellResult, b: CellResult) -> int:

@@ -79,6 +79,8 @@ class Study:
                     raise BadInput(f"each row of '{item.name}' needs {len(item.columns)} values")
                 items.append(item)
         except Exception as error:
+            if self.module.built_in and isinstance(error, BadInput):
+                return items, f"study={self.module.name} does not suit this grid. {error}"
             return items, f"The study module failed. {self.module.blame(error)}"
         return items, None
 

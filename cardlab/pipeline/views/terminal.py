@@ -10,6 +10,7 @@ from typing import Any
 from cardlab.pipeline.analysis.axes import effects, lead_groups
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.study import Study
+from cardlab.pipeline.config.plan import short_name
 from cardlab.pipeline.views.sheets import cells_sheet, outcomes_sheet
 from cardlab.pipeline.views.text import table
 
@@ -22,7 +23,9 @@ def question_of(study: Study) -> str:
     groups = lead_groups(study)
     games = " and ".join(dict.fromkeys(cell.params["game"] for cell in study.all_cells))
     if len(groups) == 1 and groups[0].axes:
-        return f"In {games}, how does the {groups[0].title} depend on {', '.join(groups[0].axes)}?"
+        *first, last = map(short_name, groups[0].axes)
+        axes = f"{', '.join(first)} and {last}" if first else last
+        return f"In {games}, how does the {groups[0].title} depend on {axes}?"
     return f"How does {games or study.name} play out?"
 
 
@@ -36,7 +39,11 @@ def headline(study: Study) -> list[str]:
             lines.append(f"The {group.title} is {known[0][0].interval()}.")
         elif known:
             ends = [f"{e.interval()} at {label}" for e, label in (known[0], known[-1])]
-            most = f" {effects(group)[0].axis} matters most." if len(group.axes) > 1 else ""
+            most = (
+                f" Of the axes, {effects(group)[0].axis} matters most."
+                if len(group.axes) > 1
+                else ""
+            )
             lines.append(f"The {group.title} runs from {ends[0]} to {ends[1]}.{most}")
     return lines
 

@@ -1,6 +1,6 @@
 """The compiled kit's types, and how they lie in memory.
 
-`pile.py` and `table.py` here give them the methods of `sims/table.py`, which documents them.
+`card.py`, `pile.py` and `table.py` give them the methods of `sims/table.py`.
 Every misuse raises Fault. The trial is then played again in plain Python, to say what and where.
 """
 

@@ -1,4 +1,4 @@
-"""Cards and piles, compiled. A pile is a ring of card codes between two counters."""
+"""Piles, compiled. A pile is a ring of card codes between two counters."""
 
 import operator
 from typing import Any
@@ -11,25 +11,14 @@ from cardlab.sims.native import draws, simd
 from cardlab.sims.native.draws import COINS, RING, WORDS, u64
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
-    ATTRIBUTES,
-    CARD_ROWS,
-    FACTS,
-    HAS,
     HEAD,
     INDEX,
-    IS_JOKER,
-    LIKENESS_SHIFT,
     LIMIT,
     MARKS,
     NUMBER,
-    POINTS,
     RANK_SHIFT,
-    RELATION,
     STRIDE,
     TAIL,
-    UNKNOWN,
-    VALUE,
-    WORD,
     Card,
     Fault,
     Pile,
@@ -51,70 +40,6 @@ from cardlab.sims.table import MAX_PILES, MAX_SIDES
 
 STROKE = 16  # cards copied at once; even a full ring has this many free places after its tail
 _ring_at, _load_stroke = viewer(types.int32), simd.loader(simd.Vector(32, STROKE))
-
-
-@inline
-def fact(holder: Any, word: int, which: int, index: int) -> Any:
-    if rarely(not 0 <= word - WORD < holder._state.vocabulary):
-        raise Fault
-    value = holder._facts[(CARD_ROWS + (word - WORD) * FACTS + which) * RING + index]
-    if rarely(value == UNKNOWN):
-        raise Fault
-    return value
-
-
-@attribute(Card)
-def rank(card: Any) -> Any:
-    if rarely(not card._state.ordered):
-        raise Fault
-    return card._code >> RANK_SHIFT
-
-
-@attribute(Card)
-def is_joker(card: Any) -> Any:
-    return card._facts[IS_JOKER * RING + (card._code & INDEX)] != 0
-
-
-@attribute(Card)
-def attributes(card: Any) -> Any:
-    return card._facts[ATTRIBUTES * RING + (card._code & INDEX)] + 0
-
-
-@method(Card)
-def has(card: Any, word: int) -> Any:
-    return fact(card, word, HAS, card._code & INDEX) != 0
-
-
-@method(Card)
-def same(card: Any, other: Card, attribute: int) -> Any:
-    mine = fact(card, attribute, VALUE, card._code & INDEX)
-    return mine != 0 and mine == fact(card, attribute, VALUE, other._code & INDEX)
-
-
-@method(Card)
-def alike(card: Any, other: Card) -> Any:
-    return (card._code ^ other._code) >> LIKENESS_SHIFT & INDEX == 0
-
-
-@method(Card)
-def related(card: Any, other: Card, relation: int = WORD) -> Any:
-    row = fact(card, relation, RELATION, 0) + (card._code & INDEX) * card._state.full
-    return card._facts[row + (other._code & INDEX)] != 0
-
-
-@method(Card)
-def points(card: Any, points: int) -> Any:
-    return fact(card, points, POINTS, card._code & INDEX) + 0
-
-
-@operation(Card, operator.eq)
-def _equal(card: Any, other: Card) -> Any:
-    return card._code == other._code
-
-
-@operation(Card, operator.ne)
-def _unequal(card: Any, other: Card) -> Any:
-    return card._code != other._code
 
 
 @inline

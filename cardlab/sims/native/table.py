@@ -7,6 +7,7 @@ from numba.extending import overload
 
 from cardlab.sims import streams
 from cardlab.sims.native import draws
+from cardlab.sims.native.card import fact
 from cardlab.sims.native.draws import DEAL, WORDS
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
@@ -24,7 +25,7 @@ from cardlab.sims.native.layout import (
     Table,
 )
 from cardlab.sims.native.memory import attribute, method, rarely
-from cardlab.sims.native.pile import below, fact, make_piles, toss
+from cardlab.sims.native.pile import below, make_piles, toss
 from cardlab.sims.outcomes import CAPPED, ENDLESS
 from cardlab.sims.table import MAX_SIDES
 
