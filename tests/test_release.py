@@ -21,13 +21,15 @@ FORMAT_1 = Path(__file__).parent / "fixtures/format1"
 STORED = "7190a7b3395042790ec11ae9b78944fa67fe1ee8d1ad4e8265f1668f49c8f198"
 PINNED = {
     "game=ride_the_bus game.start=13": "d995e1cb37fd8489",
-    "game=ride_the_bus deck.jokers=2 deck.joker_probability=0.3 +game.draws.Joker=5 seed=7": "67c6e68661bcff88",
+    "game=ride_the_bus deck.jokers=2 deck.joker_probability=0.3 "
+    "+game.draws.Joker=5 seed=7": "67c6e68661bcff88",
     "game=ride_the_bus game.start=13 method=exact": "b591aa138b7785b2",
     "game=war": "003a286a6fdcffbe",
     "game=war deck.jokers=2 deck.joker_probability=0.5 seed=7": "71a63fb6c5f586f6",
     "game=war game.pickup=p1_first game.short_war=last_card": "9ccff436468787be",
     "game=war game.pickup=reshuffle": "32feabea49d0d341",
-    "game=war deck.ranks=3 game.face_down=0 game.pickup=last_played_first method=exact": "0fa9feaede68f712",
+    "game=war deck.ranks=3 game.face_down=0 "
+    "game.pickup=last_played_first method=exact": "0fa9feaede68f712",
     "game=beggar_my_neighbour": "f1ea39aa8309eeee",
     "game=shed game.players=3 game.strategy=[keep_options,random]": "affa4200ec5f94d6",
     "game=shed deck=new_deck": "2312d606750f32f1",
