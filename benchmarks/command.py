@@ -52,7 +52,7 @@ def plain_study() -> float:
 
 
 def two_bare_kernels() -> float:
-    work, games = work_of("game=war"), 10_000_000
+    work, games = work_of("game=war"), LONG_RUN // 4
     play_chunk(work, 0, 100)
     with ThreadPoolExecutor(2) as pool:
         halves = pool.map(play_chunk, [work] * 2, (0, games), (games, 2 * games))
@@ -90,15 +90,10 @@ def fresh_study() -> float:
 def long() -> Iterator[Figure]:
     with scratch() as folder:
         cardlab(folder, "game=war trials=1000")
-        before = two_bare_kernels()
-        ours = LONG_RUN / cardlab(folder, f"game=war trials={LONG_RUN} cluster.workers=2") / 1e6
-        pairs = [(ours, (before + two_bare_kernels()) / 2)]
-    yield Figure(
-        "200 million games of War on two workers, to two bare kernels",
-        "0.85",
-        pairs,
-        "million games/s",
-    )
+        words = f"game=war trials={LONG_RUN} cluster.workers=2"
+        pairs = side_by_side(lambda: LONG_RUN / cardlab(folder, words) / 1e6, two_bare_kernels, 3)
+    name = "200 million games of War on two workers, to two bare kernels"
+    yield Figure(name, "0.85", pairs, "million games/s")
 
 
 def grid() -> Iterator[Figure]:

@@ -56,7 +56,7 @@ def cpu(process: psutil.Process) -> float:
 def chunk_costs(folder: Path, words: str, size: int, chunks: int) -> tuple[float, float]:
     """Processor seconds a chunk, of the driver and of a scheduler in a process of its own.
 
-    They are the difference between two runs, so that start-up and recording drop out.
+    The same games are played in few chunks and in many, so that all other costs drop out.
     """
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -69,7 +69,7 @@ def chunk_costs(folder: Path, words: str, size: int, chunks: int) -> tuple[float
             stack.callback(process.kill)
         keys = f"{words} cluster=remote cluster.address={address} cluster.timeout=60"
 
-        def spent(count: int) -> tuple[float, float]:
+        def spent(size: int, count: int) -> tuple[float, float]:
             def now() -> tuple[float, float]:
                 return sum(psutil.Process().cpu_times()[2:4]), cpu(scheduler)
 
@@ -77,9 +77,10 @@ def chunk_costs(folder: Path, words: str, size: int, chunks: int) -> tuple[float
             cardlab(folder, f"{keys} cluster.chunk={size} trials={size * count}")
             return now()[0] - before[0], now()[1] - before[1]
 
-        spent(2)
-        few, many = spent(chunks // 10), spent(chunks + chunks // 10)
-    return (many[0] - few[0]) / chunks, (many[1] - few[1]) / chunks
+        spent(size, 2)
+        few, many = spent(10 * size, chunks // 10), spent(size, chunks)
+    more = chunks - chunks // 10
+    return (many[0] - few[0]) / more, (many[1] - few[1]) / more
 
 
 def figures() -> Iterator[Figure | str]:
@@ -90,7 +91,7 @@ def figures() -> Iterator[Figure | str]:
         cardlab(folder, "game=war trials=1000")
         pairs = [(first_checkpoint("1e12"), first_checkpoint("1e8"))]
         yield Figure("Time to the first checkpoint at 10^12 trials, to 10^8", "", pairs, "s")
-        for game, size, chunks in (("ride_the_bus", 100_000, 3000), ("war", 1_000_000, 100)):
+        for game, size, chunks in (("ride_the_bus", 100_000, 3000), ("war", 500_000, 300)):
             driver, scheduler = chunk_costs(folder, f"game={game}", size, chunks)
             cores = MAX_CHUNK_SECONDS / max(driver, scheduler)
             yield (

@@ -5,7 +5,6 @@ Only `MlflowClient` is used, so a caller's active run and tracking address are l
 
 import os
 import re
-import shutil
 import socket
 import tempfile
 import time
@@ -19,7 +18,7 @@ from urllib.parse import quote, unquote
 
 import psutil
 
-from cardlab.pipeline.files import replacing
+from cardlab.pipeline.tracking.database import create_database
 from cardlab.sims.errors import BadInput, CardlabError, Failure, first_line
 
 T = TypeVar("T")
@@ -91,7 +90,7 @@ class Store:
 
         def opened() -> Any:
             if self.file and not self.file.exists():
-                _create(self.file)
+                create_database(self.file)
             return MlflowClient(self.uri)
 
         return self.patiently(opened)
@@ -205,18 +204,3 @@ class Store:
             if not alive:
                 with suppress(Exception):  # a read-only store can still be read
                     self.client.set_terminated(run.info.run_id, "KILLED")
-
-
-def _create(file: Path) -> None:
-    """A new database appears whole or not at all, whether launches race or one is killed."""
-    from mlflow import MlflowClient
-
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        replacing(file, only_if_new=True) as spare,
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-    ):
-        spare.touch()  # fails early in a read-only folder
-        made = Path(folder) / "new.db"
-        MlflowClient(f"sqlite:///{made.as_posix()}")
-        shutil.copyfile(made, spare)

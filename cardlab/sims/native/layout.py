@@ -13,7 +13,7 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
 from cardlab.sims.native.draws import RING
-from cardlab.sims.native.memory import Shared, Struct, struct
+from cardlab.sims.native.memory import Shared, Struct, fields_behind, struct
 from cardlab.sims.table import MAX_PILES
 
 # A card is rank << 20 | likeness << 10 | index, and a word of the game is WORD + its number.
@@ -25,7 +25,7 @@ UNKNOWN = -(2**31)
 # Before those come the rows for the cards themselves.
 CODES, IS_JOKER, ATTRIBUTES, CARD_ROWS = range(4)
 # A pile is its marks, and then its ring of cards at two to a 64-bit word.
-HEAD, TAIL, LIMIT, NUMBER, MARKS = range(5)
+MARKS = ("_head", "_tail", "_limit", "_number")
 STRIDE = RING // 2 + 40  # so that two hands played in step do not share cache sets
 SAVED = MAX_PILES * (RING + 1)
 
@@ -67,6 +67,7 @@ class Piles(_Sequence):
 
 new_card = struct(Card, _state=STATE, _facts=_cards, _code=types.int64)
 new_pile = struct(Pile, _state=STATE, _facts=_cards, _marks=_numbers)
+fields_behind(Pile, "marks", MARKS)
 new_piles = struct(Piles, _first=Pile(), _count=types.int64)
 new_table = struct(Table, _first=Pile(), _order=_cards, _saved=_numbers)
 

@@ -2,15 +2,19 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
+from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
+    infer_getattr,
     intrinsic,
+    lower_getattr,
+    lower_setattr,
     make_attribute_wrapper,
     models,
     overload,
@@ -174,6 +178,52 @@ def struct(kind: type[Struct], **fields: Any) -> Any:
         return kind()(values), emit
 
     return intrinsic(construct)
+
+
+def _labelled(builder: Any, access: Any, label: str) -> Any:
+    """Tells LLVM that this load or store never touches what has another label."""
+    module, zero = builder.module, ir.IntType(64)(0)
+    kind = module.add_metadata([label, module.add_metadata(["cardlab"]), zero])
+    access.set_metadata("tbaa", module.add_metadata([kind, kind, zero]))
+    return access
+
+
+def fields_behind(kind: type[Struct], pointer: str, names: Sequence[str]) -> None:
+    """Attributes that can be set too, for the 64-bit numbers that a struct's pointer leads to."""
+
+    @infer_getattr
+    class Fields(AttributeTemplate):
+        key = kind
+
+        def generic_resolve(self, value: Any, name: str) -> Any:
+            return types.int64 if name in names else None
+
+    def register(name: str) -> None:
+        def place(context: Any, builder: Any, value: Any) -> Any:
+            base = getattr(cgutils.create_struct_proxy(kind())(context, builder, value), pointer)
+            return builder.gep(base, [ir.IntType(64)(names.index(name))], inbounds=True)
+
+        @lower_getattr(kind, name)
+        def get(context: Any, builder: Any, _: Any, value: Any) -> Any:
+            return _labelled(builder, builder.load(place(context, builder, value)), name)
+
+        @lower_setattr(kind, name)
+        def put(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            number = context.cast(builder, args[1], signature.args[1], types.int64)
+            _labelled(builder, builder.store(number, place(context, builder, args[0])), name)
+
+    for name in names:
+        register(name)
+
+
+@intrinsic
+def write_card(context: Any, cards: Any, index: Any, code: Any) -> Any:
+    """`cards[index] = code`, which is known to change none of the `fields_behind`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        _labelled(builder, builder.store(args[2], builder.gep(args[0], [args[1]])), "card")
+
+    return types.void(cards, types.int64, cards.dtype), emit
 
 
 def _chooser(kind: type[Struct], function: Callable[..., Any]) -> Callable[..., Any]:

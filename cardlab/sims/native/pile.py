@@ -11,14 +11,10 @@ from cardlab.sims.native import draws, simd
 from cardlab.sims.native.draws import COINS, RING, WORDS, u64
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
-    HEAD,
     INDEX,
-    LIMIT,
     MARKS,
-    NUMBER,
     RANK_SHIFT,
     STRIDE,
-    TAIL,
     Card,
     Fault,
     Pile,
@@ -35,6 +31,7 @@ from cardlab.sims.native.memory import (
     rarely,
     same_place,
     viewer,
+    write_card,
 )
 from cardlab.sims.table import MAX_PILES, MAX_SIDES
 
@@ -65,7 +62,7 @@ def below(state: Any, n: int) -> Any:
 
 @attribute(Pile)
 def _cards(pile: Any) -> Any:
-    return _ring_at(pile._marks, MARKS)
+    return _ring_at(pile._marks, len(MARKS))
 
 
 @inline
@@ -81,8 +78,8 @@ def make_piles(beside: Any, number: int, count: int) -> Any:
         raise Fault
     first = nth_pile(beside, state.piles - number)
     for n in range(count):
-        marks = offset(first._marks, n * STRIDE)
-        marks[HEAD], marks[TAIL], marks[LIMIT], marks[NUMBER] = 0, 0, state.size, state.piles + n
+        pile = nth_pile(first, n)
+        pile._head, pile._tail, pile._limit, pile._number = 0, 0, state.size, state.piles + n
     state.piles += count
     return new_piles((first, count))
 
@@ -101,17 +98,17 @@ def _nth(piles: Any, n: int) -> Any:
 
 @operation(Pile, len)
 def _size(pile: Any) -> Any:
-    return pile._marks[TAIL] - pile._marks[HEAD]
+    return pile._tail - pile._head
 
 
 @operation(Pile, bool)
 def _filled(pile: Any) -> Any:
-    return pile._marks[HEAD] < pile._marks[TAIL]
+    return pile._head < pile._tail
 
 
 @operation(Pile, operator.not_)
 def _empty(pile: Any) -> Any:
-    return pile._marks[HEAD] >= pile._marks[TAIL]
+    return pile._head >= pile._tail
 
 
 @operation(Pile, operator.eq, operator.is_)
@@ -121,7 +118,7 @@ def _same_pile(pile: Any, other: Pile) -> Any:
 
 @operation(Pile, operator.getitem)
 def _peek(pile: Any, position: int) -> Any:
-    head, tail = pile._marks[HEAD], pile._marks[TAIL]
+    head, tail = pile._head, pile._tail
     if rarely(not head - tail <= position < tail - head):
         raise Fault
     code = pile._cards[(tail + position if position < 0 else head + position) & INDEX]
@@ -135,52 +132,52 @@ def top(pile: Any) -> Any:
 
 @method(Pile)
 def draw(pile: Any) -> Any:
-    head = pile._marks[HEAD]
-    if rarely(head >= pile._marks[TAIL]):
+    head = pile._head
+    if rarely(head >= pile._tail):
         raise Fault
-    pile._marks[HEAD] = head + 1
+    pile._head = head + 1
     return new_card((pile._state, pile._facts, pile._cards[head & INDEX]))
 
 
 @method(Pile)
 def take(pile: Any, position: int) -> Any:
-    card, last = pile[position], pile._marks[TAIL] - 1
-    for at in range(last + 1 + position if position < 0 else pile._marks[HEAD] + position, last):
+    card, last = pile[position], pile._tail - 1
+    for at in range(last + 1 + position if position < 0 else pile._head + position, last):
         pile._cards[at & INDEX] = pile._cards[(at + 1) & INDEX]
-    pile._marks[TAIL] = last
+    pile._tail = last
     return card
 
 
 @method(Pile)
 def draw_any(pile: Any) -> Any:
-    if pile._state.stacked and pile._marks[NUMBER] == pile._state.opened - 1:
+    if pile._state.stacked and pile._number == pile._state.opened - 1:
         return pile.draw()
     return pile.take(below(pile._state, len(pile)))
 
 
 def _card_under(pile: Any, cards: Any) -> None:
-    tail = pile._marks[TAIL]
-    if rarely(tail - pile._marks[HEAD] >= pile._marks[LIMIT]):
+    tail = pile._tail
+    if rarely(tail - pile._head >= pile._limit):
         raise Fault
-    pile._cards[tail & INDEX] = cards._code
-    pile._marks[TAIL] = tail + 1
+    write_card(pile._cards, tail & INDEX, cards._code)
+    pile._tail = tail + 1
 
 
 def _cards_under(pile: Any, cards: Any) -> None:
-    tail = pile._marks[TAIL]
-    if rarely(tail - pile._marks[HEAD] > pile._marks[LIMIT] - len(cards)):
+    tail = pile._tail
+    if rarely(tail - pile._head > pile._limit - len(cards)):
         raise Fault
     for n, card in enumerate(cards):
-        pile._cards[(tail + n) & INDEX] = card._code
-    pile._marks[TAIL] = tail + len(cards)
+        write_card(pile._cards, (tail + n) & INDEX, card._code)
+    pile._tail = tail + len(cards)
 
 
 def _card_on_top(pile: Any, cards: Any) -> None:
-    head = pile._marks[HEAD] - 1
-    if rarely(pile._marks[TAIL] - head > pile._marks[LIMIT]):
+    head = pile._head - 1
+    if rarely(pile._tail - head > pile._limit):
         raise Fault
-    pile._cards[head & INDEX] = cards._code
-    pile._marks[HEAD] = head
+    write_card(pile._cards, head & INDEX, cards._code)
+    pile._head = head
 
 
 @part
@@ -192,26 +189,26 @@ def _copy(ring: Any, to: int, source: Any, head: int, size: int) -> None:
 @inline
 def _empty_into(pile: Any, cards: Any) -> tuple[int, int]:
     """Where the cards lay, and how many they were."""
-    head, size = cards._marks[HEAD], len(cards)
-    if rarely(same_place(pile._marks, cards._marks) or len(pile) + size > pile._marks[LIMIT]):
+    head, size = cards._head, len(cards)
+    if rarely(same_place(pile._marks, cards._marks) or len(pile) + size > pile._limit):
         raise Fault
-    cards._marks[HEAD] = cards._marks[TAIL] = 0
+    cards._head = cards._tail = 0
     return head, size
 
 
 def _pile_under(pile: Any, cards: Any) -> None:
-    (head, size), tail = _empty_into(pile, cards), pile._marks[TAIL]
+    (head, size), tail = _empty_into(pile, cards), pile._tail
     if rarely(size > STROKE or max(head & INDEX, tail & INDEX) > RING - STROKE):
         _copy(pile._cards, tail, cards._cards, head, size)
     else:
         simd.store(pile._cards, tail & INDEX, _load_stroke(cards._cards, head & INDEX))
-    pile._marks[TAIL] = tail + size
+    pile._tail = tail + size
 
 
 def _pile_on_top(pile: Any, cards: Any) -> None:
     head, size = _empty_into(pile, cards)
-    pile._marks[HEAD] -= size
-    _copy(pile._cards, pile._marks[HEAD], cards._cards, head, size)
+    pile._head -= size
+    _copy(pile._cards, pile._head, cards._cards, head, size)
 
 
 def _takes_card_or_pile(name: str, for_card: Any, for_pile: Any, for_several: Any = None) -> None:
@@ -236,7 +233,7 @@ def _shuffle_ring(key: Any, used: int, cards: Any, size: int, head: int) -> Any:
 
 @method(Pile)
 def shuffle(pile: Any) -> Any:
-    state, cards, head = pile._state, pile._cards, pile._marks[HEAD]
+    state, cards, head = pile._state, pile._cards, pile._head
     if len(pile) == 2:
         other = (head + toss(state)) & INDEX
         cards[head & INDEX], cards[other] = cards[other], cards[head & INDEX]
@@ -258,14 +255,14 @@ def _sort_ring(cards: Any, head: int, tail: int) -> None:
 def sort(pile: Any) -> Any:
     if rarely(len(pile) > 0 and not pile._state.ordered):
         raise Fault
-    _sort_ring(pile._cards, pile._marks[HEAD], pile._marks[TAIL])
+    _sort_ring(pile._cards, pile._head, pile._tail)
 
 
 @method(Pile)
 def reverse(pile: Any) -> Any:
     cards = pile._cards
     for n in range(len(pile) // 2):
-        a, b = (pile._marks[HEAD] + n) & INDEX, (pile._marks[TAIL] - 1 - n) & INDEX
+        a, b = (pile._head + n) & INDEX, (pile._tail - 1 - n) & INDEX
         cards[a], cards[b] = cards[b], cards[a]
 
 
@@ -273,8 +270,8 @@ def reverse(pile: Any) -> Any:
 def deal(pile: Any, players: int, each: int = -1) -> Any:
     if rarely(players < 1 or not -1 <= each <= MAX_SIDES):
         raise Fault
-    hands = make_piles(pile, pile._marks[NUMBER], players)
-    head, count = pile._marks[HEAD], len(pile) if each == -1 else each * players
+    hands = make_piles(pile, pile._number, players)
+    head, count = pile._head, len(pile) if each == -1 else each * players
     if rarely(count > len(pile)):
         raise Fault
     for seat in range(players):
@@ -282,6 +279,6 @@ def deal(pile: Any, players: int, each: int = -1) -> Any:
         while seat + size * players < count:
             hand._cards[size] = pile._cards[(head + seat + size * players) & INDEX]
             size += 1
-        hand._marks[TAIL] = size
-    pile._marks[HEAD] = head + count
+        hand._tail = size
+    pile._head = head + count
     return hands

@@ -11,13 +11,10 @@ from cardlab.sims.native.card import fact
 from cardlab.sims.native.draws import DEAL, WORDS
 from cardlab.sims.native.jit import INLINE, inline, part
 from cardlab.sims.native.layout import (
-    HEAD,
     INDEX,
     LIKENESS_SHIFT,
-    LIMIT,
     SAVED,
     SORTED,
-    TAIL,
     Card,
     Fault,
     Pile,
@@ -51,7 +48,7 @@ def pile(table: Any, limit: int = -1) -> Any:
         raise Fault
     made = make_piles(table._first, 0, 1)._first
     if limit != -1:
-        made._marks[LIMIT] = min(limit, made._state.size)
+        made._limit = min(limit, made._state.size)
     return made
 
 
@@ -61,7 +58,7 @@ def _open(table: Any) -> Any:
     state = stock._state
     if rarely(state.opened != 0):
         raise Fault
-    state.opened, stock._marks[TAIL] = state.piles, state.size
+    state.opened, stock._tail = state.piles, state.size
     for n in range(state.size):
         stock._cards[n] = table._order[n]
     return stock
@@ -143,8 +140,8 @@ def _visit_card(thing: Any, saved: Any, at: int, save: bool) -> int:
 
 
 def _visit_pile(thing: Any, saved: Any, at: int, save: bool) -> int:
-    at, place = _visit(len(thing), saved, at, save), thing._marks[HEAD]
-    while at >= 0 and place < thing._marks[TAIL]:
+    at, place = _visit(len(thing), saved, at, save), thing._head
+    while at >= 0 and place < thing._tail:
         at = _visit(thing._cards[place & INDEX] >> LIKENESS_SHIFT & INDEX, saved, at, save)
         place += 1
     return at
