@@ -1,14 +1,18 @@
 """Whole processes, from the command to the stored result, with compiled code in the cache."""
 
 import random
+import statistics
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
-from measuring import Figure, cardlab, python, scratch, seconds, side_by_side, work_of
+import psutil
+from measuring import Figure, cardlab, python, scratch, seconds, side_by_side, start, work_of
 
 from cardlab.sims.chunk import play_chunk
 
-LONG_RUN = 200_000_000
+LONG_RUN, TURN_SECONDS = 300_000_000, 4
 OPEN_STORE = """
 import distributed, hydra, matplotlib.pyplot, mlflow, numba, statsmodels.api
 client = mlflow.MlflowClient("sqlite:///mlflow.db")
@@ -30,7 +34,7 @@ for cell in range(int(sys.argv[1])):
 """
 
 
-def plain_loop(start: int) -> int:
+def plain_loop(first: int) -> int:
     deck = [4, 3, 2, 1, *[0] * 9] * 4
     pile: list[int] = []
 
@@ -39,7 +43,7 @@ def plain_loop(start: int) -> int:
             pile.append(card := random.choice(deck))
             deck.remove(card)
 
-    deal(start)
+    deal(first)
     while pile and deck:
         pile.remove(card := random.choice(pile))
         deal(card)
@@ -48,15 +52,15 @@ def plain_loop(start: int) -> int:
 
 def plain_study() -> float:
     """5,000 games for each start, scaled to a million."""
-    return 200 * seconds(lambda: [plain_loop(start) for start in range(6, 14) for _ in range(5000)])
+    return 200 * seconds(lambda: [plain_loop(n) for n in range(6, 14) for _ in range(5000)])
 
 
 def two_bare_kernels() -> float:
-    work, games = work_of("game=war"), LONG_RUN // 4
+    work, games = work_of("game=war"), 2_000_000
     play_chunk(work, 0, 100)
     with ThreadPoolExecutor(2) as pool:
-        halves = pool.map(play_chunk, [work] * 2, (0, games), (games, 2 * games))
-        return 2 * games / seconds(list, halves) / 1e6
+        times = pool.map(lambda first: seconds(play_chunk, work, first, first + games), (0, games))
+        return sum(games / taken for taken in times) / 1e6
 
 
 def small() -> Iterator[Figure]:
@@ -88,11 +92,25 @@ def fresh_study() -> float:
 
 
 def long() -> Iterator[Figure]:
+    """A machine's speed drifts, so the run is paused now and then for the bare side."""
     with scratch() as folder:
         cardlab(folder, "game=war trials=1000")
-        words = f"game=war trials={LONG_RUN} cluster.workers=2"
-        pairs = side_by_side(lambda: LONG_RUN / cardlab(folder, words) / 1e6, two_bare_kernels, 3)
-    name = "200 million games of War on two workers, to two bare kernels"
+        bare, ours = [two_bare_kernels()], 0.0
+        run = start(folder, "cardlab", "run", "game=war", f"trials={LONG_RUN}", "cluster.workers=2")
+        while True:
+            began = time.perf_counter()
+            with suppress(psutil.TimeoutExpired):
+                run.wait(TURN_SECONDS)
+            ours += time.perf_counter() - began
+            if not run.is_running():
+                break
+            run.suspend()
+            bare.append(two_bare_kernels())
+            run.resume()
+        if run.wait():
+            raise SystemExit("The run failed.")
+    pairs = [(LONG_RUN / ours / 1e6, statistics.mean(bare))]
+    name = "300 million games of War on two workers, to two bare kernels"
     yield Figure(name, "0.85", pairs, "million games/s")
 
 

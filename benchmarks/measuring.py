@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 from cardlab.pipeline.config.grid import make_plan
 from cardlab.sims.chunk import Work
 
@@ -84,3 +86,9 @@ def python(folder: Path, *words: str) -> float:
 
 def cardlab(folder: Path, words: str) -> float:
     return python(folder, "-m", "cardlab", "run", *words.split(), "resume=false")
+
+
+def start(folder: Path, *words: str) -> psutil.Popen:
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-m", *words]
+    return psutil.Popen(command, cwd=folder, env=ENV, stdout=quiet, stderr=quiet)

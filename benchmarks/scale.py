@@ -1,25 +1,17 @@
 """The driver's memory, its start, and what a chunk costs it and the scheduler."""
 
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
-from measuring import ENV, Figure, cardlab, scratch
+from measuring import Figure, cardlab, scratch, start
 
 from cardlab.pipeline.playing.dispatch import MAX_CHUNK_SECONDS
 
 LOCAL = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
-
-
-def start(folder: Path, *words: str) -> psutil.Popen:
-    quiet = subprocess.DEVNULL
-    command = [sys.executable, "-m", *words]
-    return psutil.Popen(command, cwd=folder, env=ENV, stdout=quiet, stderr=quiet)
 
 
 def peak_megabytes(folder: Path, trials: str) -> float:

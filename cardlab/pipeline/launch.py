@@ -9,6 +9,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,13 @@ class _Record:
         self.recorder.finish(study)
 
 
+def _import_ahead(plan: Plan) -> None:
+    """While the games are played, and not after them, when the other cores would stand idle."""
+    import_module("matplotlib.figure")
+    if any(point.fits for point in plan.points):
+        import_module("statsmodels.genmod.generalized_linear_model")
+
+
 def _results(events: Events, count: int, record: _Record | None) -> dict[Point, CellResult]:
     results: dict[Point, CellResult] = {}
     while len(results) < count:
@@ -165,6 +173,8 @@ def launch(
         try:
             events = stack.enter_context(_playing(plan, jobs, saved, progress, client))
             record = _Record(store, plan, tags or {}, progress) if store else None
+            if record:
+                _import_ahead(plan)
             results = _results(events, len(jobs), record)
             study = Study.of(plan, [results[point] for point in plan.points])
             if record:

@@ -71,7 +71,7 @@ class Dispatcher:
                 if time.monotonic() > save_at:
                     began = time.monotonic()
                     self._save()
-                    save_at = began + max(SAVE_SECONDS, 20 * (time.monotonic() - began))
+                    save_at = began + max(SAVE_SECONDS, 40 * (time.monotonic() - began))
                 self.progress.update(self.done, self.total)
         finally:
             self._save()
