@@ -58,6 +58,9 @@ class Source:
         lines = [line for frame, line in frames if frame.f_code.co_filename == self.filename]
         ours = type(error).__module__.startswith("cardlab")
         message = str(error) if ours else f"{type(error).__name__}: {error}"
+        owner = getattr(error, "obj", None)
+        if isinstance(error, AttributeError) and type(owner).__module__.startswith("cardlab"):
+            message += f". {nearest(error.name, (n for n in dir(owner) if n[0] != '_'))}"
         return f"{self.place(lines[-1]) if lines else Path(self.filename).name}\n{message}"
 
 

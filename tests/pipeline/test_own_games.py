@@ -62,7 +62,8 @@ def test_a_new_game_from_its_file_to_a_reproduced_run(cli, store, folder):
             "out.turns = 1\nout.turns = len(f'{stock}')",
             "line 8.*\nThis cannot be compiled.*plain=true",
         ),
-        ("out.turns = 1\nstock.drow()", "line 8.*\nThis cannot be compiled"),
+        ("out.turns = 1\nstock.drow()", "line 8.*\n.*Did you mean 'draw'"),
+        ("out.turns = 1\nout.turns = stock.top in stock", "line 8.*\nThis cannot be compiled"),
         ("out.turns = 2.5", "line 7.*\n.*whole number"),
         ("play(table, rules, out)", "calls itself"),
     ],
@@ -155,6 +156,7 @@ def test_all_of_the_kit_is_the_same_compiled_and_plain(folder):
     )
     body = """
     hands = stock.deal(2, rules.hand)
+    out.turns = sum(card.rank for card in stock if card.has("red")) + max([1, len(hands)])
     for hand in hands:
         hand.sort()
         hand.reverse()

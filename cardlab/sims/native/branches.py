@@ -34,6 +34,8 @@ class Conditions(ast.NodeTransformer):
         if isinstance(node, ast.BoolOp):
             node.values = [self._test(value) for value in node.values]
             return node
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot):
+            return node  # Numba decides `x is None` by type, and must see it to do so
         return self.change((node.lineno, node.col_offset, node.end_col_offset), node)
 
     def visit_If(self, node: ast.If | ast.While) -> ast.AST:

@@ -149,6 +149,10 @@ def _compile(cell: Cell, any_rules: bool) -> tuple[Any, Translation]:
             )
         )
     except (NumbaError, UnsupportedBytecodeError, NotImplementedError, NameError) as error:
+        try:
+            play_trial(cell, 0)
+        except TrialFailed as failure:  # then it is wrong in any Python, which says it better
+            raise BadInput(failure.reason) from None
         raise _explain(translation, str(error)) from None
     compiled.disable_compile()
     return compiled, translation

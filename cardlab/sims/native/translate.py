@@ -189,6 +189,9 @@ class _Lower(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
+        adds_up = getattr(node.func, "id", "") in ("sum", "min", "max")
+        if adds_up and node.args and isinstance(items := node.args[0], ast.GeneratorExp):
+            node.args[0] = ast.copy_location(ast.ListComp(items.elt, items.generators), items)
         method = getattr(node.func, "attr", "")
         if method == "repeats" or (method == "put_under" and len(node.args) > 1):
             node.args = [ast.Tuple(node.args, ast.Load())]
