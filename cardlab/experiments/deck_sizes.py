@@ -133,15 +133,7 @@ def sizes(designs: list[Design], figure: Any) -> None:
         for (row, column), _ in np.ndenumerate(bands if len(options) <= 8 else []):
             if design := table[row][column]:
                 text = f"{design.size:,}" if design.size < 10**5 else f"{design.size:.0e}"
-                ax.text(
-                    column,
-                    row,
-                    text,
-                    ha="center",
-                    va="center",
-                    fontsize=8,
-                    color="white" if design.band == "ideal" else "black",
-                )
+                charts.label_square(ax, row, column, text, dark=design.band == "ideal")
         ax.set_title(f"{k} {'copy' if k == 1 else 'copies'} of each characteristic")
     figure.supxlabel("options in a category", fontsize=10)
     figure.supylabel("categories", fontsize=10)

@@ -161,7 +161,7 @@ def launch(
     saved = (
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
-    record, jobs = None, []
+    record = None
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
         stack.enter_context(warnings.catch_warnings())  # threads can mix up the caller's filters

@@ -64,10 +64,15 @@ class Group:
         return {levels: average(values) for levels, values in parts.items()}
 
 
+def lead_of(cell: CellResult, wanted: str | None) -> str:
+    """The outcome that leads: the wanted one if the cell has it, or else the game's length."""
+    return wanted if wanted and wanted in cell.columns else cell.length
+
+
 def lead_groups(study: Study) -> list[Group]:
     found: dict[tuple[str, bool], list[CellResult]] = {}
     for cell in study.cells:
-        outcome = study.outcome if study.outcome and study.outcome in cell.columns else cell.length
+        outcome = lead_of(cell, study.outcome)
         found.setdefault((outcome, bool(cell.columns[outcome].words)), []).append(cell)
     return [
         Group(cells, outcome, [a for a in study.axes if len({level_of(c, a) for c in cells}) > 1])

@@ -35,8 +35,8 @@ class Estimate:
         """For independent estimates."""
         return Estimate(self.value - other.value, math.hypot(self.se, other.se), self.n + other.n)
 
-    def scaled(self, factor: float, plus: float = 0.0) -> Estimate:
-        return Estimate(self.value * factor + plus, self.se * abs(factor), self.n, self.reach)
+    def scaled(self, factor: float) -> Estimate:
+        return Estimate(self.value * factor, self.se * abs(factor), self.n, self.reach)
 
     def between(self, low: float = -math.inf, high: float = math.inf) -> Verdict:
         """Whether the 95% interval lies inside these bounds, outside them, or across one."""
@@ -58,6 +58,14 @@ class Estimate:
             return f"{self} (exact)" if self.se == 0 and not self.n else f"{self} (n = {self.n:,})"
         value, low, high = (rounded(x, self.se) for x in (self.value, self.low, self.high))
         return f"{value} (95% interval {low} to {high}, n = {self.n:,})"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "estimate": finite(self.value),
+            "se": finite(self.se),
+            "n": int(self.n),
+            "interval": [finite(self.low), finite(self.high)],
+        }
 
 
 UNKNOWN = Estimate(math.nan, math.nan)
@@ -87,15 +95,7 @@ class Finding:
 
     def to_json(self) -> dict[str, Any]:
         found = {"claim": self.claim, "verdict": self.verdict, "evidence": self.evidence}
-        if (e := self.estimate) is None:
-            return found
-        interval = [finite(e.low), finite(e.high)]
-        return found | {
-            "estimate": finite(e.value),
-            "se": finite(e.se),
-            "n": int(e.n),
-            "interval": interval,
-        }
+        return found | self.estimate.to_json() if self.estimate else found
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Finding:

@@ -66,8 +66,7 @@ class FitResult:
             size = abs(term.value)
             number = rounded(size, term.se) if term.se > 1e-9 else f"{round(size, 9):.5g}"
             parts += ["−" if term.value < 0 else "+", number + f" {name}" * (name != "Intercept")]
-        left = self.fit.formula.partition("~")[0].strip()
-        left = f"logit P({left})" if self.fit.model == "logistic" else left
+        left = f"logit P({self.fit.left})" if self.fit.model == "logistic" else self.fit.left
         return f"{left} = {'−' * (parts[0] == '−')}{' '.join(parts[1:])}"
 
     @property

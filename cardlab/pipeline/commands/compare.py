@@ -6,7 +6,7 @@ from typing import Any
 
 from cardlab.pipeline.analysis.cells import CellResult
 from cardlab.pipeline.analysis.comparison import changed_keys, differences, pair_up, shared_trials
-from cardlab.pipeline.analysis.findings import Estimate, finite, rounded
+from cardlab.pipeline.analysis.findings import Estimate, rounded
 from cardlab.pipeline.commands import Output
 from cardlab.pipeline.config.plan import written
 from cardlab.pipeline.tracking.loading import load_run
@@ -16,12 +16,16 @@ from cardlab.pipeline.views.text import table
 MOST_PAIRS = 20
 
 
-def _json(e: Estimate) -> dict[str, Any]:
+def _pair_json(a: CellResult, b: CellResult) -> dict[str, Any]:
     return {
-        "estimate": finite(e.value),
-        "se": finite(e.se),
-        "n": e.n,
-        "interval": [finite(e.low), finite(e.high)],
+        "cells": [a.label, b.label],
+        "config": changed_keys(a, b),
+        "shared_trials": shared_trials(a, b),
+        "independent": not shared_trials(a, b),
+        "outcomes": {
+            name: {"a": x.to_json(), "b": y.to_json(), "difference": gap.to_json()}
+            for name, x, y, gap in differences(a, b)
+        },
     }
 
 
@@ -65,21 +69,9 @@ def do_compare(args: Namespace, output: Output) -> None:
     pairs = pair_up(first.cells, second.cells, [axis for axis in first.axes if axis in second.axes])
     paired = {cell for pair in pairs for cell in pair}
     alone = [[c.label for c in study.all_cells if c not in paired] for study in (first, second)]
-    listed = [
-        {
-            "cells": [a.label, b.label],
-            "config": changed_keys(a, b),
-            "shared_trials": shared_trials(a, b),
-            "independent": not shared_trials(a, b),
-            "outcomes": {
-                name: {"a": _json(x), "b": _json(y), "difference": _json(gap)}
-                for name, x, y, gap in differences(a, b)
-            },
-        }
-        for a, b in pairs
-    ]
-    output.json({"runs": [first.run_id, second.run_id], "pairs": listed, "unpaired": alone})
     if output.as_json:
+        listed = [_pair_json(a, b) for a, b in pairs]
+        output.json({"runs": [first.run_id, second.run_id], "pairs": listed, "unpaired": alone})
         return
     for letter, study in (("A", first), ("B", second)):
         print(f"{letter}: {study.run_id}  {study.command}")

@@ -151,6 +151,10 @@ class Fit:
         return _Reader(self.formula)
 
     @property
+    def left(self) -> str:
+        return self.formula.partition("~")[0].strip()
+
+    @property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.parsed.names, *self.by]))
 

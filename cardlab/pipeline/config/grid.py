@@ -52,10 +52,10 @@ def apply(tree: Tree, setting: Setting, value: Any) -> None:
         node[name] = type(inner)(inner) if inner is not None else Additions() if depth else {}
         node = node[name]
     old = node.get(last)
-    if not setting.values:
-        node.update({last: 0}) if len(parents) == 2 and parents[0] == "game" else node.pop(
-            last, None
-        )
+    if not setting.values and len(parents) == 2 and parents[0] == "game":
+        node[last] = 0  # a card's points: without an entry, the game's default would come back
+    elif not setting.values:
+        node.pop(last, None)
     elif setting.adds and last == "fits":
         node["+fits"] = [*node.get("+fits", []), *(value if isinstance(value, list) else [value])]
     elif setting.adds and isinstance(value, dict):

@@ -111,14 +111,14 @@ def too_many_cells(count: int, what: str = "The grid") -> BadInput:
     )
 
 
-def read_grid(grid: Any, options: Options, title: str = "grid") -> list[Setting]:
+def read_grid(grid: Any, options: Options) -> list[Setting]:
     """An experiment's grid. A list is a sweep, and text is read as on the command line."""
     if not isinstance(grid, Mapping):
-        raise BadInput(f"{title} must be lines such as `game.start: range(6,14)`, not {grid}.")
+        raise BadInput(f"grid must be lines such as `game.start: range(6,14)`, not {grid}.")
     settings = []
     for key, value in _dotted(grid):
         if value == []:
-            raise BadInput(f"{title}: {key} is an empty list. Give it at least one value.")
+            raise BadInput(f"grid: {key} is an empty list. Give it at least one value.")
         if isinstance(value, str):
             settings.append(parse(f"{key}={value}", options))
         else:

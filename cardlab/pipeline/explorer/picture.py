@@ -11,7 +11,7 @@ from cardlab.pipeline.analysis.cells import CellResult
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.study import Study
-from cardlab.pipeline.views.charts import bin_band, bin_width, binned, bins_for, body_of
+from cardlab.pipeline.views.charts import bin_band, bins_for, histogram
 from cardlab.pipeline.views.fit_charts import Rows
 from cardlab.pipeline.views.sheets import outcomes_sheet, words_for
 from cardlab.pipeline.views.style import COLOURS
@@ -84,20 +84,15 @@ def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
             lines[key].append(drawn)
     order = np.random.default_rng(0).permutation(len(points["x"]))  # no group hides the others
     points = {key: [values[n] for n in order] for key, values in points.items()}
-    response = fits[0].fit.formula.partition("~")[0].strip()
     labels = (
         words_for(regressor, cell) if regressor else "fitted value",
-        words_for(response, cell),
+        words_for(fits[0].fit.left, cell),
     )
     return Scatter(points, lines, labels, legend)
 
 
 def _bars(cell: CellResult, outcome: str) -> Columns:
-    values, chances = body_of(cell, outcome)
-    edges, heights, width = np.zeros(1), np.zeros(0), 1
-    if len(values):
-        width = bin_width(int(values[-1] - values[0]), bins_for(cell))
-        edges, heights = binned(values, chances, width)
+    edges, heights, width = histogram(cell, outcome, bins_for(cell))
     low, high = bin_band(cell, outcome, heights, width)
     middles, widths = edges[:-1] + width / 2, np.diff(edges)
     return {"x": middles, "width": widths, "top": heights, "low": low, "high": high}

@@ -145,6 +145,6 @@ def crew_for(plan: Plan, progress: Progress, client: Any = None) -> Iterator[Cre
         stack.callback(crew.close)
         crew.start(keys.get("timeout", 5.0))
         with suppress(KeyError):  # a scheduler without a dashboard
-            link = client.dashboard_link if dashboard else None
-            progress.tell(f"Dask dashboard: {link}") if link else None
+            if dashboard and (link := client.dashboard_link):
+                progress.tell(f"Dask dashboard: {link}")
         yield crew

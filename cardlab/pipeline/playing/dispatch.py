@@ -84,7 +84,7 @@ class Dispatcher:
         self.flying.clear()
 
     def _next(self) -> Chunk | None:
-        while self.again and self.again[0].not_before <= time.monotonic():
+        while self._retry_is_due():
             if (chunk := self.again.popleft()).job in self.open:
                 return chunk
         cores = self.crew.cores

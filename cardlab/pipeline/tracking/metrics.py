@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from cardlab.pipeline.analysis.axes import lead_of
 from cardlab.pipeline.analysis.cells import CellResult
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.study import Study
-from cardlab.pipeline.views.charts import bin_width, binned, body_of
+from cardlab.pipeline.views.charts import histogram
 from cardlab.pipeline.views.style import slug
 
 Metric = tuple[str, float | None, int]
@@ -14,7 +15,7 @@ Metric = tuple[str, float | None, int]
 
 def cell_metrics(cell: CellResult, detailed: bool, lead: str | None) -> Iterator[Metric]:
     """Without `detailed`, only the leading outcome gets its quantiles and its curve."""
-    lead = lead if lead in cell.columns else cell.length
+    lead = lead_of(cell, lead)
     for name in dict.fromkeys([lead, *cell.columns]):  # MLflow's charts open on the first metric
         column, summary, leads = cell.columns[name], cell.outcomes[name], name == lead
         for word in column.words:
@@ -35,11 +36,9 @@ def cell_metrics(cell: CellResult, detailed: bool, lead: str | None) -> Iterator
 
 def _curve(cell: CellResult, name: str, most: int) -> Iterator[Metric]:
     """The value is the step, so that MLflow's line charts overlay the cells' distributions."""
-    values, chances = body_of(cell, name)
-    if len(values):
-        edges, heights = binned(values, chances, bin_width(int(values[-1] - values[0]), most))
-        for middle, height in zip((edges[:-1] + edges[1:]) / 2, heights.tolist(), strict=True):
-            yield f"{name}.distribution", height, math.ceil(middle)
+    edges, heights, _ = histogram(cell, name, most)
+    for middle, height in zip((edges[:-1] + edges[1:]) / 2, heights.tolist(), strict=True):
+        yield f"{name}.distribution", height, math.ceil(middle)
 
 
 def fit_metrics(fits: Sequence[FitResult]) -> Iterator[Metric]:

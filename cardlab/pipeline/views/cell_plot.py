@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from cardlab.pipeline.analysis.axes import lead_of
 from cardlab.pipeline.analysis.cells import CellResult
-from cardlab.pipeline.views.charts import bin_width, binned, bins_for, body_of, whole_ticks
+from cardlab.pipeline.views.charts import bins_for, histogram, whole_ticks
 from cardlab.pipeline.views.style import COLOURS, clipped, png_of, styled
 
 
@@ -28,15 +29,15 @@ class CellPlotter:
             whole_ticks(self.ax.xaxis)
 
     def png(self, cell: CellResult, outcome: str | None = None) -> bytes:
-        if outcome is None or outcome not in cell.columns or cell.columns[outcome].words:
+        outcome = lead_of(cell, outcome)
+        if cell.columns[outcome].words:
             outcome = cell.length
-        values, chances = body_of(cell, outcome)
-        edges, heights, about = np.array([0, 1]), np.zeros(1), "no game finished"
-        if len(values):
-            width = bin_width(int(values[-1] - values[0]), bins_for(cell))
-            edges, heights = binned(values, chances, width)
+        edges, heights, _ = histogram(cell, outcome, bins_for(cell))
+        if len(heights):
             n = "exact" if cell.exact else f"n = {cell.outcomes[outcome]['n']:,}"
             about = f"mean {cell.mean(outcome)}, {n}, largest {cell.outcomes[outcome]['max']:,}"
+        else:
+            edges, heights, about = np.array([0, 1]), np.zeros(1), "no game finished"
         with styled():
             self.steps.set_data(heights, edges)
             self.title.set_text(f"{clipped(cell.label, 76)}\n{about}")

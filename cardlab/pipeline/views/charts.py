@@ -35,6 +35,15 @@ def body_of(cell: CellResult, outcome: str) -> tuple[np.ndarray, np.ndarray]:
     return values, chances
 
 
+def histogram(cell: CellResult, outcome: str, most: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """The body in about `most` bins: their edges, heights and width. No finished game, no bin."""
+    values, chances = body_of(cell, outcome)
+    if not len(values):
+        return np.zeros(1), np.zeros(0), 1
+    width = bin_width(int(values[-1] - values[0]), most)
+    return *binned(values, chances, width), width
+
+
 def bins_for(cell: CellResult) -> int:
     return MOST_BINS if cell.exact else int(np.clip(2 * math.sqrt(cell.trials), 60, MOST_BINS))
 
@@ -213,14 +222,10 @@ def heat_map(
             label.set(ha="right", rotation_mode="anchor")
     for row, line in enumerate(texts):
         for column, text in enumerate(line):
-            dark = image.norm(values[row, column]) < 0.55
-            ax.text(
-                column,
-                row,
-                text,
-                ha="center",
-                va="center",
-                fontsize=8,
-                color="white" if dark else "black",
-            )
+            label_square(ax, row, column, text, dark=image.norm(values[row, column]) < 0.55)
     return image
+
+
+def label_square(ax: Any, row: int, column: int, text: str, dark: bool) -> None:
+    colour = "white" if dark else "black"
+    ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from cardlab.pipeline.analysis.findings import Plot
+from cardlab.pipeline.views.charts import panels
 from cardlab.pipeline.views.style import COLOURS, GREY, clipped
 from cardlab.sims.decks.deck import Deck, Face
 
@@ -131,7 +132,6 @@ def _face(ax: Any, face: Face, x: float, y: float) -> None:
 
 
 def _matrices(deck: Deck, relations: list[str], wide: int, figure: Any) -> None:
-    panels = list(figure.subplots(math.ceil(len(relations) / wide), wide, squeeze=False).flat)
     by_kind = deck.ordered and len({face.kind for face in deck.faces}) > 1
     runs, start = [], 0
     for name, group in itertools.groupby(
@@ -141,10 +141,7 @@ def _matrices(deck: Deck, relations: list[str], wide: int, figure: Any) -> None:
         runs.append((start + (size - 1) / 2, clipped(name, 24)))
         start += size
     places, names = zip(*runs[:: math.ceil(len(runs) / MOST_NAMES)], strict=True)
-    for ax, name in itertools.zip_longest(panels, relations):
-        if name is None:
-            ax.remove()
-            continue
+    for ax, name in zip(panels(figure, len(relations), wide), relations, strict=True):
         ax.imshow(deck.related(name), cmap="Greys", vmin=0, vmax=1, interpolation="antialiased")
         ax.set_title(f"{clipped(name)}: black pairs go together ({deck.connection(name):.1%})")
         font = 9 if len(names) <= 20 else 5.5

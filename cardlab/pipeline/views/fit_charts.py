@@ -115,12 +115,11 @@ def draw_fits(
         left.plot(along[kept], line[kept], color=COLOURS[n], linestyle=DASHES[n], zorder=3)
     if all(fit.error for fit in fits):
         nothing(left, "no fit could be made")
-    response = fits[0].fit.formula.partition("~")[0].strip()
     for ax in (left, right):
         ax.set_xlabel(words_for(regressor, cell) if regressor else "fitted value")
         if regressor and not isinstance(cell.variables.get(regressor), float):
             whole_ticks(ax.xaxis)
-    left.set_ylabel(words_for(response, cell))
+    left.set_ylabel(words_for(fits[0].fit.left, cell))
     right.set_ylabel("residual: distance above the line")
     right.axhline(0, color=GREY, linewidth=0.8)
     names = names or [fit.group for fit in fits]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.pipeline.analysis.axes import effects, lead_groups
+from cardlab.pipeline.analysis.axes import effects, lead_groups, lead_of
 from cardlab.pipeline.analysis.cells import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, Sheet
 from cardlab.pipeline.analysis.study import Study
@@ -34,7 +34,7 @@ def words_for(name: str, cell: CellResult) -> str:
 def measures(cell: CellResult, first: str | None, seen: set[str]) -> dict[str, Estimate]:
     """A cell's means and probabilities, the most telling first, without what is merely dealt."""
     found: dict[str, Estimate] = {}
-    for name in dict.fromkeys([first if first in cell.columns else cell.length, *cell.columns]):
+    for name in dict.fromkeys([lead_of(cell, first), *cell.columns]):
         column = cell.columns[name]
         if column.words:
             words = (word for word in column.words if f"{name}={word}" in seen)
