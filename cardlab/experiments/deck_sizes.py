@@ -155,4 +155,4 @@ def connections(ideal: list[Design], figure: Any) -> None:
         )
     ax.set(xlim=(0, 1), xlabel="exact chance that two cards are related")
     ax.invert_yaxis()
-    ax.legend(title="relation")
+    figure.legend(title="relation", loc="outside right upper")

@@ -68,3 +68,18 @@ with hydra.initialize(version_base="1.2"), mlflow.start_run() as mine:
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["[]", "1"], done.stderr
     assert cardlab.load(store="sqlite:///other/mlflow.db").cells[0].trials == 100
+
+
+@pytest.mark.parametrize("start", [10, 13, 30])
+def test_a_short_log_axis_can_be_read(folder, start):
+    study = cardlab.run("game=ride_the_bus", f"game.start={start}", "method=exact", log=False)
+    tail = study.figures()["dealt_distribution"].axes[1]
+    low, high = tail.get_ylim()
+    assert sum(low <= tick <= high for tick in tail.get_yticks()) >= 3
+
+
+def test_the_bars_of_one_cell_carry_their_intervals(folder):
+    study = cardlab.run("game=war", "trials=200", log=False)
+    (whiskers,) = study.figures()["rounds_other_outcomes"].axes[0].collections
+    share = study.cells[0].probability("result", "p1")
+    assert whiskers.get_segments()[0][:, 1] == pytest.approx([share.low, share.high])

@@ -136,11 +136,16 @@ def panels(figure: Any, count: int, across: int = 3, **options: Any) -> list[Any
 
 
 def log_scale(ax: Any, which: str = "y") -> None:
-    from matplotlib.ticker import FuncFormatter, NullLocator
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
     ax.set(**{f"{which}scale": "log"})
     axis = getattr(ax, f"{which}axis")
-    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if v >= 1 else f"{v:g}"))
+    low, high = axis.get_view_interval()
+    if high < 30 * low:  # too few powers of ten to read it by
+        axis.set_major_locator(
+            LogLocator(subs=(1, 2, 3, 5, 7)) if high > 3 * low else MaxNLocator(6)
+        )
+    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if v >= 10 else f"{v:.10g}"))
     axis.set_minor_locator(NullLocator())
 
 

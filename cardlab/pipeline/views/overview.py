@@ -59,7 +59,8 @@ def _overview(group: Group) -> Iterator[Plot]:
     ][:MOST_PANELS]
     if others and (len(group.cells) == 1 or (len(axes) == 1 and len(group.cells) <= 200)):
         size = (9.5, 0.4 + 2.5 * math.ceil(len(others) / 3))
-        yield Plot("other_outcomes", "The other outcomes.", partial(_others, group, others), size)
+        caption = "The other outcomes, with 95% intervals."
+        yield Plot("other_outcomes", caption, partial(_others, group, others), size)
 
 
 def _along(ax: Any, group: Group, axis: str, width: int = 50) -> None:
@@ -103,9 +104,11 @@ def _others(group: Group, names: Sequence[str], figure: Any) -> None:
         elif column.words or column.yes_or_no:
             seen = list(cell.outcomes[name]["distribution"])
             labels = seen if column.words else [("no", "yes")[word != "0"] for word in seen]
+            shares = [cell.probability(name, word) for word in seen]
             ax.bar(
                 list(map(clipped, labels)),
-                [cell.probability(name, w).value for w in seen],
+                [share.value for share in shares],
+                yerr=[share.high - share.value for share in shares],
                 color=COLOURS[0],
             )
             ax.set(xlabel=clipped(column.about), ylabel="probability")
