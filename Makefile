@@ -18,7 +18,7 @@ test-slow: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python .ci/check_source.py
 
 bench: .venv/.installed
 	$(BIN)/python benchmarks

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from cardlab.pipeline.config.grid import make_plan
+from cardlab.pipeline.config.planning import make_plan
 from cardlab.sims.chunk import Work
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
@@ -66,7 +66,7 @@ def baseline(game: str, games: int, option: int) -> dict[str, float]:
 
 
 def work_of(words: str) -> Work:
-    return make_plan(words.split()).points[0].work
+    return make_plan(words.split()).points[0].cell
 
 
 @contextmanager

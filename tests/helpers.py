@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from cardlab.pipeline.analysis.cells import CellResult
-from cardlab.pipeline.config.grid import make_plan
-from cardlab.sims.chunk import Work, blocks, play_chunk
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.config.planning import make_plan
+from cardlab.sims.chunk import blocks, play_chunk
 
 
 def point_of(words):
@@ -21,12 +21,12 @@ def cell_of(words):
 def played(words):
     """One cell, played here and now with no cluster."""
     point = point_of(words)
-    return CellResult.of(point, play_chunk(point.work, 0, point.trials))
+    return CellResult.of(point, play_chunk(point.cell, 0, point.trials))
 
 
 def rows_of(cell, stop, start=0):
     """One row a trial, from the kernel that a run would use."""
-    return np.hstack([rows.copy() for _, rows, _ in blocks(Work(cell), start, stop)]).T
+    return np.hstack([rows.copy() for _, rows, _ in blocks(cell, start, stop)]).T
 
 
 def near(estimate, value, se=0.0):

@@ -10,7 +10,7 @@ from cardlab import BadInput
 from cardlab.pipeline.explorer import controls
 from cardlab.pipeline.explorer.catalogue import Catalogue
 from cardlab.pipeline.explorer.picture import picture_of
-from cardlab.pipeline.explorer.refining import refine
+from cardlab.pipeline.explorer.refining import quick_session, refine
 from cardlab.sims.game import built_in_games
 
 
@@ -28,7 +28,8 @@ def plan_of(game, deck, trials, **changes):
 @pytest.mark.parametrize("game", built_in_games())
 def test_the_last_picture_is_that_of_the_command_shown(game):
     plan = plan_of(game, "new_deck" if game == "triads" else "standard", 5000)
-    *_, study = refine(plan, Event())
+    with quick_session(plan) as session:
+        *_, study = refine(session, plan, Event())
     cell = study.cells[0]
     assert cell.digest == played(shlex.split(plan.command)[2:]).digest
     assert cell.exact == (game in ("ride_the_bus", "triads"))
@@ -38,10 +39,13 @@ def test_the_last_picture_is_that_of_the_command_shown(game):
 
 def test_it_refines_and_can_be_cancelled():
     cancelled, seen = Event(), []
-    for study in refine(plan_of("war", "standard", 10**12), cancelled):
-        seen.append(study.cells[0].trials)
-        if len(seen) == 2:
-            cancelled.set()
+    plan = plan_of("war", "standard", 10**12)
+    with quick_session(plan) as session:
+        for study in refine(session, plan, cancelled):
+            seen.append(study.cells[0].trials)
+            if len(seen) == 2:
+                cancelled.set()
+        assert session.play(plan_of("war", "standard", 50).points)[0].trials == 50
     assert len(seen) == 2 and 0 < seen[0] < seen[1]
 
 

@@ -4,13 +4,13 @@ import pytest
 from helpers import played, point_of
 
 from cardlab import CellResult
-from cardlab.pipeline.config.grid import make_plan
+from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.playing.crew import Crew
 from cardlab.pipeline.playing.dispatch import Dispatcher
 from cardlab.pipeline.playing.job import Job
 from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.playing.tasks import Reply
+from cardlab.pipeline.playing.worker import Reply
 from cardlab.pipeline.views.terminal import caveats
 from cardlab.sims.chunk import play_chunk
 from cardlab.sims.tally import Tally
@@ -74,7 +74,13 @@ def test_a_folder_that_cannot_be_written_does_not_stop_play(folder, capsys):
 
 def stopped(words, chunk=None):
     job = Job(point_of(f"{BUS} {words}"), Tally())
-    Dispatcher([job], Crew(), None, Progress(shown=False), lambda job: None, chunk).run()
+    return finish(job, chunk)
+
+
+def finish(job, chunk=None):
+    dispatcher = Dispatcher(Crew(), None, Progress(shown=False), lambda job: None, chunk)
+    dispatcher.add([job])
+    dispatcher.run(until_idle=True)
     return job
 
 
@@ -107,8 +113,7 @@ def test_the_ceiling_is_reported_and_an_unseen_event_stops_nothing(folder):
 def test_intervals_at_the_stop_cover_the_exact_answer(words, truth):
     exact, covered = truth(played(f"{BUS} game.start=13 method=exact")).value, 0
     for point in make_plan(f"{BUS} game.start=13 {words} seed=range(400)".split()).points:
-        job = Job(point, Tally())
-        Dispatcher([job], Crew(), None, Progress(shown=False), lambda job: None).run()
+        job = finish(Job(point, Tally()))
         found = truth(CellResult.of(point, job.tally))
         covered += found.low <= exact <= found.high
     assert 0.92 <= covered / 400 <= 0.98  # 95%, give or take three standard errors
@@ -118,6 +123,6 @@ def test_a_first_chunk_that_waited_for_the_compiler_does_not_keep_chunks_short()
     job = Job(point_of(f"{BUS} trials=1e12"), Tally())
     for seconds in (10, 0.001, 0.01):
         start, stop = job.next_chunk(0.4, 2, None)
-        job.accept(start, Reply(play_chunk(job.point.work, start, stop), seconds))
+        job.accept(start, Reply(play_chunk(job.point.cell, start, stop), seconds))
     start, stop = job.next_chunk(0.4, 2, None)
     assert stop - start > 1_000_000

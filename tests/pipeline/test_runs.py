@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import shutil
-from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -12,9 +11,8 @@ import yaml
 from helpers import played
 
 from cardlab.pipeline.config import compose
-from cardlab.pipeline.config.grid import make_plan
+from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.config.stored import to_config
-from cardlab.pipeline.tracking.store import Store
 
 BUS = ["game=ride_the_bus", "game.start=6,13", "trials=30_000"]
 ENDLESS = ["game=war", "game.pickup=p1_first", "deck.ranks=5", "trials=500", "fits=[]"]
@@ -212,16 +210,3 @@ def test_a_deleted_experiment_does_not_block_the_next_run(cli, store):
     tallies = store.local_artifact(found["run_id"], "tallies.json.gz")
     tallies.write_bytes(gzip.compress(b"{")[:-3])
     assert "is damaged" in cli("show", "last").err
-
-
-def test_a_new_store_is_whole_whatever_the_cache_holds(folder, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
-    for name in ("first", "from the cache", "after damage"):
-        monkeypatch.chdir(folder)
-        (folder / name).mkdir()
-        monkeypatch.chdir(name)
-        (default,) = Store().client.search_experiments()
-        assert name in unquote(default.artifact_location)
-        (cached,) = folder.glob("cache/cardlab/*")
-        if name == "from the cache":
-            cached.write_bytes(cached.read_bytes()[:-9])

@@ -8,9 +8,9 @@ from helpers import played, rows_of
 
 from cardlab import Estimate
 from cardlab.experiments._joker_question import Line
-from cardlab.pipeline.analysis.cells import CellResult
-from cardlab.pipeline.analysis.study import Study
-from cardlab.pipeline.config.grid import make_plan
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.study import Study
 from cardlab.sims.chunk import play_chunk
 
 WAR = ["game=war", "deck.jokers=2", "deck.joker_probability=0.5", "trials=4000"]
@@ -74,7 +74,7 @@ def test_a_logistic_fit():
 
 def test_a_fit_across_the_grid():
     plan = make_plan(["experiment=ride_the_bus", "trials=500"])
-    cells = [CellResult.of(p, play_chunk(p.work, 0, p.trials)) for p in plan.points]
+    cells = [CellResult.of(p, play_chunk(p.cell, 0, p.trials)) for p in plan.points]
     rows = pd.concat(raw(cell).assign(start=cell.params["game.start"]) for cell in cells)
     assert_same(Study.of(plan, cells).fits[0], smf.ols("dealt ~ start", rows).fit(cov_type="HC0"))
 

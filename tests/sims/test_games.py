@@ -76,7 +76,7 @@ def test_no_card_is_lost_or_doubled(game, ranks, suits, jokers, variation, trial
 
 @given(st.lists(st.integers(1, 2999), max_size=6, unique=True), st.randoms())
 def test_chunks_of_any_size_add_up_in_any_order(cuts, random):
-    work = point_of("game=war game.pickup=p1_first deck.ranks=5").work
+    work = point_of("game=war game.pickup=p1_first deck.ranks=5").cell
     edges = [0, *sorted(cuts), 3000]
     parts = [play_chunk(work, a, b) for a, b in zip(edges, edges[1:], strict=False)]
     random.shuffle(parts)

@@ -32,7 +32,7 @@ def start(folder):
 @pytest.fixture(scope="session")
 def long_run():
     """A run that keeps one core of this machine busy for a while, and its unbroken digest."""
-    work, sample = point_of("game=ride_the_bus").work, 20_000_000
+    work, sample = point_of("game=ride_the_bus").cell, 20_000_000
     play_chunk(work, 0, 100)
     began = time.process_time()
     play_chunk(work, 0, sample)

@@ -1,2 +1,0 @@
-# A Dask cluster inside the launching process, on loopback.
-kind: local

@@ -1,2 +1,0 @@
-# A running `dask scheduler`: cluster=remote cluster.address=tcp://HOST:8786
-kind: remote

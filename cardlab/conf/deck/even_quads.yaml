@@ -1,5 +1,0 @@
-# 64 cards: one for each combination of 3 categories of 4 options.
-type: attributes
-categories: 3
-options: 4
-copies: 0

@@ -1,5 +1,0 @@
-# 81 cards: one for each combination of 4 categories of 3 options.
-type: attributes
-categories: 4
-options: 3
-copies: 0

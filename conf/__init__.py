@@ -1,0 +1,1 @@
+"""Hydra's tree: every setting of a launch, with its default."""

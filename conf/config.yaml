@@ -1,0 +1,33 @@
+# Every setting of a launch, with its default. Later entries win, and the command line over all.
+defaults:
+  - _self_
+  - game: war         # game=NAME, or game=./FILE.py
+  - deck: standard    # deck=NAME, or deck=./FILE.csv
+  - cluster: local
+  - experiment: null  # experiment=NAME, or experiment=./FILE.yaml
+
+trials: 100_000  # games a cell; with a precision, the ceiling
+seed: 0          # another seed gives independent games
+method: sample   # or exact
+plain: false     # play in plain Python
+
+grid: {}         # the axes, in a file: `game.start: range(6,14)`
+also: []         # further grids of the same study
+together: []     # axes that move in step, such as [game.players, game.hand]
+
+precision:       # stop a cell when its interval is narrow enough: set absolute or relative
+  outcome: null
+  value: null
+  absolute: null
+  relative: null
+  confidence: 0.95
+
+fits: null       # regressions; null takes the game's own
+study: null      # a study module: a name, or a Python file
+joint: []        # lists of outcomes to count together, for a study module
+name: null       # the name of the run
+question: null   # the question at the top of the report
+outcome: null    # the outcome that tables and plots lead with
+
+resume: true     # false ignores checkpoints
+patience: 600    # seconds to wait for lost workers or a lost store

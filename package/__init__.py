@@ -1,0 +1,50 @@
+"""What happens in this card game if I change that? Exact answers, and honest error bars."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "1.0.0"
+
+if TYPE_CHECKING:
+    from cardlab.pipeline.analysis.cell_result import CellResult
+    from cardlab.pipeline.analysis.findings import Estimate, Finding, Plot, Sheet
+    from cardlab.pipeline.analysis.fits import FitResult
+    from cardlab.pipeline.api import StudyFailed, load, run
+    from cardlab.pipeline.study import Study
+    from cardlab.sims.errors import BadInput, CardlabError, Failure
+
+__all__ = [
+    "BadInput",
+    "CardlabError",
+    "CellResult",
+    "Estimate",
+    "Failure",
+    "Finding",
+    "FitResult",
+    "Plot",
+    "Sheet",
+    "Study",
+    "StudyFailed",
+    "load",
+    "run",
+]
+_MODULES = (
+    "sims.errors",
+    "pipeline.analysis.findings",
+    "pipeline.analysis.fits",
+    "pipeline.analysis.cell_result",
+    "pipeline.study",
+    "pipeline.api",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Names load on first use, so that a worker or `--help` never imports the pipeline."""
+    for module in _MODULES if name in __all__ else ():
+        if hasattr(found := import_module(f"{__name__}.{module}"), name):
+            return getattr(found, name)
+    raise AttributeError(f"module 'cardlab' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

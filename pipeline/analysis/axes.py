@@ -1,0 +1,107 @@
+"""A grid seen along its axes: what its leading outcome is, and which axes move it most."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
+from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.config.plan import written
+
+
+def average(estimates: Iterable[Estimate]) -> Estimate:
+    """Of independent estimates, each with the same weight."""
+    known = [e for e in estimates if math.isfinite(e.value)]
+    if not known:
+        return UNKNOWN
+    se = math.hypot(*(e.se for e in known)) / len(known)
+    return Estimate(sum(e.value for e in known) / len(known), se, sum(e.n for e in known))
+
+
+def level_of(cell: CellResult, axis: str) -> str:
+    return written(cell.params[axis]) if axis in cell.params else "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Cells that lead with the same outcome, and the axes along which they differ."""
+
+    cells: Sequence[CellResult]
+    outcome: str
+    axes: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        column = self.cells[0].columns[self.outcome]
+        if column.words:
+            return f"chance that {column.about} is {column.words[0]}"
+        return f"chance that {column.about}" if column.yes_or_no else f"mean {column.about}"
+
+    @cached_property
+    def values(self) -> dict[CellResult, Estimate]:
+        words = self.cells[0].columns[self.outcome].words
+        return {
+            cell: cell.probability(self.outcome, cell.columns[self.outcome].words[0])
+            if words
+            else cell.mean(self.outcome)
+            for cell in self.cells
+        }
+
+    def is_numeric(self, axis: str) -> bool:
+        return axis != "seed" and all(type(c.params.get(axis)) in (int, float) for c in self.cells)
+
+    def levels(self, axis: str) -> list[str]:
+        found = list(dict.fromkeys(level_of(cell, axis) for cell in self.cells))
+        return sorted(found, key=float) if self.is_numeric(axis) else found
+
+    def averages(self, *axes: str) -> dict[tuple[str, ...], Estimate]:
+        """For each combination of these axes, the average over all others."""
+        parts: dict[tuple[str, ...], list[Estimate]] = {}
+        for cell, value in self.values.items():
+            parts.setdefault(tuple(level_of(cell, axis) for axis in axes), []).append(value)
+        return {levels: average(values) for levels, values in parts.items()}
+
+
+def lead_of(cell: CellResult, wanted: str | None) -> str:
+    """The outcome that leads: the wanted one if the cell has it, or else the game's length."""
+    return wanted if wanted and wanted in cell.columns else cell.length
+
+
+def lead_groups(study: Results) -> list[Group]:
+    found: dict[tuple[str, bool], list[CellResult]] = {}
+    for cell in study.cells:
+        outcome = lead_of(cell, study.outcome)
+        found.setdefault((outcome, bool(cell.columns[outcome].words)), []).append(cell)
+    return [
+        Group(cells, outcome, [a for a in study.axes if len({level_of(c, a) for c in cells}) > 1])
+        for (outcome, _), cells in found.items()
+    ]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`share` is the part of the variation between cells that this axis explains alone."""
+
+    axis: str
+    share: float
+    lowest: str
+    highest: str
+    gap: Estimate
+
+
+def effects(group: Group) -> list[Effect]:
+    """The strongest first."""
+    known = {cell: e.value for cell, e in group.values.items() if math.isfinite(e.value)}
+    centre = average(group.values.values()).value
+    total = sum((value - centre) ** 2 for value in known.values())
+    found = []
+    for axis in group.axes if known else ():
+        means = {key[0]: e for key, e in group.averages(axis).items() if math.isfinite(e.value)}
+        explained = sum((means[level_of(cell, axis)].value - centre) ** 2 for cell in known)
+        low, high = (pick(means, key=lambda level: means[level].value) for pick in (min, max))
+        found.append(
+            Effect(axis, explained / total if total else 0, low, high, means[high] - means[low])
+        )
+    return sorted(found, key=lambda effect: -effect.share)

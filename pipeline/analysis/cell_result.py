@@ -1,0 +1,131 @@
+"""A played cell, as plain values that can be stored and read again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypedDict
+
+from cardlab.pipeline.analysis.counted import Counted
+from cardlab.pipeline.analysis.fits import FitResult, fit_cells
+from cardlab.pipeline.analysis.summary import Column, columns_of
+from cardlab.pipeline.config.formulas import Fit, read_fits
+from cardlab.pipeline.config.plan import Point
+from cardlab.sims.errors import TrialFailed
+from cardlab.sims.exact import stacked
+from cardlab.sims.notation import write_deal
+from cardlab.sims.tally import Tally
+
+
+# These three are read by key, as they are in the JSON.
+class CellError(TypedDict):
+    message: str
+    trial: int | None
+
+
+class PrecisionReached(TypedDict):
+    target: str
+    reached: bool
+    needs: int | None
+
+
+class Record(TypedDict):
+    """The longest and shortest games also have their length, under the name of that outcome."""
+
+    trial: int
+    deal: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CellResult(Counted):
+    """One cell of a study. A cell that failed has an `error`, and no outcomes."""
+
+    asked: tuple[Fit, ...] = ()
+    played: int = 0
+    precision: PrecisionReached | None = None
+    records: dict[str, list[Record]] = field(default_factory=dict)
+    error: CellError | None = None
+    run_id: str | None = None
+    point: Point | None = None  # None in a loaded study whose code is not trusted
+
+    def __repr__(self) -> str:
+        return f"<cell {self.label}: {self.trials:,} trials>"
+
+    @staticmethod
+    def of(
+        point: Point,
+        tally: Tally,
+        played: int = 0,
+        error: Exception | None = None,
+        shortfall: float = math.inf,
+    ) -> CellResult:
+        cell, tally = point.cell, Tally() if error else tally
+        needs = int(tally.trials * shortfall**2) if 1 < shortfall < math.inf else None
+        reached = PrecisionReached(target=str(point.precision), reached=shortfall <= 1, needs=needs)
+        trial = error.trial if isinstance(error, TrialFailed) else None
+
+        def record(kind: str, length: int, trial: int) -> Record:
+            found: Any = {"trial": trial, "deal": write_deal(cell, trial, stacked(cell, trial))}
+            return found | ({cell.game.length: length} if kind in ("longest", "shortest") else {})
+
+        return CellResult(
+            label=point.label,
+            params=point.params,
+            facts=point.facts,
+            columns=columns_of(cell.game),
+            length=cell.game.length,
+            stream="{:016x}{:016x}".format(*cell.stream_key),
+            identity=cell.identity,
+            tally=tally,
+            asked=point.fits,
+            played=played,
+            precision=reached if point.precision and not error else None,
+            records={
+                kind: [record(kind, *one) for one in kept]
+                for kind, kept in vars(tally.records).items()
+            },
+            error=CellError(message=str(error), trial=trial) if error else None,
+            point=point,
+        )
+
+    @cached_property
+    def fits(self) -> list[FitResult]:
+        own = [] if self.error else [fit for fit in self.asked if fit.scope == "cell"]
+        return [result for fit in own for result in fit_cells(fit, [self])]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "run_id": self.run_id,
+            "label": self.label,
+            "digest": self.digest,
+            "params": self.params,
+            "method": self.params["method"],
+            "trials": self.trials,
+            "played": self.played,
+            "statuses": self.statuses,
+            "precision": self.precision,
+            "error": self.error,
+            "outcomes": self.outcomes,
+            "fits": [fit.to_json() for fit in self.fits],
+            "records": self.records,
+            "facts": self.facts,
+            "length": self.length,
+            "stream": self.stream,
+            "identity": self.identity,
+            "columns": {name: vars(column) for name, column in self.columns.items()},
+            "asked": [fit.to_json() for fit in self.asked],
+        }
+
+    @staticmethod
+    def from_json(data: Mapping[str, Any], tally: Tally) -> CellResult:
+        plain = "label params facts length stream identity played precision records error run_id"
+        return CellResult(
+            **{key: data[key] for key in plain.split()},
+            columns={
+                n: Column(**{**c, "words": tuple(c["words"])}) for n, c in data["columns"].items()
+            },
+            asked=tuple(read_fits(data["asked"])),
+            tally=tally,
+        )

@@ -1,0 +1,67 @@
+"""The difference between two cells, outcome by outcome."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import Estimate
+from cardlab.pipeline.config.plan import written
+
+Pair = tuple[CellResult, CellResult]
+
+
+def changed_keys(a: CellResult, b: CellResult) -> dict[str, list[Any]]:
+    keys = dict.fromkeys([*a.params, *b.params])
+    changed = {
+        k: [a.params.get(k), b.params.get(k)] for k in keys if a.params.get(k) != b.params.get(k)
+    }
+    if a.identity != b.identity and not set(changed) - {"trials", "method"}:
+        changed["code"] = [a.identity[:8], b.identity[:8]]
+    if a.asked != b.asked:
+        changed["fits"] = [[fit.formula for fit in cell.asked] for cell in (a, b)]
+    return changed
+
+
+def shared_trials(a: CellResult, b: CellResult) -> int:
+    """Cells with one stream were dealt the same first games."""
+    return min(a.trials, b.trials) if a.stream == b.stream and not a.exact and not b.exact else 0
+
+
+def pair_up(
+    first: Sequence[CellResult], second: Sequence[CellResult], axes: Sequence[str]
+) -> list[Pair]:
+    """One cell goes with each of the other run's. Grids are matched along their shared axes."""
+    if len(first) == 1 or len(second) == 1:
+        return [(a, b) for a in first for b in second]
+    if not axes:
+        return []
+    places: dict[tuple[str, ...], list[CellResult]] = {}
+    for cell in second:
+        places.setdefault(tuple(written(cell.params.get(axis)) for axis in axes), []).append(cell)
+    return [
+        (a, b) for a in first for b in places.get(tuple(written(a.params.get(x)) for x in axes), [])
+    ]
+
+
+def _difference(x: Estimate, y: Estimate, a: CellResult, b: CellResult) -> Estimate:
+    if not shared_trials(a, b):
+        return y - x
+    if a.identity != b.identity:  # the same deals under other code: allow for any correlation
+        return Estimate(y.value - x.value, x.se + y.se, x.n + y.n)
+    small, large = sorted((x, y), key=lambda e: e.n)  # one sample is the start of the other
+    se = large.se * math.sqrt(large.n / small.n - 1) if small.n else math.nan
+    return Estimate(y.value - x.value, se, large.n)
+
+
+def differences(a: CellResult, b: CellResult) -> Iterator[tuple[str, Estimate, Estimate, Estimate]]:
+    """(name, first, second, second minus first) for each mean and probability that both have."""
+    for name, column in a.columns.items():
+        other = b.columns.get(name)
+        if other is None or bool(other.words) != bool(column.words):
+            continue
+        seen = {*a.outcomes[name]["distribution"], *b.outcomes[name]["distribution"]}
+        words = [word for word in column.words if word in seen and word in other.words]
+        found = [(f"{name}={w}", a.probability(name, w), b.probability(name, w)) for w in words]
+        for title, x, y in found if column.words else [(name, a.mean(name), b.mean(name))]:
+            yield title, x, y, _difference(x, y, a, b)

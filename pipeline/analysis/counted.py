@@ -1,0 +1,107 @@
+"""A cell's counts with their meaning: all that an estimate or a fit is made from."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
+from cardlab.pipeline.analysis.summary import Column, share_se, shares, summarise
+from cardlab.pipeline.config.plan import Facts, variables
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.tally import Tally
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counted:
+    label: str
+    params: dict[str, Any]
+    facts: Facts
+    columns: dict[str, Column]
+    length: str
+    stream: str
+    identity: str
+    tally: Tally
+
+    @property
+    def exact(self) -> bool:
+        return bool(self.params["method"] == "exact")
+
+    @property
+    def trials(self) -> int:
+        return self.tally.trials
+
+    @cached_property
+    def digest(self) -> str | None:
+        return self.tally.digest if self.tally.tables else None
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        """Its keys, with and without their group, and the deck's `size` and `connection`."""
+        return variables(self.params, self.facts)
+
+    @cached_property
+    def outcomes(self) -> dict[str, dict[str, Any]]:
+        """Each outcome's summary, as in the JSON."""
+        named = self.columns if self.tally.tables else {}
+        return {name: summarise(self.tally, name, c, self.exact) for name, c in named.items()}
+
+    @cached_property
+    def statuses(self) -> dict[str, int]:
+        """How many trials were finished, endless and capped."""
+        counts = self.tally.statuses if self.tally.tables else {}
+        return {word: self.trials * n // sum(counts.values()) for word, n in counts.items()}
+
+    def _summary(self, outcome: str) -> dict[str, Any]:
+        if outcome not in self.outcomes:
+            raise BadInput(
+                f"{self.label} has no outcome '{outcome}'. {nearest(outcome, self.outcomes)}"
+            )
+        return self.outcomes[outcome]
+
+    def mean(self, outcome: str) -> Estimate:
+        summary = self._summary(outcome)
+        if summary.get("mean") is None:
+            return UNKNOWN
+        se = math.nan if summary["se"] is None else summary["se"]
+        return Estimate(summary["mean"], se, 0 if self.exact else summary["n"])
+
+    def probability(self, outcome: str, value: str | int) -> Estimate:
+        summary = self._summary(outcome)
+        word = str(int(value) if isinstance(value, bool) else value)
+        if (words := self.columns[outcome].words) and word not in words:
+            raise BadInput(f"{outcome} is never '{word}'. {nearest(word, words)}")
+        if not summary["distribution"]:
+            return UNKNOWN
+        share, n = summary["distribution"].get(word, 0.0), summary["n"]
+        return Estimate(share, 0.0) if self.exact else Estimate(share, share_se(share, n), n)
+
+    def distribution(self, outcome: str) -> tuple[np.ndarray, np.ndarray]:
+        """The values of a count, in order, and their probabilities."""
+        self._summary(outcome)
+        values, counts = self.tally.values(outcome, self.columns[outcome].at_deal)
+        return values, shares(counts)
+
+    def counts(self, *outcomes: str) -> pd.DataFrame:
+        """The joint counts of outcomes, over the games that have them all.
+
+        The last column is `_count`. In an exact cell it holds probabilities.
+        """
+        import pandas as pd
+
+        whole = self.tally.table(*outcomes)
+        weights = shares(whole.counts) if self.exact else whole.counts
+        known = all(self.columns[name].at_deal for name in outcomes)
+        kept = np.ones(len(weights), bool) if known else whole.keys[:, 0] == 0
+        data = {}
+        for name, values in zip(outcomes, whole.keys[kept, 1:].T.astype(np.int64), strict=True):
+            words = self.columns[name].words
+            data[name] = np.array(words, object)[values] if words else values
+        return pd.DataFrame({**data, "_count": weights[kept]})

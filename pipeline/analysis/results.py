@@ -1,0 +1,102 @@
+"""What a study gave, as one frozen value: the same whether it was just played or loaded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import Finding, Plot, Sheet
+from cardlab.pipeline.analysis.fits import FitResult, fit_cells
+from cardlab.pipeline.config.plan import Plan, written
+from cardlab.pipeline.config.stored import FORMAT
+from cardlab.sims.cell import digest_of
+from cardlab.sims.game import Source
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    name: str
+    command: str
+    all_cells: Sequence[CellResult]
+    axes: Sequence[str] = ()
+    decks: Sequence[Mapping[str, Any]] = ()
+    question: str | None = None
+    outcome: str | None = None
+    module: Source | None = None
+    run_id: str | None = None
+    link: str | None = None
+    whole: bool = True  # false for one cell that stands for itself, apart from its grid
+    # What the study module gave, and why it or a plot failed.
+    findings: list[Finding] = field(default_factory=list)
+    own_sheets: Sequence[Sheet] = ()
+    own_plots: Sequence[Plot] = ()
+    faults: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return f"<study {self.name}: {len(self.all_cells)} cells, run {self.run_id}>"
+
+    @classmethod
+    def of(cls, plan: Plan, cells: Sequence[CellResult]) -> Self:
+        asked = (plan.axes, plan.decks, plan.question, plan.outcome, plan.study)
+        return cls(plan.name, plan.command, cells, *asked)
+
+    @cached_property
+    def cells(self) -> list[CellResult]:
+        """The cells that were played to their end. `all_cells` has the failed ones too."""
+        return [cell for cell in self.all_cells if not cell.error]
+
+    @property
+    def fits(self) -> list[FitResult]:
+        """The fits across the grid. Each cell has its own as well."""
+        asked = dict.fromkeys(fit for c in self.cells for fit in c.asked if fit.scope == "grid")
+        groups = ((fit, [cell for cell in self.cells if fit in cell.asked]) for fit in asked)
+        return [one for fit, cells in groups if self.whole for one in fit_cells(fit, cells)]
+
+    @property
+    def errors(self) -> list[str]:
+        """Why cells, the study module or plots failed. Empty if all went well."""
+        failed = [f"{c.label} failed in {c.error['message']}" for c in self.all_cells if c.error]
+        return [*failed, *self.faults]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the cells' digests, in any order. A study of decks alone has that of its tables."""
+        if self.all_cells:
+            return digest_of(sorted(cell.digest or "" for cell in self.all_cells))
+        return digest_of(
+            [[list(map(written, row)) for row in s.flat()[1]] for s in self.own_sheets]
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        flat = {sheet.name: sheet.flat() for sheet in self.own_sheets}
+        return {
+            "format": FORMAT,
+            "run_id": self.run_id,
+            "name": self.name,
+            "question": self.question,
+            "command": self.command,
+            "digest": self.digest,
+            "axes": list(self.axes),
+            "outcome": self.outcome,
+            "errors": self.errors,
+            "findings": [finding.to_json() for finding in self.findings],
+            "fits": [fit.to_json() for fit in self.fits],
+            "tables": {
+                name: {"columns": names, "rows": rows} for name, (names, rows) in flat.items()
+            },
+            "cells": [cell.to_json() for cell in self.all_cells],
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], cells: Sequence[CellResult]) -> Self:
+        tables = data["tables"].items()
+        return cls(
+            **{k: data[k] for k in ("name", "command", "axes", "question", "outcome", "run_id")},
+            all_cells=cells,
+            whole=bool(data["fits"]),
+            findings=list(map(Finding.from_json, data["findings"])),
+            own_sheets=[Sheet(name, "", t["columns"], t["rows"]) for name, t in tables],
+            faults=data["errors"][sum(bool(cell.error) for cell in cells) :],
+        )

@@ -1,0 +1,89 @@
+"""One outcome's counts as numbers: n, mean, standard error, quantiles and the distribution."""
+
+import bisect
+import itertools
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from cardlab.sims.game import Game
+from cardlab.sims.outcomes import Label, YesNo
+from cardlab.sims.tally import Tally
+
+QUANTILES = ("0.01", "0.05", "0.25", "0.5", "0.75", "0.95", "0.99")
+
+
+@dataclass(frozen=True)
+class Column:
+    """An outcome as stored results know it, so that reading them runs no game's code."""
+
+    about: str
+    words: tuple[str, ...] = ()
+    at_deal: bool = False
+    yes_or_no: bool = False
+
+
+def columns_of(game: Game) -> dict[str, Column]:
+    return {
+        name: Column(
+            game.about_outcome(name),
+            kind.words if isinstance(kind, Label) else (),
+            kind.at_deal,
+            isinstance(kind, YesNo),
+        )
+        for name, kind in game.outcomes.items()
+    }
+
+
+def shares(counts: np.ndarray) -> np.ndarray:
+    """Counts over their sum. Exact counts can be too large for a float."""
+    return np.asarray(counts / counts.sum(), float) if len(counts) else np.zeros(0)
+
+
+def summarise(tally: Tally, name: str, column: Column, exact: bool) -> dict[str, Any]:
+    """In whole numbers until the last step, so that every machine gives the same figures."""
+    values, counts = (part.tolist() for part in tally.values(name, column.at_deal))
+    total, words = sum(counts), [column.words[v] if column.words else str(v) for v in values]
+    everyone = sum(tally.statuses.values()) if exact else 1
+    summary: dict[str, Any] = {"n": tally.trials * total // everyone if exact else total}
+    if not column.words:
+        summary["covers"] = "all games" if column.at_deal else "finished games"
+        summary |= _moments(values, counts, exact)
+    summary["distribution"] = {word: n / total for word, n in zip(words, counts, strict=True)}
+    if column.words:
+        summary["distribution_se"] = {
+            word: 0.0 if exact else share_se(p, total)
+            for word, p in summary["distribution"].items()
+        }
+    if exact:
+        fractions = (str(Fraction(n, total)) for n in counts)
+        summary["fractions"] = dict(zip(words, fractions, strict=True))
+    return summary
+
+
+def share_se(share: float, n: int) -> float:
+    return math.sqrt(share * (1 - share) / n)
+
+
+def _moments(values: list[int], counts: list[int], exact: bool) -> dict[str, Any]:
+    n = sum(counts)
+    if not n:
+        return dict.fromkeys(("mean", "se", "sd", "min", "median", "max")) | {"quantiles": {}}
+    first = sum(map(int.__mul__, values, counts))
+    spread = n * sum(v * v * count for v, count in zip(values, counts, strict=True)) - first**2
+    sd = math.sqrt(spread / (n * n if exact else n * (n - 1))) if exact or n > 1 else None
+    below = list(itertools.accumulate(counts))
+    ranks = {q: -(-n * round(float(q) * 100) // 100) for q in QUANTILES}
+    quantiles = {q: values[bisect.bisect_left(below, rank)] for q, rank in ranks.items()}
+    return {
+        "mean": first / n,
+        "se": 0.0 if exact else sd / math.sqrt(n) if sd is not None else None,
+        "sd": sd,
+        "min": values[0],
+        "median": quantiles["0.5"],
+        "max": values[-1],
+        "quantiles": quantiles,
+    } | ({"mean_fraction": str(Fraction(first, n))} if exact else {})

@@ -1,0 +1,103 @@
+"""`play` and `replay`: one trial in plain Python, move by move."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from cardlab.pipeline.commands import Output, warn
+from cardlab.pipeline.config.plan import Point, choose_cell
+from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.config.settings import MAX_TRIALS
+from cardlab.pipeline.config.stored import from_config
+from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.sims.errors import BadInput, TrialFailed
+from cardlab.sims.exact import stacked
+from cardlab.sims.notation import read_deal, write_deal
+from cardlab.sims.options import Whole
+from cardlab.sims.trial import play_trial
+
+RECORDS = ("longest", "shortest", "endless", "capped")
+
+
+def _show(point: Point, number: int, given: Sequence[Sequence[int]], output: Output) -> None:
+    cell = point.cell
+    deal = write_deal(cell, number, given)
+    if not output.as_json:
+        print(
+            f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, "
+            f"trial {number}\nDeal: {deal}\n"
+        )
+    try:
+        trial = play_trial(cell, number, given, notes=True)
+    except TrialFailed as failure:
+        print(*failure.notes, sep="\n", flush=True)
+        raise
+    found: dict[str, Any] = {"outcomes": trial.outcomes, "status": trial.status}
+    if trial.cycle:
+        found |= {"lead_in": trial.cycle[0], "period": trial.cycle[1]}
+    output.json(found | {"trial": number, "deal": deal, "moves": trial.notes})
+    if output.as_json:
+        return
+    print(*trial.notes, "", sep="\n")
+    if trial.cycle:
+        print(
+            f"Endless: after a lead-in of {trial.cycle[0]:,}, "
+            f"it repeats with period {trial.cycle[1]:,}."
+        )
+    elif trial.status == "capped":
+        print("Capped: the step limit came before the end, and before any proof of a cycle.")
+    print(
+        ", ".join(f"{name}={value}" for name, value in trial.outcomes.items() if value is not None)
+    )
+
+
+def _number(text: str, trials: int) -> int:
+    return Whole(0, 0, trials - 1).read("--trial", text) or 0
+
+
+def do_play(args: Namespace, output: Output) -> None:
+    points = make_plan(args.overrides, args.config_dir).points
+    point = points[choose_cell([point.label for point in points], args.cell)]
+    enumerated = point.cell.method == "exact" and point.trials > 0
+    number = _number(args.trial, point.trials if enumerated else MAX_TRIALS)
+    if args.deal is None:
+        return _show(point, number, stacked(point.cell, number) if enumerated else [], output)
+    hands, overused = read_deal(point.cell, args.deal)
+    if overused:
+        warn(
+            f"The deal has more of {', '.join(overused)} than the deck has. It is played as given."
+        )
+    try:
+        _show(point, number, hands, output)
+    except TrialFailed as failure:
+        if not point.cell.source.built_in:
+            raise
+        reason = failure.reason.splitlines()[-1]
+        raise BadInput(
+            f"{point.cell.game.name} cannot be played from this deal: {reason}."
+        ) from None
+
+
+@our_defaults()
+def do_replay(args: Namespace, output: Output) -> None:
+    from cardlab.pipeline.tracking.loading import load_config, load_run
+
+    store = Store()
+    run = store.find(args.run)
+    config = load_config(store, run)
+    which = choose_cell([cell["label"] for cell in config["cells"]], args.cell)
+    stored = config["cells"][which]
+    point = from_config({**config, "cells": [stored], "study": None}, args.trust_code).points[0]
+    if not point.trials:
+        raise BadInput(
+            f"{point.label} was solved, so it has no trials. `cardlab play` shows a game."
+        )
+    trials, wanted = point.trials, args.trial
+    if stored.get("digest") and (point.precision or wanted in RECORDS):
+        cell = load_run(store, run).all_cells[which]
+        trials = cell.trials
+        if wanted in RECORDS and not cell.records[wanted]:
+            raise BadInput(f"{point.label} has no {wanted} trial. Give a number below {trials:,}.")
+        wanted = cell.records[wanted][0]["trial"] if wanted in RECORDS else wanted
+    number = _number(wanted, trials)
+    _show(point, number, stacked(point.cell, number), output)

@@ -1,0 +1,146 @@
+"""`run` and `reproduce`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cardlab.pipeline.commands import Output, warn
+from cardlab.pipeline.commands.showing_config import print_config
+from cardlab.pipeline.config.grid import Grid
+from cardlab.pipeline.config.plan import Plan, deck_params, labels_of, written
+from cardlab.pipeline.config.planning import make_plans
+from cardlab.pipeline.config.settings import group_of, read_cluster
+from cardlab.pipeline.config.stored import from_config, read_config
+from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.pipeline.views.text import table
+from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from cardlab.pipeline.analysis.results import Results
+
+
+def _dry_run(plan: Plan, output: Output) -> dict[str, Any]:
+    params = [point.params for point in plan.points] or list(map(deck_params, plan.decks))
+    labels = [point.label for point in plan.points] or labels_of(params, plan.axes)
+    cells: list[dict[str, Any]] = [
+        {"label": label, "params": p} for label, p in zip(labels, params, strict=True)
+    ]
+    for cell, point in zip(cells, plan.points, strict=False):
+        cell |= {"method": point.cell.method, "trials": point.trials}
+    if not output.as_json:
+        keys = dict.fromkeys(key for one in params for key in one)
+        varied = [k for k in keys if len({written(one.get(k)) for one in params}) > 1]
+        columns = [k for k in (*plan.axes, "method", "trials") if k in keys]
+        columns = list(dict.fromkeys(columns))
+        rows = [
+            [str(n), *(written(p[k]) if k in p else "" for k in columns)]
+            for n, p in enumerate(params)
+        ]
+        print(f"{_size(plan)}\n", *table(["cell", *columns], rows), sep="\n")
+        print(
+            "\nIn every cell:",
+            *(f"{k}={written(params[0][k])}" for k in keys if k not in varied and k in params[0]),
+        )
+    return {"name": plan.name, "axes": list(plan.axes), "cells": cells}
+
+
+def _size(plan: Plan) -> str:
+    games, cells = sum(point.trials for point in plan.points), len(plan.points)
+    if not cells:
+        return f"{plan.name}: {len(plan.decks):,} decks"
+    limit = "at most " if any(point.precision for point in plan.points) else ""
+    budget = f"{limit}{games:,} games" if games else "exact"
+    return f"{plan.name}: {cells:,} cell{'s' * (cells > 1)}, {budget}"
+
+
+def print_study(study: Results, store: Store) -> None:
+    from cardlab.pipeline.views.terminal import describe
+
+    print(f"\n{describe(study)}\n\nRun {study.run_id}, digest {study.digest[:16]}")
+    page = store.local_artifact(str(study.run_id), "report.html")
+    if page:
+        print(f"Report: {page.as_uri()}")
+    print(f"MLflow{'' if store.remote else ' (after `cardlab ui`)'}: {study.link}", flush=True)
+    for error in study.errors:
+        warn(f"cardlab: {error}")
+
+
+def _play(plan: Plan, output: Output) -> dict[str, Any]:
+    from cardlab.pipeline.launch import launch
+
+    progress = Progress()
+    store = Store(say=progress.say)
+    progress.tell(_size(plan))
+    study = launch(plan, store, progress)
+    print_study(study, store)
+    return study.to_json() | {"link": study.link} if output.as_json else {"errors": study.errors}
+
+
+def do_run(args: Namespace, output: Output) -> int:
+    if args.cfg:
+        return print_config(args)
+    plans = make_plans(args.overrides, args.config_dir)
+    for note in dict.fromkeys(note for plan in plans for note in plan.notes):
+        warn(note)
+    found = [(_dry_run if args.dry_run else _play)(plan, output) for plan in plans]
+    cells = [cell for study in found for cell in study.get("cells", [])]
+    output.json(found[0] if len(found) == 1 else {"studies": found, "cells": cells})
+    return 1 if any(study.get("errors") for study in found) else 0
+
+
+def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
+    from cardlab.pipeline.tracking.artifacts import digests_of
+
+    for stored, cell in zip(config["cells"], study.all_cells, strict=True):
+        old, new = stored.get("digest"), digests_of(cell)
+        joint = new.get("joint_digests", {})
+        if old and (
+            old != cell.digest
+            or any(joint.get(k) != v for k, v in stored.get("joint_digests", {}).items())
+        ):
+            yield f"{cell.label} differs: stored {str(old)[:16]}, now {str(cell.digest)[:16]}."
+            version = config["games"][stored["game"]].get("version", 1)
+            for correction in cell.point.cell.game.corrections[version - 1 :] if cell.point else ():
+                yield f"  A rule was corrected since: {correction}"
+    if config["digest"] != study.digest:
+        yield f"The study differs: stored {str(config['digest'])[:16]}, now {study.digest[:16]}."
+
+
+def do_reproduce(args: Namespace, output: Output) -> int:
+    for text in args.overrides:
+        if not text.lstrip("+").startswith("cluster"):
+            raise BadInput(f"{text} would change the study. `reproduce` takes only cluster keys.")
+    tree = next(Grid(args.overrides, args.config_dir).trees())[1]
+    cluster, progress = read_cluster(group_of(tree, "cluster")), Progress()
+    store, source = Store(say=progress.say), args.run
+    if Path(source).is_file() or Path(source).suffix:
+        config = read_config(Path(source))
+    else:
+        from cardlab.pipeline.tracking.loading import load_config
+
+        with our_defaults():
+            run = store.find(source)
+            config, source = load_config(store, run), run.info.run_id
+    plan = replace(from_config(config, args.trust_code), cluster=cluster)
+    if not config.get("digest"):
+        raise BadInput(f"{source} did not finish, so it has no digest. Go on with: {plan.command}")
+    from cardlab.pipeline.launch import launch
+
+    progress.tell(_size(plan))
+    tags = {"cardlab.reproduces": Path(source).name}
+    study = launch(plan, store, progress, tags=tags, checkpoints=False)
+    print_study(study, store)
+    differences = list(_differences(config, study))
+    print(*differences[:40] or [f"Reproduced: every digest equals that of {source}."], sep="\n")
+    verdict = {
+        "reproduced": not differences,
+        "stored_digest": config["digest"],
+        "differences": differences,
+    }
+    output.json(study.to_json() | verdict | {"link": study.link})
+    return 1 if differences else 0

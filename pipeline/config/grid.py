@@ -1,0 +1,236 @@
+"""From overrides and files to one tree of keys for each cell of the grid."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cardlab.pipeline.config import overrides as grammar
+from cardlab.pipeline.config.compose import Files, Tree, beside, without_text
+from cardlab.pipeline.config.hydra_keys import notice_for
+from cardlab.pipeline.config.overrides import GROUPS, MAX_CELLS, Setting
+from cardlab.pipeline.config.plan import game_source, written
+from cardlab.pipeline.config.settings import CELL, STUDY, group_of
+from cardlab.sims.decks.build import default_keys
+from cardlab.sims.decks.reading import read_cards
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.game import Source, load_game
+
+STRUCTURE = ("game", "deck", "cluster", "precision", "fits", "grid", "also", "sweep", "folder")
+Block = list[list[Setting]]  # a grid: the settings of one inner list move together
+
+
+class Additions(dict[str, Any]):
+    """Entries for a mapping whose other entries are the game's defaults."""
+
+
+def apply(tree: Tree, setting: Setting, value: Any) -> None:
+    *parents, last = setting.key.split(".", 2)
+    node = tree
+    for depth, name in enumerate(parents):
+        inner = node.get(name)
+        if inner is not None and not isinstance(inner, dict):
+            raise BadInput(f"{setting.key} is not a key: {name} has no keys of its own.")
+        node[name] = type(inner)(inner) if inner is not None else Additions() if depth else {}
+        node = node[name]
+    old = node.get(last)
+    if not setting.values and len(parents) == 2 and parents[0] == "game":
+        node[last] = 0  # a card's points: without an entry, the game's default would come back
+    elif not setting.values:
+        node.pop(last, None)
+        node.pop(f"+{last}", None)
+    elif setting.prefix == "+" and last == "fits":
+        node["+fits"] = [*node.get("+fits", []), *(value if isinstance(value, list) else [value])]
+    elif setting.prefix and isinstance(value, dict):
+        node[last] = type(old)(old | value) if isinstance(old, dict) else Additions(value)
+    else:
+        node[last] = value
+        node.pop(f"+{last}", None)
+
+
+def each_experiment(overrides: Sequence[str], folders: Sequence[str | Path]) -> list[list[str]]:
+    """The overrides once for each experiment that they name."""
+    named = [text for text in overrides if text.lstrip("+").startswith("experiment=")]
+    names = grammar.parse(named[-1], Files(folders).options).values if named else ()
+    if len(names) < 2:
+        return [list(overrides)]
+    rest = [text for text in overrides if text not in named]
+    return [[f"experiment={written(name)}", *rest] for name in dict.fromkeys(names)]
+
+
+class Grid:
+    """The trees of a launch, one a cell, before any is checked."""
+
+    def __init__(self, overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> None:
+        self.files = files = Files(config_dirs)
+        self.typed = typed = list(self._parsed(overrides))
+        self.fixed = {s.key: self._only(s) for s in typed if s.key in ("experiment", "cluster")}
+        self.base = files.compose(self.fixed)
+        self.folder = Path(self.base.get("folder", ""))
+        self._sources: dict[str, Source] = {}
+        listed = self._read(self.base.get("sweep") or {}) + self._read(self.base.get("grid") or {})
+        adding = [s for s in typed if s.prefix == "+"]
+        kept = {s.key: s for s in listed} | {s.key: s for s in typed if s.prefix != "+"}
+        self.settings = [*kept.values(), *adding]
+        self._in_files = {s.key: s.values for s in listed}
+        shared = [s for s in typed if s.key.partition(".")[0] not in ("game", "deck")]
+        also = self.base.get("also") or []
+        self.also = [
+            [*shared, *self._further(g)] for g in (also if isinstance(also, list) else [also])
+        ]
+        for setting in itertools.chain(self.settings, *self.also):
+            if setting.key.partition(".")[0] not in ("game", "deck", "precision", *CELL):
+                self._only(setting)
+        together = next(
+            (self._only(s) for s in typed if s.key == "together"), self.base["together"]
+        )
+        self.blocks = _in_step([self.settings, *self.also], together or [])
+        cells = sum(math.prod(len(s[0].values) or 1 for s in block) for block in self.blocks)
+        if cells > MAX_CELLS:
+            raise grammar.too_many_cells(cells)
+
+    def _parsed(self, overrides: Sequence[str]) -> Iterator[Setting]:
+        for text in overrides:
+            key, _, value = text.lstrip("+~").partition("=")
+            if key.startswith(("hydra.", "hydra/")):
+                self.files.notices[notice_for(key, value)] = None
+            elif key.partition(".")[0] in ("grid", "also", "sweep", "folder", "defaults"):
+                raise BadInput(f"{key} belongs in an experiment file. Here, write key=1,2,3.")
+            else:
+                yield grammar.parse(text, self.files.options)
+
+    def _further(self, entry: Any) -> list[Setting]:
+        """An entry of `also` is a grid, and may hold one under `grid` as an experiment does."""
+        if not isinstance(entry, Mapping):
+            return self._read(entry)
+        if "also" in entry:
+            raise BadInput("An entry of `also` cannot hold another `also`. List them side by side.")
+        own = {key: value for key, value in entry.items() if key != "grid"}
+        found = self._read(own) + self._read(entry.get("grid") or {})
+        for key in (s.key for s in found if s.key.partition(".")[0] in (*STUDY, "fits", "cluster")):
+            raise BadInput(f"{key} is the same for a whole study. Move it out of `also`.")
+        return found
+
+    def _read(self, grid: Any) -> list[Setting]:
+        return [
+            replace(setting, values=tuple(beside(self.folder, value) for value in setting.values))
+            for setting in grammar.read_grid(grid, self.files.options)
+        ]
+
+    @staticmethod
+    def _only(setting: Setting) -> Any:
+        if len(setting.values) > 1:
+            known = [*STUDY, *CELL, *GROUPS, *STRUCTURE[:5]]
+            if setting.key.partition(".")[0] not in known:
+                raise BadInput(f"{setting.key} is not a key. {nearest(setting.key, known)}")
+            raise BadInput(
+                f"{setting.key} is the same for a whole study, so it cannot be swept. "
+                "Give one value, and launch once for each."
+            )
+        return setting.values[0] if setting.values else None
+
+    @property
+    def swept(self) -> list[str]:
+        settings = itertools.chain(self.settings, *self.also)
+        return list(dict.fromkeys(s.key for s in settings if len(s.values) > 1))
+
+    def trees(self) -> Iterator[tuple[str, Tree]]:
+        """Each cell's tree, with the words that tell it from the others."""
+        for words, tree in self.unresolved():
+            yield words, self.resolve(tree)
+
+    def unresolved(self) -> Iterator[tuple[str, Tree]]:
+        for block in self.blocks:
+            for steps in itertools.product(*(range(len(s[0].values) or 1) for s in block)):
+                given = [
+                    (setting, setting.values[step] if setting.values else None)
+                    for settings, step in zip(block, steps, strict=True)
+                    for setting in settings
+                ]
+                swept = (f"{s.key}={written(value)}" for s, value in given if len(s.values) > 1)
+                yield " ".join(swept), self.tree(given, main=block is self.blocks[0])
+
+    def tree(self, given: Sequence[tuple[Setting, Any]], main: bool = True) -> Tree:
+        choices = {s.key: value for s, value in given if s.key in ("game", "deck")}
+        tree = self.files.compose(self.fixed | choices)
+        if not main:  # takes no game or deck keys from the experiment
+            bare = self.files.compose(choices)
+            tree |= {"game": bare.get("game"), "deck": bare["deck"]}
+        for setting, value in given:
+            if setting.prefix == "~" and setting.key not in GROUPS:
+                self._check_deletion(tree, setting)
+            if setting.key not in GROUPS:
+                apply(tree, setting, value)
+        return tree
+
+    def _check_deletion(self, tree: Tree, setting: Setting) -> None:
+        found: Any = self.complete(tree)
+        for name in setting.key.split(".", 2):
+            known = (
+                {str(k).casefold(): v for k, v in found.items()} if isinstance(found, dict) else {}
+            )
+            if name.casefold() not in known:
+                raise BadInput(f"~{setting.key} deletes nothing. {nearest(name, known)}")
+            found = known[name.casefold()]
+        found, wanted = self._in_files.get(setting.key, [found])[0], setting.deletes_only
+        if wanted is not None and written(wanted) != written(found):
+            raise BadInput(
+                f"~{setting.key}={written(wanted)} deletes nothing: it is {written(found)}. "
+                f"Write ~{setting.key}."
+            )
+
+    def resolve(self, tree: Tree) -> Tree:
+        if "${" not in repr(without_text(tree)):
+            return tree
+        return self.files.resolve(tree, self.complete(tree))
+
+    def complete(self, tree: Tree) -> Tree:
+        """The tree with every key of its game and its deck."""
+        deck = group_of(tree, "deck")
+        whole = tree | {"deck": default_keys(deck) | deck}
+        if tree.get("game"):
+            source, rules = self.game(tree)
+            defaults = {name: option.default for name, option in load_game(source).options.items()}
+            whole["game"] = {"name": tree["game"]["name"], **defaults, **rules}
+        return whole
+
+    def game(self, tree: Tree) -> tuple[Source, dict[str, Any]]:
+        rules = group_of(tree, "game")
+        if "name" not in rules:
+            raise BadInput("No game is named. Add game=war, or `name: war` in a game's YAML file.")
+        name = str(beside(self.folder, rules.pop("name")))
+        if name not in self._sources:
+            self._sources[name] = game_source(name)
+        for key, option in load_game(self._sources[name]).options.items():
+            if isinstance(rules.get(key), Additions) and isinstance(option.default, Mapping):
+                rules[key] = {**option.default, **rules[key]}
+        return self._sources[name], rules
+
+    def deck(self, tree: Tree) -> dict[str, Any]:
+        keys = group_of(tree, "deck")
+        if isinstance(keys.get("cards"), str):
+            keys["cards"] = read_cards(Path(beside(self.folder, keys["cards"])).expanduser())
+        return keys
+
+
+def _in_step(grids: Sequence[Sequence[Setting]], together: Any) -> list[Block]:
+    """`together` is a list of axes, or several such lists."""
+    if not isinstance(together, list):
+        raise BadInput("together is a list of axes: 'together=[game.players,game.hand]'.")
+    groups = together if all(isinstance(group, list) for group in together) else [together]
+    axes = [s.key for settings in grids for s in settings if len(s.values) > 1]
+    for key in (key for group in groups for key in group if key not in axes):
+        raise BadInput(f"together names {key}, which is no axis. {nearest(key, axes)}")
+    blocks = []
+    for settings in grids:
+        block: dict[object, list[Setting]] = {}
+        for n, setting in enumerate(settings):
+            joined = (tuple(g) for g in groups if setting.key in g and len(setting.values) > 1)
+            block.setdefault(next(joined, n), []).append(setting)
+        for step in (step for step in block.values() if len({len(s.values) for s in step}) > 1):
+            counts = ", ".join(f"{s.key} has {len(s.values)}" for s in step)
+            raise BadInput(f"Axes that move together need equally many values: {counts}.")
+        blocks.append(list(block.values()))
+    return blocks

@@ -1,0 +1,176 @@
+"""The keys that belong to neither a game nor a deck. Their defaults are those of conf/."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cardlab import conf
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.game import Game
+from cardlab.sims.options import Choice, Data, Flag, Option, Real, Text, Whole, read_keys
+from cardlab.sims.outcomes import MAX_COUNT, Label, YesNo
+from cardlab.sims.textfiles import parse_yaml
+
+CONF = Path(conf.__file__).parent
+MAX_TRIALS = 10**15
+
+
+def _defaults(name: str) -> dict[str, Any]:
+    path = CONF / f"{name}.yaml"
+    return parse_yaml(path.read_text("utf-8"), path)
+
+
+def _schema(defaults: Mapping[str, Any], **options: Any) -> dict[str, Option]:
+    return {
+        key: option if isinstance(option, Choice) else replace(option, default=defaults[key])
+        for key, option in options.items()
+    }
+
+
+DEFAULTS = _defaults("config")
+_: Any = None  # in place of a default, which `_schema` fills in
+CELL = _schema(
+    DEFAULTS,
+    trials=Whole(_, 1, MAX_TRIALS, "games a cell; with a precision, the ceiling"),
+    seed=Whole(_, 0, 2**63 - 1, "another seed gives independent games"),
+    method=Choice("sample", "exact", about="play random games, or solve the cell"),
+)
+STUDY = _schema(
+    DEFAULTS,
+    name=Text(_, "the name of the run"),
+    question=Text(_, "the question at the top of the report"),
+    study=Text(_, "a study module: a name, or a Python file"),
+    outcome=Text(_, "the outcome that tables and plots lead with"),
+    joint=Data(_, "lists of outcomes to count together, for a study module"),
+    together=Data(_, "axes that move in step"),
+    plain=Flag(_, "play in plain Python"),
+    resume=Flag(_, "false ignores checkpoints"),
+    patience=Real(_, 0, 1e7, "seconds to wait for lost workers or a lost store"),
+)
+PRECISION = _schema(
+    DEFAULTS["precision"],
+    outcome=Text(_, "the outcome to watch; by default the game's length"),
+    value=Text(_, "watch the probability of this value, and not the mean"),
+    absolute=Real(_, 1e-12, MAX_COUNT, "stop when the interval is within ± this"),
+    relative=Real(_, 1e-9, 1, "stop when it is within ± this share of the estimate"),
+    confidence=Real(_, 0.5, 0.999999, "the level of the interval"),
+)
+_CHUNK = Whole(_, 1, 10**12, "trials a task; by default fitted to the game's speed")
+CLUSTERS = {
+    "local": _schema(
+        _defaults("cluster/local"),
+        workers=Whole(_, 1, 1024, "cores to use; by default all"),
+        chunk=_CHUNK,
+        dashboard=Flag(_, "serve Dask's dashboard for a short run too"),
+    ),
+    "remote": _schema(
+        _defaults("cluster/remote"),
+        address=Text(_, "the scheduler, such as tcp://HOST:8786"),
+        scheduler_file=Text(_, "the file that `dask scheduler --scheduler-file` wrote"),
+        timeout=Real(_, 0.1, 86_400, "seconds to wait for the scheduler and a first worker"),
+        workers=Whole(_, 1, 1_000_000, "cores to use; by default all"),
+        chunk=_CHUNK,
+    ),
+    "slurm": _schema(
+        _defaults("cluster/slurm"),
+        workers=Whole(_, 1, 1_000_000, "cores to ask for, in all"),
+        chunk=_CHUNK,
+        cores=Whole(_, 1, 1024, "cores a job"),
+        memory=Text(_, "memory a job"),
+        walltime=Text(_, "time limit of a job"),
+        queue=Text(_, "the partition"),
+        account=Text(_, "the account to charge"),
+        interface=Text(_, "the network interface that nodes can reach, such as ib0"),
+        timeout=Real(_, 0.1, 1e7, "seconds to wait in the queue"),
+        options=Data(_, "further arguments of dask_jobqueue.SLURMCluster"),
+    ),
+}
+
+
+def group_of(tree: Mapping[str, Any], name: str) -> dict[str, Any]:
+    keys = tree.get(name) or {}
+    if not isinstance(keys, Mapping):
+        example = "precision.absolute=0.1" if name == "precision" else f"{name}.KEY=VALUE"
+        raise BadInput(f"{name}={keys} is not allowed. Set its keys, as in {example}.")
+    return {str(key): value for key, value in keys.items()}
+
+
+def _changed(given: Mapping[str, Any], schema: Mapping[str, Option]) -> dict[str, Any]:
+    return {k: v for k, v in given.items() if k not in schema or v != schema[k].default}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Where games are played. `CLUSTERS` says which fields each kind uses."""
+
+    kind: str
+    workers: int | None
+    chunk: int | None
+    dashboard: bool = False
+    timeout: float = 30.0
+    address: str | None = None
+    scheduler_file: str | None = None
+    cores: int = 1
+    memory: str | None = None
+    walltime: str | None = None
+    queue: str | None = None
+    account: str | None = None
+    interface: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def read_cluster(given: Mapping[str, Any]) -> Cluster:
+    kind = Choice(*CLUSTERS).read("cluster.kind", given.get("kind", "local"))
+    given = _changed(given, CLUSTERS["local"])  # `cluster.kind=slurm` lands on top of local.yaml
+    for key in set(given) - {"kind", *CLUSTERS[kind]}:
+        for other, schema in CLUSTERS.items():
+            if key in schema:
+                raise BadInput(f"cluster={kind} has no key '{key}'. Add cluster={other}.")
+    cluster = Cluster(**read_keys("cluster", {"kind": Choice(kind), **CLUSTERS[kind]}, given))
+    if kind == "remote" and bool(cluster.address) == bool(cluster.scheduler_file):
+        raise BadInput(
+            "cluster=remote needs one of cluster.address=tcp://HOST:8786 and "
+            "cluster.scheduler_file=PATH."
+        )
+    return cluster
+
+
+@dataclass(frozen=True)
+class Precision:
+    """A budget given as the half-width of an interval. With a `value`, of a probability."""
+
+    outcome: str
+    value: str | int | None
+    absolute: float | None
+    relative: float | None
+    confidence: float
+
+    def __str__(self) -> str:
+        what = f"P({self.outcome} = {self.value})"
+        width = f"{self.absolute:g}" if self.absolute else f"{100 * (self.relative or 0):g}%"
+        return f"{f'mean {self.outcome}' if self.value is None else what} to ±{width}"
+
+
+def read_precision(given: Mapping[str, Any], game: Game) -> Precision | None:
+    if not _changed(given, PRECISION):
+        return None
+    if str(given.get("relative")).endswith("%"):
+        percent = Real(1, 1e-7, 100).read("precision.relative", given["relative"][:-1])
+        given = {**given, "relative": (percent or 0) / 100}
+    keys = read_keys("precision", PRECISION, given)
+    if (keys["absolute"] is None) == (keys["relative"] is None):
+        raise BadInput("Give one of precision.absolute=0.1 and precision.relative=0.01.")
+    name, value = keys["outcome"] or game.length, keys["value"]
+    if name not in game.outcomes:
+        raise BadInput(f"precision.outcome={name} is no outcome. {nearest(name, game.outcomes)}")
+    kind = game.outcomes[name]
+    if isinstance(kind, Label):
+        if value is None:
+            raise BadInput(f"{name} has no mean. Add precision.value={kind.words[0]}.")
+        value = Choice(*kind.words).read("precision.value", value)
+    elif isinstance(kind, YesNo):
+        value = int(Flag(True).read("precision.value", value or "true"))
+    elif value is not None:
+        value = Whole(0, -MAX_COUNT, MAX_COUNT).read("precision.value", value)
+    return Precision(**{**keys, "outcome": name, "value": value})

@@ -1,0 +1,171 @@
+"""The stored config: all that a study needs to be played again, with no reference to conf/."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import cardlab
+from cardlab.pipeline.config.formulas import read_fits
+from cardlab.pipeline.config.overrides import MAX_CELLS, too_many_cells
+from cardlab.pipeline.config.plan import Plan, Point, study_source, with_fits
+from cardlab.pipeline.config.settings import CELL, read_precision
+from cardlab.sims.cell import make_cell
+from cardlab.sims.decks.build import deck_keys
+from cardlab.sims.errors import BadInput, first_line
+from cardlab.sims.exact import deals_to_play
+from cardlab.sims.game import Source, built_in, load_game
+from cardlab.sims.options import read_keys
+from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
+
+FORMAT = 1
+MAX_BYTES = 100_000_000
+
+
+def check_format(content: Any, what: str) -> None:
+    """Every stored file carries `format`. This release has one version of each."""
+    found = content.get("format") if isinstance(content, Mapping) else None
+    if not isinstance(found, int):
+        raise BadInput(
+            f"{what} was not stored by cardlab: it has no `format`. "
+            "To run an experiment file, use `cardlab run experiment=FILE`."
+        )
+    if found > FORMAT:
+        raise BadInput(f"{what} has format {found}, from a later release. Upgrade cardlab.")
+
+
+def _source_to_json(source: Source) -> dict[str, Any]:
+    code = {} if source.built_in else {"file": Path(source.filename).name, "source": source.text}
+    return {"name": source.name, **code}
+
+
+def _place(table: list[Any], item: Any) -> int:
+    if item not in table:
+        table.append(item)
+    return table.index(item)
+
+
+def to_config(
+    plan: Plan, digests: Sequence[Mapping[str, Any]] = (), digest: str | None = None
+) -> dict[str, Any]:
+    """Cells name their game, deck and fits by position. `digests` go with the cells, in order."""
+    games: list[Source] = []
+    fits: list[Any] = []
+    decks: dict[str, tuple[int, Any]] = {repr(keys): (n, keys) for n, keys in enumerate(plan.decks)}
+    cells = []
+    for point, found in zip(plan.points, digests or [{}] * len(plan.points), strict=True):
+        cell = point.cell
+        cells.append(
+            {
+                "label": point.label,
+                "game": _place(games, cell.source),
+                "rules": dict(cell.options),
+                "deck": decks.setdefault(repr(cell.deck_keys), (len(decks), cell.deck_keys))[0],
+                "seed": cell.seed,
+                "method": point.cell.method,
+                "trials": point.trials,
+                "precision": vars(point.precision) if point.precision else None,
+                "fits": [_place(fits, fit) for fit in point.fits],
+                "joint": [list(view) for view in point.cell.joint],
+                **found,
+            }
+        )
+    return {
+        "format": FORMAT,
+        "cardlab": cardlab.__version__,
+        "name": plan.name,
+        "command": plan.command,
+        "digest": digest,
+        "question": plan.question,
+        "outcome": plan.outcome,
+        "plain": any(point.cell.plain for point in plan.points),
+        "axes": list(plan.axes),
+        "study": _source_to_json(plan.study) if plan.study else None,
+        "games": [_source_to_json(game) | {"version": load_game(game).version} for game in games],
+        "decks": [dict(keys) for _, keys in decks.values()],
+        "fits": [fit.to_json() for fit in fits],
+        "cells": cells,
+    }
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(
+    str, lambda d, text: d.represent_scalar("tag:yaml.org,2002:str", text, "|" * ("\n" in text))
+)
+_Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
+
+
+def dump_config(config: Mapping[str, Any]) -> str:
+    options: dict[str, Any] = {
+        "sort_keys": False,
+        "allow_unicode": True,
+        "default_flow_style": None,
+    }
+    return yaml.dump(dict(config), Dumper=_Dumper, width=100, **options)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    config = parse_yaml(read_text(path, MAX_BYTES), path, AsStored)
+    check_format(config, str(path))
+    return config
+
+
+def has_code(config: Mapping[str, Any]) -> bool:
+    return any("source" in (entry or {}) for entry in [*config["games"], config["study"]])
+
+
+def source_of(entry: Mapping[str, Any], trust_code: bool, find: Any = built_in) -> Source:
+    if "source" not in entry:
+        if not str(entry["name"]).isidentifier():  # a path here would run a file unasked
+            raise BadInput(
+                f"The stored config names '{entry['name']}', and holds no source for it."
+            )
+        return find(entry["name"])
+    if not trust_code:
+        raise BadInput(
+            f"This run holds Python code ({entry['file']}), which would run on this machine. "
+            "Read it in the run's config.yaml, and add --trust-code if you trust it."
+        )
+    return Source(entry["name"], f"<stored>/{Path(entry['file']).name}", entry["source"])
+
+
+def from_config(config: Mapping[str, Any], trust_code: bool = False) -> Plan:
+    """A stored config may come from anyone, so all of it is checked again."""
+    try:
+        if len(config["cells"]) > MAX_CELLS:
+            raise too_many_cells(len(config["cells"]))
+        games = [source_of(entry, trust_code) for entry in config["games"]]
+        study = config["study"] and source_of(config["study"], trust_code, study_source)
+        return Plan(
+            name=str(config["name"]),
+            command=str(config["command"]),
+            points=[_point(config, cell, games[cell["game"]]) for cell in config["cells"]],
+            axes=[str(axis) for axis in config["axes"]],
+            decks=[] if config["cells"] else [deck_keys(keys) for keys in config["decks"]],
+            question=config["question"],
+            study=study,
+            outcome=config["outcome"],
+        )
+    except (KeyError, IndexError, TypeError, AttributeError) as error:
+        raise BadInput(
+            f"The stored config is incomplete ({type(error).__name__}: {first_line(error)}). "
+            "Take config.yaml from the run's artifacts again."
+        ) from None
+
+
+def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -> Point:
+    exact = stored["method"] == "exact"
+    keys = read_keys("", CELL, {key: stored[key] for key in CELL if key != "trials" or not exact})
+    cell = make_cell(game, stored["rules"], config["decks"][stored["deck"]], keys["seed"])
+    cell = replace(cell, method=keys["method"], plain=bool(config["plain"]))
+    point = Point(
+        cell, deals_to_play(cell) if exact else keys["trials"], label=str(stored["label"])
+    )
+    point = replace(point, precision=read_precision(stored["precision"] or {}, cell.game))
+    return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])

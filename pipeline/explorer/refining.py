@@ -1,0 +1,38 @@
+"""Pictures of a cell while it is played, so that one comes soon and the work can be dropped."""
+
+import time
+from collections.abc import Iterator
+from threading import Event
+
+from cardlab.pipeline.config.plan import Plan
+from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.session import Session, result_of
+from cardlab.pipeline.study import Study, analysed
+
+CHUNK_SECONDS, PICTURE_SECONDS = 0.05, 0.4
+
+
+def quick_session(plan: Plan) -> Session:
+    """With short chunks, so that a dropped view soon frees the cores."""
+    return Session(plan.cluster, plan.patience, Progress(shown=False), longest=CHUNK_SECONDS)
+
+
+def refine(session: Session, plan: Plan, cancelled: Event) -> Iterator[Study]:
+    """The study on ever more of its first trials. The last one is that of `cardlab run`."""
+    (job,) = session.add(plan.points)
+    due, shown = time.monotonic() + 2 * CHUNK_SECONDS, 0
+    try:
+        while not cancelled.is_set():
+            ended, now = session.wait([job], CHUNK_SECONDS), time.monotonic()
+            if job.error:
+                raise job.error
+            # The first deals in dictionary order are no sample, so an exact answer comes whole.
+            grown = job.tally.trials > shown and job.point.cell.method == "sample"
+            if ended or (grown and now > due and not job.finished):
+                shown = job.tally.trials
+                yield analysed(Study.of(plan, [result_of(job)]))
+                if ended:
+                    return
+                due = time.monotonic() + max(PICTURE_SECONDS, time.monotonic() - now)
+    finally:
+        job.dropped = True

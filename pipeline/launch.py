@@ -1,0 +1,112 @@
+"""One launch, from a plan to a stored study."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.config.plan import Plan, Point
+from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
+from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.session import Session
+from cardlab.pipeline.study import Study, analysed
+from cardlab.pipeline.tracking.recorder import Recorder
+from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.sims.errors import BadInput, Failure
+
+KEPT = "The counts so far are kept, and the same command goes on from them."
+
+
+def compile_users_games(points: Sequence[Point]) -> None:
+    """Code that cannot be compiled is bad input, so it is found before there is a run."""
+    cells = {p.cell.game: p.cell for p in points if not p.cell.source.built_in and not p.cell.plain}
+    for cell in cells.values():
+        from cardlab.sims.native.runner import Runner
+
+        Runner(cell)
+
+
+def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
+    if cell.error:
+        progress.say(f"{cell.label} failed in {cell.error['message']}")
+    if cell.error and cell.error["trial"] is not None:
+        which = f" --cell {plan.points.index(cell.point)}" if len(plan.points) > 1 else ""
+        command = plan.command.replace("cardlab run", "cardlab play", 1)
+        progress.say(f"To replay it: {command}{which} --trial {cell.error['trial']}")
+
+
+class _Record:
+    """Trouble with the store does not stop play. The record is then made afresh at the end."""
+
+    def __init__(
+        self, store: Store, plan: Plan, tags: Mapping[str, str], progress: Progress
+    ) -> None:
+        self.start: Callable[[], Recorder] = lambda: Recorder(store, plan, tags)
+        self.recorder, self.broken, self.progress = self.start(), False, progress
+
+    def attempt(self, step: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return None if self.broken else step(*args)
+        except Failure as failure:
+            self.broken = True
+            self.progress.say(f"{failure}\nThe study will be recorded again when it ends.")
+
+    def finish(self, study: Study) -> Study:
+        if recorded := self.attempt(self.recorder.finish, study):
+            return recorded
+        self.recorder.abandon("FAILED")
+        self.recorder = self.start()
+        return self.recorder.finish(study)
+
+
+def _import_ahead(plan: Plan) -> None:
+    """While the games are played, and not after them, when the other cores would stand idle."""
+    import_module("matplotlib.figure")
+    if any(point.fits for point in plan.points):
+        import_module("statsmodels.genmod.generalized_linear_model")
+
+
+def launch(
+    plan: Plan,
+    store: Store | None,
+    progress: Progress,
+    client: Any = None,
+    tags: Mapping[str, str] | None = None,
+    checkpoints: bool = True,
+) -> Study:
+    """Play the plan and record it. Cells that fail are in the study's `errors`."""
+    compile_users_games(plan.points)
+    if not plan.points and (faults := analysed(Study.of(plan, [])).errors):
+        raise BadInput(faults[0])  # nothing is played, or lost
+    saved = (
+        Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
+    )
+    record, jobs, results = None, [], {}
+    with ExitStack() as stack:
+        stack.enter_context(our_defaults())
+        stack.enter_context(warnings.catch_warnings())  # threads can mix up the caller's filters
+        if saved and plan.resume:
+            stack.enter_context(saved.alone(plan.key))
+        session = Session(plan.cluster, plan.patience, progress, client, saved, plan.resume)
+        try:
+            jobs = stack.enter_context(session).add(plan.points)
+            if store:
+                record = _Record(store, plan, tags or {}, progress)
+                _import_ahead(plan)
+            for cell in session.as_finished(jobs, record.recorder.beat if record else lambda: None):
+                results[cell.point] = cell
+                _report_failure(plan, cell, progress)
+                if record:
+                    record.attempt(record.recorder.cell, cell)
+            study = analysed(Study.of(plan, [results[point] for point in plan.points]))
+            return record.finish(study) if record else study
+        except BaseException as error:
+            if record:
+                record.recorder.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
+            stack.close()
+            if isinstance(error, Failure) and saved and any(job.saved for job in jobs):
+                raise Failure(f"{error}\n{KEPT}") from error
+            raise

@@ -1,0 +1,62 @@
+"""When a cell has played enough.
+
+It is asked only at fixed numbers of trials, the rungs, and only of the trials below the rung. So
+where a cell stops does not depend on the cluster. The rungs are part of the stored format.
+"""
+
+import bisect
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from cardlab.pipeline.config.settings import Precision
+from cardlab.sims.outcomes import Label, Outcome
+from cardlab.sims.tally import Tally
+
+RUNGS = [
+    step * 10**power
+    for power in range(2, 15)
+    for step in (10, 12, 15, 18, 22, 27, 33, 39, 47, 56, 68, 82)
+]
+# An interval is believed only once this many trials lie on each side: away from the commonest
+# value for a mean, and with and without the event for a probability.
+EVIDENCE = 30
+
+
+def next_rung(trials: int) -> int:
+    return RUNGS[bisect.bisect_right(RUNGS, trials)]
+
+
+def shortfall(precision: Precision, kind: Outcome, tally: Tally) -> float:
+    """The interval's half-width over the wanted one. At 1 or less, the cell may stop."""
+    values, counts = tally.values(precision.outcome, kind.at_deal)
+    n, numbers = int(counts.sum()), values.astype(float)
+    if precision.value is not None:
+        wanted = (
+            kind.words.index(str(precision.value)) if isinstance(kind, Label) else precision.value
+        )
+        numbers = (values == wanted).astype(float)
+        unusual = min(counts[values == wanted].sum(), counts[values != wanted].sum())
+    else:
+        unusual = n - counts.max(initial=0)
+    if unusual < EVIDENCE:
+        return math.inf
+    mean = float(np.dot(numbers, counts) / n)
+    se = math.sqrt(np.dot((numbers - mean) ** 2, counts) / (n - 1) / n)
+    target = precision.absolute or (precision.relative or 0) * abs(mean)
+    z = NormalDist().inv_cdf((1 + precision.confidence) / 2)
+    # Rounded, so that the last bit of a sum cannot decide differently on another processor.
+    return round(z * se / target, 9) if target else math.inf
+
+
+def covers(checked: Precision | None, wanted: Precision | None) -> bool:
+    """Whether a prefix that had not met `checked` at any earlier rung has not met `wanted`."""
+    if wanted is None or checked is None:
+        return wanted is None
+    same = (checked.outcome, checked.value) == (wanted.outcome, wanted.value)
+    widths = zip(
+        (checked.absolute, checked.relative), (wanted.absolute, wanted.relative), strict=True
+    )
+    looser = any(old and new and old >= new for old, new in widths)
+    return same and looser and checked.confidence <= wanted.confidence

@@ -1,0 +1,178 @@
+"""Writing a study into MLflow: one parent run, and a child run for each cell as it finishes."""
+
+import json
+import math
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.config.plan import Plan, written
+from cardlab.pipeline.config.stored import FORMAT, dump_config, has_code, to_config
+from cardlab.pipeline.study import Study
+from cardlab.pipeline.tracking import artifacts, metrics
+from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT, Store, driver_tag
+from cardlab.pipeline.views.cell_plot import CellPlotter
+from cardlab.pipeline.views.fit_charts import fit_plots
+from cardlab.pipeline.views.report import shared_params
+from cardlab.pipeline.views.style import figure_of, png_of
+from cardlab.pipeline.views.terminal import caveats, headline, question_of
+
+DETAILED_CELLS, PLOTTED_CELLS = 100, 6
+HEARTBEAT_SECONDS = 60.0
+MAX_TEXT = 4900
+DESCRIPTION = "mlflow.note.content"
+
+
+def plain(text: str) -> str:
+    """Text that Markdown leaves as it is."""
+    text = re.sub(r"([\\`*\[\]#|~$]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def description(study: Results) -> str:
+    found = [f"- **{f.verdict}**: {plain(f.claim)} {plain(f.evidence)}" for f in study.findings]
+    if sum(map(len, found)) > MAX_TEXT - 1000:
+        found = [f"- **{f.verdict}**: {plain(f.claim)}" for f in study.findings]
+    lines = [*headline(study), *study.errors[:5], *caveats(study)]
+    parts = [f"**{plain(question_of(study))}**", "\n".join(found), *map(plain, lines)]
+    return "\n\n".join([*filter(None, parts), "The whole answer is report.html, under Artifacts."])
+
+
+class Recorder:
+    """Making one opens the store and starts the parent run."""
+
+    def __init__(self, store: Store, plan: Plan, tags: Mapping[str, str]) -> None:
+        self.store, self.plan, self.client = store, plan, store.client
+        store.reap()
+        self.experiment = store.experiment()
+        self.common = {
+            "cardlab.format": str(FORMAT),
+            "cardlab.version": artifacts.versions()["cardlab"],
+            "cardlab.versions": json.dumps(artifacts.versions()),
+            "mlflow.source.name": "cardlab",
+            DRIVER: driver_tag(),
+        }
+        self.open_runs: list[str] = []
+        self.run_id = self._start(
+            plan.name, {KIND: "study", "cardlab.command": plan.command, **tags}
+        )
+        self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
+        self._cell_runs: dict[CellResult, str] = {}
+        self._plotter: CellPlotter | None = None
+        self._ready: dict[str, bytes] = {}
+        config = to_config(plan)
+        self.reproduce = f"cardlab reproduce {self.run_id}" + " --trust-code" * has_code(config)
+        self._write(self.run_id, {}, [], {}, {artifacts.CONFIG: dump_config(config)})
+        store.patience = plan.patience
+
+    def _start(self, name: str, tags: Mapping[str, str]) -> str:
+        tags = {key: value[:MAX_TEXT] for key, value in (self.common | dict(tags)).items()}
+        run = self.store.patiently(self.client.create_run, self.experiment, None, tags, name[:240])
+        self.open_runs.append(run.info.run_id)
+        return str(run.info.run_id)
+
+    def _write(
+        self,
+        run_id: str,
+        params: Mapping[str, Any],
+        measured: Iterable[metrics.Metric],
+        tags: Mapping[str, str],
+        files: Mapping[str, str | bytes],
+    ) -> None:
+        from mlflow.entities import Metric, Param, RunTag
+
+        now = int(time.time() * 1000)
+        known = {(n, step): v for n, v, step in measured if v is not None and math.isfinite(v)}
+        batch = (
+            [Metric(name, float(value), now, step) for (name, step), value in known.items()],
+            [Param(key, written(value)[:MAX_TEXT]) for key, value in params.items()],
+            [RunTag(key, value[:MAX_TEXT]) for key, value in {ID: run_id, **tags}.items()],
+        )
+        self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
+        self.store.patiently(self._upload, run_id, files)
+
+    def _upload(self, run_id: str, files: Mapping[str, str | bytes]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in files.items():
+                path = Path(folder) / name
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(
+                    content if isinstance(content, bytes) else content.encode(errors="replace")
+                )
+            self.client.log_artifacts(run_id, folder)
+
+    def _end(self, run_id: str, status: str) -> None:
+        self.store.patiently(self.client.set_terminated, run_id, status)
+        self.open_runs.remove(run_id)
+
+    def beat(self) -> None:
+        """Tells other machines that this run is alive."""
+        if time.monotonic() > self._beat_at:
+            self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
+            with suppress(Exception):
+                self.client.set_tag(self.run_id, HEARTBEAT, str(time.time()))
+
+    def cell(self, cell: CellResult) -> None:
+        assert cell.point is not None
+        cells, outcome = len(self.plan.points), self.plan.outcome
+        tags = {KIND: "cell", PARENT: self.run_id, "cardlab.study": self.plan.name}
+        tags |= {"cardlab.digest": cell.digest or "none"}
+        if cell.error:
+            tags[DESCRIPTION] = plain(f"Failed in {cell.error['message']}")
+        else:
+            tags["mlflow.loggedArtifacts"] = json.dumps(
+                [{"path": artifacts.TABLE, "type": "table"}]
+            )
+        run_id = self._cell_runs[cell] = self._start(cell.label, tags)
+        alone = replace(
+            self.plan, name=cell.label, points=[cell.point], axes=(), study=None, question=None
+        )
+        study = replace(
+            Results.of(alone, [replace(cell, run_id=run_id)]), run_id=run_id, whole=False
+        )
+        files, measured = artifacts.core_files(alone, study), []
+        if not cell.error:
+            self._plotter = self._plotter or CellPlotter()
+            files |= artifacts.cell_files(cell, cells <= DETAILED_CELLS)
+            files["distribution.png"] = self._plotter.png(cell, outcome)
+            plots = fit_plots(cell.fits, cell) if cells <= PLOTTED_CELLS else []
+            drawn = [(plot.name, png_of(figure_of(plot))) for plot in plots]
+            files |= artifacts.named("", ".png", drawn)
+            self._ready = dict(drawn) if cells == 1 and len(dict(drawn)) == len(drawn) else {}
+            measured = list(metrics.cell_metrics(cell, cells <= DETAILED_CELLS, outcome))
+        self._write(run_id, cell.params, measured, {}, files)
+        self._end(run_id, "FAILED" if cell.error else "FINISHED")
+
+    def finish(self, study: Study) -> Study:
+        """Records all that is not recorded yet. Returns the study with its runs' ids."""
+        for cell in (cell for cell in study.all_cells if cell not in self._cell_runs):
+            self.cell(cell)
+        drawn, faults = artifacts.draw(study, self._ready)
+        study = replace(
+            study,
+            all_cells=[replace(cell, run_id=self._cell_runs[cell]) for cell in study.all_cells],
+            run_id=self.run_id,
+            link=self.store.link(self.experiment),
+            faults=[*study.faults, *faults],
+        )
+        files = artifacts.study_files(study, drawn, self.reproduce)
+        files |= artifacts.core_files(self.plan, study)
+        tags = {"cardlab.digest": study.digest, DESCRIPTION: description(study)}
+        params = shared_params(study) | {"axes": ", ".join(study.axes) or "none"}
+        self._write(self.run_id, params, metrics.study_metrics(study), tags, files)
+        self._end(self.run_id, "FAILED" if study.errors else "FINISHED")
+        return study
+
+    def abandon(self, status: str) -> None:
+        """One quick try. What it misses, the next command that opens the store will end."""
+        for run_id in self.open_runs:
+            with suppress(Exception):
+                self.client.set_terminated(run_id, status)
+        self.open_runs.clear()

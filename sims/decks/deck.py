@@ -1,0 +1,92 @@
+"""A deck is a multiset of faces, a face is a set of attributes, and relations tie faces."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cardlab.sims.decks.face import Face
+from cardlab.sims.decks.relations import matrix
+from cardlab.sims.errors import BadInput, nearest
+
+MAX_CARDS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Deck:
+    """Faces in their unshuffled order, jokers last. `keys` is enough to build it again."""
+
+    keys: Mapping[str, Any]
+    faces: tuple[Face, ...]
+    rules: Mapping[str, Any]
+    default_relation: str
+    ordered: bool
+    joker_probability: float
+    _matrices: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    @property
+    def name(self) -> str:
+        return str(self.keys["name"])
+
+    @cached_property
+    def jokers(self) -> int:
+        return sum(face.joker for face in self.faces)
+
+    @cached_property
+    def top_rank(self) -> int:
+        return max(face.rank for face in self.faces if not face.joker)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset().union(*(face.words for face in self.faces))
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        return list(dict.fromkeys(name for face in self.faces for name in face.attributes))
+
+    @property
+    def joker_chances(self) -> dict[int, float]:
+        """The numbers of jokers that a game can have, each with its probability."""
+        if not self.jokers:
+            return {0: 1.0}
+        chances = {0: 1 - self.joker_probability, self.jokers: self.joker_probability}
+        return {jokers: chance for jokers, chance in chances.items() if chance}
+
+    def size_with(self, jokers: int) -> int:
+        return len(self) - self.jokers + jokers
+
+    def relation_name(self, name: str | None) -> str:
+        name = (name or self.default_relation).casefold()
+        if name not in self.rules:
+            raise BadInput(
+                f"deck={self.name} has no relation '{name}'. {nearest(name, self.rules)}"
+            )
+        return name
+
+    def related(self, name: str | None = None) -> np.ndarray:
+        """A symmetric matrix: which cards go together. No card goes with itself."""
+        name = self.relation_name(name)
+        if name not in self._matrices:
+            self._matrices[name] = matrix(self.faces, self.rules[name], f"relation '{name}'")
+        return self._matrices[name]
+
+    def connection(self, name: str | None = None) -> float:
+        """The probability that two different cards are related."""
+        return float(self.related(name).sum() / (len(self) * (len(self) - 1)))
+
+    @cached_property
+    def content_digest(self) -> str:
+        """What makes this deck the deck it is, whatever its name, spelling or source."""
+        faces = [
+            [face.rank, sorted((a, v.casefold()) for a, v in face.attributes.items())]
+            for face in self.faces
+        ]
+        text = json.dumps([faces, self.jokers, self.joker_probability])
+        return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,163 @@
+"""Tallies: integer counts of outcomes, which add exactly and in any order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cardlab.sims.cell import View, digest_of
+from cardlab.sims.errors import Failure
+from cardlab.sims.outcomes import FINISHED, STATUSES
+
+RECORDS_KEPT = 3
+MAX_DISTINCT = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Distinct rows in order, each with its count. Column 0 is the status, then a view's outcomes.
+
+    Exact answers have Python integers of any size as counts.
+    """
+
+    keys: np.ndarray
+    counts: np.ndarray
+
+    @staticmethod
+    def of(keys: np.ndarray, counts: np.ndarray) -> Counts:
+        """From rows in any order, some of them equal."""
+        if not len(keys):
+            return Counts(keys.astype(np.int32), counts)
+        columns = [keys[:, n].astype(np.int64) for n in range(keys.shape[1])]
+        columns = [column - column.min() for column in columns]
+        spans = [int(column.max()) + 1 for column in columns]
+        if math.prod(spans) < 2**62:
+            packed = np.ravel_multi_index(columns, spans)
+        else:
+            packed = np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1)
+        order = np.argsort(packed, kind="stable")
+        starts = np.flatnonzero(np.diff(packed[order], prepend=-1))
+        if len(starts) > MAX_DISTINCT:
+            raise Failure(
+                f"More than {MAX_DISTINCT:,} distinct rows were counted, which is the limit. "
+                "Use fewer columns in a fit, or coarser outcomes."
+            )
+        return Counts(keys[order[starts]].astype(np.int32), np.add.reduceat(counts[order], starts))
+
+    @staticmethod
+    def sum(parts: Sequence[Counts]) -> Counts:
+        if len(parts) == 1:
+            return parts[0]
+        return Counts.of(
+            np.concatenate([p.keys for p in parts]), np.concatenate([p.counts for p in parts])
+        )
+
+    def where(self, kept: np.ndarray) -> Counts:
+        return Counts(self.keys[kept], self.counts[kept])
+
+    def times(self, weight: int) -> Counts:
+        return self if weight == 1 else Counts(self.keys, self.counts.astype(object) * weight)
+
+    def finished(self) -> Counts:
+        return self.where(self.keys[:, 0] == FINISHED)
+
+    def columns(self, *which: int) -> Counts:
+        return Counts.of(self.keys[:, which], self.counts)
+
+    def to_json(self) -> list[list[int]]:
+        return [*self.keys.T.tolist(), self.counts.tolist()]
+
+    @staticmethod
+    def from_json(columns: list[list[int]]) -> Counts:
+        kind = np.int64 if sum(columns[-1]) < 2**62 else object
+        return Counts(np.array(columns[:-1], np.int32).T, np.array(columns[-1], kind))
+
+
+@dataclass(frozen=True)
+class Records:
+    """A few trials worth a replay, as (length, trial). Of equals, the earliest trial is kept."""
+
+    longest: tuple[tuple[int, int], ...] = ()
+    shortest: tuple[tuple[int, int], ...] = ()
+    endless: tuple[tuple[int, int], ...] = ()
+    capped: tuple[tuple[int, int], ...] = ()
+
+    def __add__(self, other: Records) -> Records:
+        def best(kind: str, sign: int = 1) -> tuple[tuple[int, int], ...]:
+            both = getattr(self, kind) + getattr(other, kind)
+            return tuple(sorted(both, key=lambda r: (sign * r[0], r[1]))[:RECORDS_KEPT])
+
+        return Records(best("longest", -1), best("shortest"), best("endless"), best("capped"))
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What `trials` trials gave: a table for each outcome, and one for each joint view."""
+
+    trials: int = 0
+    tables: Mapping[View, Counts] = field(default_factory=dict)
+    records: Records = Records()
+
+    def __add__(self, other: Tally) -> Tally:
+        return Tally.sum([self, other])
+
+    @staticmethod
+    def sum(tallies: Iterable[Tally]) -> Tally:
+        parts = [tally for tally in tallies if tally.tables]
+        views = parts[0].tables if parts else ()
+        return Tally(
+            sum(part.trials for part in parts),
+            {view: Counts.sum([part.tables[view] for part in parts]) for view in views},
+            sum((part.records for part in parts), Records()),
+        )
+
+    def only(self, views: Iterable[View]) -> Tally:
+        return Tally(self.trials, {view: self.tables[view] for view in views}, self.records)
+
+    def table(self, *names: str) -> Counts:
+        """The joint counts of these outcomes, from the smallest view that has them all."""
+        views = [view for view in self.tables if set(names) <= set(view)]
+        if not views:
+            raise Failure(
+                f"{' and '.join(names)} were not counted together. Add a fit that names them."
+            )
+        view = min(views, key=lambda view: len(self.tables[view].counts))
+        if view == names:
+            return self.tables[view]
+        return self.tables[view].columns(0, *(view.index(name) + 1 for name in names))
+
+    def values(self, name: str, at_deal: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct values in order, and their counts, over the games that have the outcome."""
+        table = self.table(name)
+        if table.keys[-1, 0] != FINISHED:
+            table = table.columns(1) if at_deal else table.finished()
+        return table.keys[:, -1], table.counts
+
+    @property
+    def statuses(self) -> dict[str, int]:
+        table = self.table("jokers")
+        return {
+            word: int(table.counts[table.keys[:, 0] == n].sum()) for n, word in enumerate(STATUSES)
+        }
+
+    def digests(self) -> dict[str, str]:
+        return {" ".join(view): digest_of(table.to_json()) for view, table in self.tables.items()}
+
+    @property
+    def digest(self) -> str:
+        """Covers each outcome's table. The joint ones are left out, so that no fit changes it."""
+        return digest_of(self.only(view for view in self.tables if len(view) == 1).digests())
+
+    def to_json(self) -> dict[str, Any]:
+        tables = {" ".join(view): table.to_json() for view, table in self.tables.items()}
+        return {"trials": self.trials, "tables": tables, "records": vars(self.records)}
+
+    @staticmethod
+    def from_json(data: Mapping[str, Any]) -> Tally:
+        tables = {tuple(view.split()): Counts.from_json(t) for view, t in data["tables"].items()}
+        records = {kind: tuple(map(tuple, kept)) for kind, kept in data["records"].items()}
+        return Tally(data["trials"], tables, Records(**records))
