@@ -6,8 +6,8 @@ from functools import partial
 
 from measuring import Figure, baseline, seconds, side_by_side, work_of
 
-from cardlab.sims.cell import make_cell
 from cardlab.sims.chunk import Work, play_chunk
+from cardlab.sims.making import make_cell
 from cardlab.sims.tally import Tally
 
 WAR_GAMES, BUS_GAMES, STARTS = 500_000, 2_000_000, range(6, 14)

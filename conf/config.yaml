@@ -8,6 +8,7 @@ defaults:
 
 trials: 100_000  # games a cell; with a precision, the ceiling
 seed: 0          # another seed gives independent games
+bots: random     # the players by seat, such as [mcts:1000,random]
 method: sample   # or exact
 plain: false     # play in plain Python
 

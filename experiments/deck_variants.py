@@ -19,8 +19,8 @@ from cardlab.pipeline.analysis.findings import UNKNOWN
 from cardlab.pipeline.config.plan import labels_of
 from cardlab.pipeline.views import charts
 from cardlab.pipeline.views.style import COLOURS, GREY, MARKERS, clipped
-from cardlab.sims.cell import make_cell
 from cardlab.sims.game import built_in
+from cardlab.sims.making import make_cell
 
 NEEDS = ["winner", "blocked"]
 JOINT = [("turns", "choices")]

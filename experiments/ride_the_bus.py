@@ -15,7 +15,7 @@ from cardlab import CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.views import charts
 from cardlab.pipeline.views.fit_charts import draw_fits, fit_plot
 from cardlab.pipeline.views.style import clipped, ordered_colours
-from cardlab.sims import exact
+from cardlab.sims.exact import solvers
 
 NEEDS = ["dealt", "emptied"]
 MOST_SOLVED, MOST_STEPS, MOST_DRAWN = 60, 5_000_000, 12
@@ -48,10 +48,10 @@ def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
 def solve(cell: CellResult) -> CellResult | None:
     if cell.exact or cell.point is None:
         return cell if cell.exact else None
-    steps = exact.solver_steps(cell.point.cell)
+    steps = solvers.solver_steps(cell.point.cell)
     if steps is None or steps > MOST_STEPS:
         return None
-    tally = exact.solve(cell.point.cell, [(name,) for name in cell.columns])
+    tally = solvers.solve(cell.point.cell, [(name,) for name in cell.columns])
     return replace(cell, params=cell.params | {"method": "exact"}, tally=tally)
 
 

@@ -1,15 +1,17 @@
 """One launch, from a plan to a stored study."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.config.plan import Plan, Point
+from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
+from cardlab.pipeline.playing.compiling import ready
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.session import Session
 from cardlab.pipeline.study import Study, analysed
@@ -18,15 +20,6 @@ from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
 
 KEPT = "The counts so far are kept, and the same command goes on from them."
-
-
-def compile_users_games(points: Sequence[Point]) -> None:
-    """Code that cannot be compiled is bad input, so it is found before there is a run."""
-    cells = {p.cell.game: p.cell for p in points if not p.cell.source.built_in and not p.cell.plain}
-    for cell in cells.values():
-        from cardlab.sims.native.runner import Runner
-
-        Runner(cell)
 
 
 def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
@@ -78,7 +71,11 @@ def launch(
     checkpoints: bool = True,
 ) -> Study:
     """Play the plan and record it. Cells that fail are in the study's `errors`."""
-    compile_users_games(plan.points)
+    for point in (point for point in plan.points if point.cell.bots.human):
+        raise BadInput(
+            f"bots={written(point.cell.bots.written)} has a human, who plays with `cardlab play`."
+        )
+    plan = replace(plan, points=list(ready(plan.points, progress.say).values()))
     if not plan.points and (faults := analysed(Study.of(plan, [])).errors):
         raise BadInput(faults[0])  # nothing is played, or lost
     saved = (

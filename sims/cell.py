@@ -7,15 +7,19 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from cardlab.sims.bots import Bots
 from cardlab.sims.decks.build import build_deck
 from cardlab.sims.decks.deck import Deck
 from cardlab.sims.decks.face import JOKER
-from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.game import Game, Source, load_game
-from cardlab.sims.options import PerSeat, Points, Relation, read_keys
-from cardlab.sims.outcomes import STATUS
+from cardlab.sims.errors import nearest
+from cardlab.sims.game import Game, load_game
+from cardlab.sims.options import PerSeat, Relation
+from cardlab.sims.outcomes import STATUS, Amount, Count, Outcome, Reported, WinShare, YesNo
+from cardlab.sims.source import Source
 
 View = tuple[str, ...]
+# Raise one when a change to the kit or to the searching players alters any count.
+KIT_VERSION = PLAYERS_VERSION = 1
 
 
 def digest_of(value: Any) -> str:
@@ -47,13 +51,20 @@ class Cell:
     method: str = "sample"
     plain: bool = False
     joint: tuple[View, ...] = ()  # outcomes that are counted together
+    bots: Bots = Bots()
+    seats: int = 0  # that choose or score
+    scored: bool = False  # whether their scores and wins are outcomes
+    way: str = ""  # to an exact answer: solver, deals or tree
+    units: int = 0  # the parts into which a tree is cut
+    diary: bool = False  # whether the players' thoughts are counted too, for a playtest
+    shared_key: tuple[int, int] | None = None  # the stream of the cell that it is paired with
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cell, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def views(self) -> list[View]:
-        return list(dict.fromkeys([*((name,) for name in self.game.outcomes), *self.joint]))
+        return list(dict.fromkeys([*((name,) for name in self.outcomes), *self.joint]))
 
     @cached_property
     def game(self) -> Game:
@@ -73,24 +84,67 @@ class Cell:
                 values[name] = self.deck.relation_name(values[name])
         return Rules(values)
 
+    @cached_property
+    def reported(self) -> tuple[Reported, ...]:
+        """The game's own outcomes, and then each seat's score and share of wins."""
+        found = [Reported(name, kind) for name, kind in self.game.outcomes.items()]
+        for seat in range(self.seats if self.scored else 0):
+            found.append(
+                Reported(f"p{seat + 1}_score", Amount(f"score of player {seat + 1}"), seat)
+            )
+        for seat in range(self.seats if self.scored and self.seats > 1 else 0):
+            found.append(
+                Reported(f"p{seat + 1}_wins", WinShare(f"share of wins of player {seat + 1}"), seat)
+            )
+        return tuple(one for one in found if one.seat is None or one.name not in self.game.outcomes)
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return {one.name: one.kind for one in self.reported}
+
+    @cached_property
+    def length(self) -> str:
+        """The outcome that says how long a game was: the first count."""
+        counts = {name: kind for name, kind in self.outcomes.items() if isinstance(kind, Count)}
+        plain = [
+            n for n, kind in counts.items() if not kind.at_deal and not isinstance(kind, YesNo)
+        ]
+        return (plain or list(counts))[0]
+
+    @cached_property
+    def has_twins(self) -> bool:
+        """Whether `symbol` calls some cards alike that are not copies."""
+        return self.likeness != self.deck.first_copies
+
+    def by_points(self, points: Mapping[str, int]) -> list[int]:
+        """The cards' places in the deck, those with most points first."""
+        return sorted(range(len(self.deck)), key=lambda n: -self.deck.faces[n].points(points))
+
     @property
     def columns(self) -> tuple[str, ...]:
-        return (STATUS, *self.game.outcomes)
+        return (STATUS, *self.outcomes)
 
     @cached_property
     def stream_key(self) -> tuple[int, int]:
         """Rules at their defaults are left out, so that a new rule moves no old stream."""
+        if self.shared_key:
+            return self.shared_key
         changed = {
             name: self.options[name]
             for name, option in self.game.options.items()
             if self.options[name] != option.read(name, option.default)
         }
-        key = digest_of([self.game.name, changed, self.deck.content_digest, self.seed])
+        players = [self.bots.written] if self.bots != Bots() else []
+        key = digest_of([self.game.name, changed, self.deck.content_digest, self.seed, *players])
         return int(key[:16], 16), int(key[16:32], 16)
+
+    @property
+    def signed_key(self) -> tuple[int, ...]:
+        return tuple((half + 2**63) % 2**64 - 2**63 for half in self.stream_key)
 
     @cached_property
     def identity(self) -> str:
-        """Equal for two cells only if their counts are sure to be: it covers the code too."""
+        """Equal for two cells only if their counts are sure to be: it covers behaviour, not speed."""
         deck = self.deck
         names = [(face.name.casefold(), face.kind.casefold()) for face in deck.faces]
         return digest_of(
@@ -100,7 +154,12 @@ class Cell:
                 names,
                 deck.rules,
                 deck.default_relation,
-                self.game.fingerprint,
+                self.game.version if self.source.built_in else self.game.fingerprint,
+                []
+                if self.source.built_in
+                else [hashlib.sha256(d).hexdigest() for _, d in self.source.files],
+                [self.deck.content_digest, self.way, self.units, self.diary],
+                [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.bots.search],
             ]
         )
 
@@ -121,43 +180,3 @@ class Cell:
         first: dict[object, int] = {}
         alike = self.symbols if self.game.symbol else [f.words for f in self.deck.faces]
         return [first.setdefault(key, index) for index, key in enumerate(alike)]
-
-
-def make_cell(
-    source: Source, options: Mapping[str, Any], deck: Mapping[str, Any], seed: int = 0
-) -> Cell:
-    """A checked cell, or BadInput with the reason why this deck cannot carry this game."""
-    game, built = load_game(source), build_deck(deck)
-    values = read_keys("game", game.options, options)
-    for name, option in game.options.items():
-        if isinstance(option, Points):
-            _check_points(name, values[name], option, built)
-        elif isinstance(option, Relation) and option.default is None:
-            relation = built.relation_name(values[name])
-            values[name] = None if relation == built.default_relation else relation
-    cell = Cell(source, values, built.keys, seed)
-    try:
-        reason = game.refuse and game.refuse(built, cell.rules)
-        _ = reason or cell.symbols
-    except Exception as error:
-        raise BadInput(source.blame(error)) from None
-    if reason:
-        raise BadInput(f"game={game.name} cannot be played on deck={built.name}: {reason}")
-    return cell
-
-
-def _check_points(name: str, points: Mapping[str, int], option: Points, deck: Deck) -> None:
-    """A short deck may lack some of the default cards, but not all, and not the user's own."""
-    default = option.read(name, option.default)
-    missing = [word for word in points if word.casefold() not in deck.words]
-    if len(missing) < len(points):
-        missing = [word for word in missing if points[word] != default.get(word)]
-    if missing:
-        words = dict.fromkeys(
-            v for face in deck.faces for v in (face.attributes.values() or [face.name])
-        )
-        fix = "Add deck.jokers=2." if missing == [JOKER.casefold()] else nearest(missing[0], words)
-        raise BadInput(
-            f"game.{name} names {', '.join(missing)}, which matches no card of deck={deck.name}. "
-            f"{fix} For example: 'game.{name}={{{next(iter(words))}:2}}'"
-        )

@@ -1,24 +1,36 @@
 """A chunk is a range of one cell's trials. Playing it gives rows, and counting those a tally."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from cardlab.sims import exact
 from cardlab.sims.cell import Cell
+from cardlab.sims.compiled import kernel
+from cardlab.sims.compiler.program import NotCompiled, Runnable
 from cardlab.sims.errors import TrialFailed
+from cardlab.sims.exact import counting_leaves, deals, solvers
 from cardlab.sims.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
+from cardlab.sims.players import diary
+from cardlab.sims.players.plain import Adviser, guided_trial, plain_adviser, searched
+from cardlab.sims.players.search import COUNTERS
 from cardlab.sims.tally import RECORDS_KEPT, Counts, Records, Tally
-from cardlab.sims.trial import play_trial
+from cardlab.sims.trial import Trial, play_trial
+from cardlab.sims.watchdog import FIRST_CHECKED, astray, check_state, checked_trials
 
 BLOCK = 1 << 17
-SPOT_CHECKS = 20
+COMPILED_DIFFERS = (
+    "the compiled game and the plain one differ. Does a note or a `print` change the game? "
+    "If not, this is a fault of cardlab's: add plain=true"
+)
 
 
-class _Kernels:
-    """A cell's compiled kernels, each made when it is first needed. Equal cells share them."""
+class Kernels:
+    """A cell's compiled code, each part made when it is first needed. Equal cells share it."""
 
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
@@ -27,79 +39,159 @@ class _Kernels:
         return hash(self.cell.identity)
 
     def __eq__(self, other: Any) -> bool:
-        return bool(self.cell.identity == other.cell.identity)
+        return bool(
+            (self.cell.identity, self.cell.plain) == (other.cell.identity, other.cell.plain)
+        )
 
     @cached_property
-    def readable(self) -> Callable[..., None]:
-        from cardlab.sims.native.runner import Runner
-
-        return Runner(self.cell)
+    def code(self) -> Runnable | None:
+        with suppress(NotCompiled):  # the launch has said why
+            return None if self.cell.plain else kernel.bound(self.cell, kernel.loop_for(self.cell))
+        return None
 
     @cached_property
     def tuned(self) -> Callable[..., None] | None:
-        module = self.cell.game.companion("tuned")
+        module = (
+            None
+            if self.cell.plain or self.cell.way or self.cell.diary
+            else self.cell.game.companion("tuned")
+        )
         return module.prepare(self.cell) if module else None
 
-    def sample(self, first: int, rows: np.ndarray) -> None:
-        (self.tuned or self.readable)(first, rows)
-        if rows[0].min() == UNDECIDED:
-            for n in np.flatnonzero(rows[0] == UNDECIDED).tolist():
-                self.readable(first + n, rows[:, n : n + 1])
+    @cached_property
+    def adviser(self) -> Adviser:
+        plain = plain_adviser(self.cell)
+        return kernel.compiled_adviser(self.code, plain) if self.code else plain
 
-    def enumerate(self, first: int, rows: np.ndarray, deals: exact.Deals) -> None:
-        from cardlab.sims.native.counting import next_deals
-        from cardlab.sims.native.runner import card_codes
-
-        codes = card_codes(self.cell)[np.concatenate(deals.kinds)]
-        starts = np.cumsum([0, *map(len, deals.kinds)])
-        decks = np.empty((rows.shape[1], len(codes)), np.int32)
-        next_deals(np.array(deals.order(first)), codes, starts, decks)
-        self.readable(first, rows, decks)
+    def trial(self, number: int, notes: bool = False) -> Trial:
+        """The real game in plain Python. Its players still search as quickly as they can."""
+        if self.cell.bots.search:
+            return guided_trial(self.cell, number, self.adviser, notes)
+        return play_trial(self.cell, number, deals.stacked(self.cell, number), notes)
 
 
 _shared = lru_cache(maxsize=32)(lambda kernels: kernels)
 
 
-def blocks(cell: Cell, start: int, stop: int) -> Iterator[tuple[int, np.ndarray, int]]:
+def kernels_of(cell: Cell) -> Kernels:
+    return _shared(Kernels(cell))
+
+
+def _plain_row(cell: Cell, notices: Counter[str], number: int) -> Sequence[int]:
+    if cell.bots.search or cell.diary:
+        return searched(cell, number, notices)
+    trial = play_trial(cell, number, deals.stacked(cell, number))
+    return (UNDECIDED, *trial.row[1:]) if cell.way and trial.used_chance else trial.row
+
+
+def _stacked_decks(group: deals.Deals, first: int, count: int) -> np.ndarray:
+    from cardlab.sims.native.counting import next_deals
+
+    cards = np.concatenate(group.kinds).astype(np.int32)
+    decks = np.empty((count, len(cards)), np.int32)
+    next_deals(np.array(group.order(first)), cards, np.cumsum([0, *map(len, group.kinds)]), decks)
+    return decks
+
+
+def _fill(
+    cell: Cell, first: int, rows: np.ndarray, group: deals.Deals | None, notices: Counter[str]
+) -> list[int]:
+    """Returns the trials that plain Python played."""
+    kernels, played = kernels_of(cell), []
+
+    def plainly(number: int) -> Sequence[int]:
+        played.append(number)
+        return _plain_row(cell, notices, number)
+
+    if kernels.tuned:
+        kernels.tuned(first, rows)
+        for n in (
+            np.flatnonzero(rows[0] == UNDECIDED).tolist() if rows[0].min() == UNDECIDED else ()
+        ):
+            assert kernels.code is not None
+            kernel.play_rows(kernels.code, first + n, rows[:, n : n + 1], plainly)
+    elif kernels.code:
+        counters = np.zeros(len(COUNTERS), np.int64)
+        more = (counters, np.array([-1])) if kernel.loop_for(cell) is kernel.SEARCHING else ()
+        decks = _stacked_decks(group, first, rows.shape[1]) if group else None
+        notices["handed_back"] += kernel.play_rows(kernels.code, first, rows, plainly, decks, more)
+        notices.update(dict(zip(COUNTERS, counters.tolist(), strict=True)))
+    else:
+        for n in range(rows.shape[1]):
+            rows[:, n] = plainly(first + n)
+        notices["plain"] += rows.shape[1]
+    return played
+
+
+def _spot_check(cell: Cell, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
+    """A user's game has no tests of its own, so some trials all through a run are played again."""
+    kernels, numbers = kernels_of(cell), list(checked_trials(first, first + rows.shape[1]))
+    numbers = (
+        numbers
+        if kernels.code
+        else [n for n in numbers if n < FIRST_CHECKED and not cell.bots.search]
+    )
+    for number in numbers:
+        trial = kernels.trial(number, notes=number < FIRST_CHECKED and bool(kernels.code))
+        if kernels.code and trial.row != tuple(rows[: len(trial.row), number - first]):
+            check_state(cell, partial(_replay, [number]))
+            raise TrialFailed(number, COMPILED_DIFFERS)
+        if fault := astray(trial):
+            notices[fault[0]] += 1
+        notices["checked"] += 1
+    return numbers
+
+
+def _replay(numbers: Sequence[int], cell: Cell) -> None:
+    for number in numbers[:200]:
+        _plain_row(cell, Counter(), number)
+
+
+def width_of(cell: Cell) -> int:
+    return len(cell.columns) + (len(diary.COLUMNS) + len(cell.deck) if cell.diary else 0)
+
+
+def blocks(
+    cell: Cell, start: int, stop: int, notices: Counter[str] | None = None
+) -> Iterator[tuple[int, np.ndarray, int]]:
     """Blocks of (first trial, rows, weight of a trial). `rows[c, n]` is column c of a trial."""
-    kernels, width = _shared(_Kernels(cell)), len(cell.columns)
-    groups = exact.all_deals(cell) if cell.method == "exact" else []
-    space = np.empty(width * min(BLOCK, stop - start), np.int32)
+    notices, width = Counter() if notices is None else notices, width_of(cell)
+    groups, most = (
+        deals.all_deals(cell) if cell.way == "deals" else [],
+        BLOCK // (16 if cell.diary else 1),
+    )
+    space = np.empty(width * min(most, stop - start), np.int32)
     while start < stop:
-        deals = next((group for group in groups if start < group.first + group.count), None)
-        end = min(stop, start + BLOCK, deals.first + deals.count if deals else stop)
+        group = next((group for group in groups if start < group.first + group.count), None)
+        end = min(stop, start + most, group.first + group.count if group else stop)
         rows = space[: width * (end - start)].reshape(width, -1)
-        if cell.plain:
-            for n in range(end - start):
-                trial = play_trial(cell, start + n, exact.stacked(cell, start + n))
-                rows[:, n] = (
-                    (UNDECIDED, *trial.row[1:]) if deals and trial.used_chance else trial.row
-                )
-        elif deals:
-            kernels.enumerate(start, rows, deals)
-        else:
-            kernels.sample(start, rows)
-        if deals and rows[0].min() == UNDECIDED:
+        played = _fill(cell, start, rows, group, notices)
+        if group and rows[0].min() == UNDECIDED:
             raise TrialFailed(
-                start + int(rows[0].argmin()), f"{exact.USES_CHANCE}. Use method=sample"
+                start + int(rows[0].argmin()), f"{deals.USES_CHANCE}. Use method=sample"
             )
-        if not cell.plain and not cell.source.built_in:
-            _spot_check(cell, start, rows)
-        yield start, rows, deals.weight if deals else 1
+        if not cell.source.built_in:
+            check_state(cell, partial(_replay, played)) if played else None
+            checked = _spot_check(cell, start, rows, notices)
+            check_state(cell, partial(_replay, checked)) if checked else None
+        yield start, rows, group.weight if group else 1
         start = end
 
 
-def _spot_check(cell: Cell, first: int, rows: np.ndarray) -> None:
-    """A user's game has no tests of its own, so its first trials are played both ways."""
-    for trial in range(first, min(SPOT_CHECKS, first + rows.shape[1])):
-        if play_trial(cell, trial, exact.stacked(cell, trial)).row != tuple(rows[:, trial - first]):
-            raise TrialFailed(trial, COMPILED_DIFFERS)
-
-
-COMPILED_DIFFERS = (
-    "the compiled game and the plain one differ. Compiled numbers have 64 bits, and compiled "
-    "words can only be compared and assigned. Change that, or add plain=true"
-)
+def _walk_chunk(cell: Cell, start: int, stop: int) -> Tally:
+    code, notices = kernels_of(cell).code, Counter[str]()
+    walker = partial(code, False) if code else None
+    chances = counting_leaves.chances_in(cell, start, stop, walker, notices)
+    if code and code.program.walks_through_sets:
+        if chances != counting_leaves.chances_in(cell, start, stop, partial(code, True), Counter()):
+            chances = counting_leaves.chances_in(
+                cell, start, stop, None, Counter()
+            )  # names the line
+    notices["plain"] += 0 if code else notices["leaves"]
+    check_state(
+        cell, lambda fresh: counting_leaves.chances_in(fresh, start, start + 1, None, Counter())
+    )
+    return replace(counting_leaves.tally_of(cell, chances, stop - start), notices=+notices)
 
 
 def _count_plainly(rows: np.ndarray, views: list[list[int]]) -> list[Counts]:
@@ -107,24 +199,25 @@ def _count_plainly(rows: np.ndarray, views: list[list[int]]) -> list[Counts]:
 
 
 def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
-    """The tally of trials `start` up to `stop`. An empty range asks the game's solver."""
-    if cell.method == "exact" and start == stop:
-        return exact.solve(cell, cell.views)
+    """The tally of trials `start` up to `stop`."""
+    if cell.way == "solver":
+        return solvers.solve(cell, cell.views)
+    if cell.way == "tree":
+        return _walk_chunk(cell, start, stop)
     if cell.plain:
         count: Any = _count_plainly
     else:
         from cardlab.sims.native.counting import count
-    parts, records = [], Records()
+    parts, records, notices = [], Records(), Counter[str]()
     columns = [[0, *map(cell.columns.index, view)] for view in cell.views]
-    for first, rows, weight in blocks(cell, start, stop):
+    for first, rows, weight in blocks(cell, start, stop, notices):
         tables = dict(zip(cell.views, count(rows, columns), strict=True))
-        lengths = rows[cell.columns.index(cell.game.length)]
-        records += _records(first, rows[0], lengths, tables[(cell.game.length,)], records)
+        lengths = rows[cell.columns.index(cell.length)]
+        records += _records(first, rows[0], lengths, tables[(cell.length,)], records)
         parts.append(Tally(rows.shape[1], {v: t.times(weight) for v, t in tables.items()}))
         if len(parts) == 64:
             parts = [Tally.sum(parts)]
-    total = Tally.sum(parts)
-    return Tally(total.trials, total.tables, records)
+    return replace(Tally.sum(parts), records=records, notices=+notices)
 
 
 def _records(

@@ -1,20 +1,27 @@
 """The test that every game must pass, built in or not."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from cardlab.sims.cell import Cell, make_cell
+from cardlab.sims.bots import Bots
+from cardlab.sims.cell import Cell
 from cardlab.sims.chunk import COMPILED_DIFFERS, blocks
 from cardlab.sims.errors import BadInput, TrialFailed
+from cardlab.sims.making import make_cell
 from cardlab.sims.options import Choice, Flag
+from cardlab.sims.players.plain import audit_options
 from cardlab.sims.trial import Trial, play_trial
+from cardlab.sims.watchdog import astray, check_state
 
+AUDITED = 8  # trials
 CHECKS = (
     "deterministic",
     "no card lost or doubled",
     "alike cards play alike",
     "compiled equals plain",
+    "options depend only on what was seen",
 )
 
 
@@ -43,21 +50,18 @@ def variations(cell: Cell) -> Iterator[tuple[str, Cell]]:
 
 def check(cell: Cell, trials: int) -> None:
     """Raises TrialFailed at the first trial that breaks one of CHECKS."""
+    cell = replace(cell, bots=Bots(), way="", method="sample")
     compiled = np.hstack([rows.copy() for _, rows, _ in blocks(cell, 0, trials)])
     played = [play_trial(cell, n).row for n in range(trials)]
+    check_state(cell, lambda fresh: [play_trial(fresh, n) for n in range(trials)])
+    for n in range(min(trials, AUDITED) if cell.game.chooses else 0):
+        audit_options(cell, n)
     for n in reversed(range(trials)):
         again = play_trial(cell, n, notes=True)
         if again.row != played[n]:
             raise TrialFailed(n, "played twice, it gave two results. Keep no state outside `play`")
-        lost, doubled = again.lost_and_doubled()
-        if doubled:
-            raise TrialFailed(
-                n, f"{' '.join(doubled[:8])} ended in two places. Draw a card to move it"
-            )
-        if lost:
-            raise TrialFailed(
-                n, f"{' '.join(lost[:8])} ended in no pile. Put drawn cards on a pile"
-            )
+        if fault := astray(again):
+            raise TrialFailed(n, fault[1])
         if again.row != tuple(compiled[:, n]):
             raise TrialFailed(n, COMPILED_DIFFERS)
         if cell.game.symbol and _twin(cell, n, 1).row != _twin(cell, n, -1).row:

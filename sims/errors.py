@@ -16,6 +16,10 @@ class Failure(CardlabError):
     """The request was sound, and could not be carried out. Exit status 1."""
 
 
+class Mistake(Exception):
+    """The rules asked for something that cannot be done with cards."""
+
+
 class TrialFailed(Failure):
     """A game's rules went wrong in one trial."""
 

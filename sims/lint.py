@@ -1,63 +1,21 @@
-"""Mistakes in a game's file that can be seen, or fenced in, before it is played."""
+"""Mistakes in a game's file that can be seen before it is played."""
 
 import ast
 from collections.abc import Iterator, Mapping
+from typing import Any
 
+from cardlab.sims.compiler.syntax import is_note
 from cardlab.sims.errors import nearest
 from cardlab.sims.options import Choice, Option
 from cardlab.sims.outcomes import Label, Outcome
 
-MAX_PASSES = 10_000_000
 OWN_RANDOMNESS = {"random", "secrets", "uuid"}
 _CHANGES = {"draw", "draw_any", "take", "put_under", "put_on_top", "shuffle", "deal", "sort"}
 _CHANGES |= {"reverse", "coin", "pick", "roll", "chance", "capped", "repeats", "deck"}
+_CHANGES |= {"draw_set", "choose", "score", "show", "pop", "popleft", "append", "remove", "add"}
 
 
-class Spinning(Exception):
-    """A loop went round more often than any game needs. The argument is its line."""
-
-    def __str__(self) -> str:
-        return (
-            f"this loop went round {MAX_PASSES:,} times. Does it ever end? To count such games, "
-            "put `if table.capped(10_000): return` in it"
-        )
-
-
-class _Guard(ast.NodeTransformer):
-    def visit_While(self, loop: ast.While | ast.For) -> list[ast.stmt]:
-        self.generic_visit(loop)
-        passes = f"_passes_{loop.lineno}"
-        before, *inside = ast.parse(
-            f"{passes} = 0\n{passes} += 1\n"
-            f"if {passes} > {MAX_PASSES}: raise _Spinning({loop.lineno})"
-        ).body
-        for node in (node for statement in (before, *inside) for node in ast.walk(statement)):
-            ast.copy_location(node, loop)
-        loop.body[:0] = inside
-        return [before, loop]
-
-    def visit_For(self, loop: ast.For) -> list[ast.stmt]:
-        return self.visit_While(loop)
-
-
-def guard_loops(tree: ast.Module) -> ast.Module:
-    """The same code on the same lines, except that no loop can run for ever."""
-    tree = _Guard().visit(tree)
-    futures = [i for i, s in enumerate(tree.body) if getattr(s, "module", "") == "__future__"]
-    start = futures[-1] + 1 if futures else int(ast.get_docstring(tree) is not None)
-    tree.body[start:start] = ast.parse(f"from {__name__} import Spinning as _Spinning").body
-    return tree
-
-
-def is_note(node: ast.AST) -> bool:
-    """A statement that only talks: `table.note(...)` or `print(...)`."""
-    if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Call):
-        return False
-    called = node.value.func
-    return getattr(called, "attr", "") == "note" or getattr(called, "id", "") == "print"
-
-
-def _methods_called(tree: ast.AST, names: set[str]) -> list[ast.Call]:
+def calls_of(tree: ast.AST, names: set[str]) -> list[ast.Call]:
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
     return [call for call in calls if getattr(call.func, "attr", "") in names]
 
@@ -104,7 +62,28 @@ def lint(
                     if isinstance(word, str) and word not in kind.words:
                         yield node.lineno, f"{name} is never '{word}'. {nearest(word, kind.words)}"
         if is_note(node):
-            for call in _methods_called(node, _CHANGES):
+            for call in calls_of(node, _CHANGES):
                 yield call.lineno, "A note may not change the game. Do that on the line before."
-    for call in _methods_called(tree, {"repeats"})[1:]:
+    for call in calls_of(tree, {"repeats"})[1:]:
         yield call.lineno, "Call table.repeats from one place, so that positions are comparable."
+
+
+def compared_words(tree: ast.Module) -> Iterator[tuple[int, str, str]]:
+    """(line, attribute, word) for each `x.attribute == "word"`, with `in` and `match` too."""
+    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+    stored = (n for c in classes for n in ast.walk(c) if type(getattr(n, "ctx", 0)) is ast.Store)
+    own = {getattr(node, "id", None) or getattr(node, "attr", None) for node in stored}
+    for node in ast.walk(tree):
+        pairs: list[Any] = []
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            pairs = [(node.left, node.comparators[0]), (node.comparators[0], node.left)]
+        elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn):
+            pairs = [(node.left, item) for item in getattr(node.comparators[0], "elts", [])]
+        elif isinstance(node, ast.Match):
+            cases = (inner for case in node.cases for inner in ast.walk(case.pattern))
+            pairs = [(node.subject, inner) for inner in cases]
+        for side, word in pairs:
+            named = isinstance(side, ast.Attribute) and side.attr not in own
+            is_word = isinstance(word, ast.Constant) and isinstance(word.value, str)
+            if named and is_word and _owner(side)[0] not in ("rules", "out", "face", "f"):
+                yield side.lineno, side.attr, word.value

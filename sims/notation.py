@@ -8,7 +8,7 @@ from contextlib import suppress
 from cardlab.sims.cell import Cell
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.table import Table
+from cardlab.sims.table import Dealt, Table
 from cardlab.sims.trial import Outcomes
 
 _ALIASES = {"t": "10", "jk": "joker", "*": "joker", "–": "-", "—": "-", "−": "-"}
@@ -60,10 +60,10 @@ def write_deal(cell: Cell, trial: int, given: Sequence[Sequence[int]] = ()) -> s
     """A trial's hands and then its stock, as `read_deal` reads them. Plays only until the deal."""
     table = Table(cell, trial, given)
     table._only_deal = True
-    with suppress(Exception):  # a trial that fails has a deal too
+    with suppress(Exception, Dealt):  # a trial that fails has a deal too
         cell.game.play(table, cell.rules, Outcomes(cell.game.outcomes))
     dealt = {card for hand in table._hands for card in hand}
-    stock = dict.fromkeys([*table._drawn, *(table._stock or ())])
+    stock = dict.fromkeys([*table._drawn, *(table._stock._cards if table._stock else ())])
     groups = [*table._hands, [card for card in stock if card not in dealt]]
     symbols = set(cell.symbols)
     gap = "" if "-" in symbols and all(len(symbol) == 1 for symbol in symbols) else " "

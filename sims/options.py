@@ -152,6 +152,20 @@ class Text(Option):
 
 
 @dataclass(frozen=True)
+class Words(Option):
+    """A word or a list of them, which whatever uses them checks."""
+
+    default: str
+    about: str = ""
+
+    def allowed(self) -> str:
+        return "a word, or a list such as [mcts:1000,random]"
+
+    def read(self, key: str, value: Any) -> Any:
+        return self.default if value is None else value
+
+
+@dataclass(frozen=True)
 class Relation(Text):
     """The name of one of the deck's relations, for `card.related`. The deck has a default."""
 

@@ -1,6 +1,10 @@
 """What a game reports about one trial."""
 
 from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from cardlab.sims.errors import Mistake, nearest
 
 # How a trial ended. Every tally counts this column, so no game is dropped in silence.
 STATUS = "_status"
@@ -20,16 +24,72 @@ class Count:
     about: str = ""
     at_deal: bool = False
 
+    @property
+    def scale(self) -> int:
+        """What is counted is the value times this."""
+        return 1
+
+    def accepted(self, name: str, value: Any) -> Any:
+        """The value as `out` keeps it. Compiled code calls this too."""
+        if not isinstance(value, Integral) and type(value).__name__ != "bool":
+            raise Mistake(
+                f"out.{name} is a whole number, and cannot be {value!r}. "
+                "For a fraction, declare it as an Amount"
+            )
+        if not -MAX_COUNT <= int(value) <= MAX_COUNT:
+            raise Mistake(f"out.{name} is {int(value):,}, past the limit of {MAX_COUNT:,}")
+        return int(value)
+
+    def counted(self, name: str, value: Any, status: int) -> int:
+        return round(value * self.scale) if status == FINISHED or self.at_deal else 0
+
 
 @dataclass(frozen=True)
 class YesNo(Count):
     """True or False, counted as 1 or 0, so that its mean is a probability."""
+
+    def accepted(self, name: str, value: Any) -> Any:
+        if not 0 <= Count.accepted(self, name, value) <= 1:
+            raise Mistake(
+                f"out.{name} is a YesNo, and cannot be {value}. Set it with `=` or `|=`, "
+                "or declare it as a Count"
+            )
+        return int(value)
+
+
+class Amount(Count):
+    """A number with a fraction, of either sign. It is counted in whole hundredths, by default."""
+
+    def __init__(self, about: str = "", decimals: int = 2, at_deal: bool = False) -> None:
+        if decimals not in range(7):
+            raise TypeError(f"an Amount has from 0 to 6 decimals, and not {decimals!r}")
+        super().__init__(about, at_deal)
+        self.decimals = decimals
+
+    @property
+    def scale(self) -> int:
+        return int(10**self.decimals)
+
+    def accepted(self, name: str, value: Any) -> Any:
+        most = MAX_COUNT / self.scale
+        if not isinstance(value, Real) or not -most <= float(value) <= most:
+            raise Mistake(f"out.{name} is a number within ±{most:,.0f}, and cannot be {value!r}")
+        return value
+
+
+class WinShare(Amount):
+    """1 for a win. A tie is split, in parts that are whole for up to eight seats."""
+
+    @property
+    def scale(self) -> int:
+        return 840
 
 
 class Label:
     """One of a few words. An unfinished game gets `endless` or `capped` instead."""
 
     at_deal = True  # every trial has one
+    scale = 1
 
     def __init__(self, *words: str, about: str = "") -> None:
         self.declared = tuple(word for word in dict.fromkeys(words) if word not in STATUSES[1:])
@@ -38,5 +98,26 @@ class Label:
         self.words = (*self.declared, *STATUSES[1:])
         self.about = about
 
+    def accepted(self, name: str, value: Any) -> Any:
+        if value not in self.declared:
+            raise Mistake(f"out.{name} cannot be {value!r}. {nearest(value, self.declared)}")
+        return value
+
+    def counted(self, name: str, value: Any, status: int) -> int:
+        if status != FINISHED:
+            return len(self.declared) - 1 + status
+        if value is None:
+            raise Mistake(f"the game ended without setting out.{name} to one of {self.declared}")
+        return self.declared.index(value)
+
 
 Outcome = Count | Label
+
+
+@dataclass(frozen=True, eq=False)
+class Reported:
+    """An outcome by name. For a score or a share of wins that cardlab adds, `seat` is whose."""
+
+    name: str
+    kind: Outcome
+    seat: int | None = None

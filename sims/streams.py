@@ -14,7 +14,7 @@ MIX1, MIX2 = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 MASK = 2**64 - 1
 
 # Each use has its own 2**48 positions in a trial's stream.
-JOKERS, DEAL, WORDS, COINS, DICE = range(5)
+JOKERS, DEAL, WORDS, COINS, DICE, PLAYERS = range(6)
 USE_SHIFT = 48
 SMALL_DIE = 1024  # up to this many sides, a die takes 16 bits
 CHANCE_BITS = 53
@@ -25,6 +25,16 @@ def mix(z: int) -> int:
     z = ((z ^ (z >> 30)) * MIX1) & MASK
     z = ((z ^ (z >> 27)) * MIX2) & MASK
     return z ^ (z >> 31)
+
+
+def aside(key: int, position: int) -> int:
+    """32 bits for a searching player. They tell nothing of the trial's own cards and dice."""
+    return mix(key + ((PLAYERS << USE_SHIFT) + position + 1) * GAMMA) >> 32
+
+
+def blend(so_far: int, number: int) -> int:
+    """A hash of a sequence of numbers. Compiled code has another, so only equality may matter."""
+    return mix(so_far * GAMMA + number + 1)
 
 
 def swaps_per_word(cards: int) -> int:
@@ -79,7 +89,7 @@ class Stream:
                 return product >> 16
         return (self.fair_word(WORDS, n) * n) >> 64
 
-    def shuffle(self, cards: list[Any], use: int = WORDS) -> None:
+    def shuffle(self, cards: Any, use: int = WORDS) -> None:
         """Fisher and Yates's shuffle. After the deal, two cards take just a coin."""
         n = len(cards)
         if n == 2 and use != DEAL:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -101,6 +102,10 @@ class Tally:
     trials: int = 0
     tables: Mapping[View, Counts] = field(default_factory=dict)
     records: Records = Records()
+    notices: Mapping[str, int] = field(
+        default_factory=dict
+    )  # how often something worth a word happened
+    parts: int = 1  # in a tree of chance that is still being walked, a count of 1 is 1/parts
 
     def __add__(self, other: Tally) -> Tally:
         return Tally.sum([self, other])
@@ -109,14 +114,17 @@ class Tally:
     def sum(tallies: Iterable[Tally]) -> Tally:
         parts = [tally for tally in tallies if tally.tables]
         views = parts[0].tables if parts else ()
+        finest = math.lcm(*(part.parts for part in parts))
         return Tally(
             sum(part.trials for part in parts),
-            {view: Counts.sum([part.tables[view] for part in parts]) for view in views},
+            {v: Counts.sum([p.tables[v].times(finest // p.parts) for p in parts]) for v in views},
             sum((part.records for part in parts), Records()),
+            dict(sum((Counter(part.notices) for part in parts), Counter())),
+            finest,
         )
 
     def only(self, views: Iterable[View]) -> Tally:
-        return Tally(self.trials, {view: self.tables[view] for view in views}, self.records)
+        return replace(self, tables={view: self.tables[view] for view in views})
 
     def table(self, *names: str) -> Counts:
         """The joint counts of these outcomes, from the smallest view that has them all."""
@@ -154,10 +162,18 @@ class Tally:
 
     def to_json(self) -> dict[str, Any]:
         tables = {" ".join(view): table.to_json() for view, table in self.tables.items()}
-        return {"trials": self.trials, "tables": tables, "records": vars(self.records)}
+        return vars(self) | {"tables": tables, "records": vars(self.records)}
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> Tally:
         tables = {tuple(view.split()): Counts.from_json(t) for view, t in data["tables"].items()}
+        if data.get("parts", 1) > 1:  # they will be added to others, and may grow past 64 bits
+            tables = {view: Counts(t.keys, t.counts.astype(object)) for view, t in tables.items()}
         records = {kind: tuple(map(tuple, kept)) for kind, kept in data["records"].items()}
-        return Tally(data["trials"], tables, Records(**records))
+        return Tally(
+            data["trials"],
+            tables,
+            Records(**records),
+            data.get("notices", {}),
+            data.get("parts", 1),
+        )

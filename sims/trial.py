@@ -2,15 +2,21 @@
 
 import bdb
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 from cardlab.sims.cell import Cell
-from cardlab.sims.errors import TrialFailed, nearest
-from cardlab.sims.outcomes import ENDLESS, FINISHED, MAX_COUNT, STATUSES, Label, Outcome
-from cardlab.sims.table import Mistake, Table
+from cardlab.sims.compiler.library.primitives import in_python
+from cardlab.sims.errors import Mistake, TrialFailed, nearest
+from cardlab.sims.outcomes import ENDLESS, FINISHED, STATUSES, Label, Outcome, Reported, WinShare
+from cardlab.sims.rewriting import set_order
+from cardlab.sims.table import Table
+
+BY_ORDER = (
+    "the result depends on the order of this set, which Python does not promise. "
+    "Use `sorted(...)` on it, or a list"
+)
 
 
 class Outcomes:
@@ -25,14 +31,7 @@ class Outcomes:
 
     def __setattr__(self, name: str, value: Any) -> None:
         kind = self._kinds.get(name) or getattr(self, name)
-        if isinstance(kind, Label):
-            if value not in kind.declared:
-                raise Mistake(f"out.{name} cannot be {value!r}. {nearest(value, kind.declared)}")
-        elif not isinstance(value, Integral) and type(value).__name__ != "bool":
-            raise Mistake(f"out.{name} is a whole number, and cannot be {value!r}")
-        elif abs(value := int(value)) > MAX_COUNT:
-            raise Mistake(f"out.{name} is {value:,}, past the limit of {MAX_COUNT:,}")
-        self.__dict__[name] = value
+        self.__dict__[name] = kind.accepted(name, value)
 
     def __repr__(self) -> str:
         return f"Outcomes({ {name: getattr(self, name) for name in self._kinds} })"
@@ -51,12 +50,16 @@ class Trial:
         return STATUSES[self.row[0]]
 
     @property
-    def outcomes(self) -> dict[str, int | str | None]:
-        kinds = self.cell.game.outcomes.items()
+    def outcomes(self) -> dict[str, float | str | None]:
+        kinds = self.cell.outcomes.items()
         return {
             name: kind.words[value]
             if isinstance(kind, Label)
-            else (value if kind.at_deal or self.row[0] == FINISHED else None)
+            else (
+                (value if kind.scale == 1 else value / kind.scale)
+                if kind.at_deal or self.row[0] == FINISHED
+                else None
+            )
             for (name, kind), value in zip(kinds, self.row[1:], strict=True)
         }
 
@@ -71,39 +74,72 @@ class Trial:
 
     @property
     def used_chance(self) -> bool:
-        return self.table._stream.drawn_since_deal > 0
+        return self.table._stream.drawn_since_deal > 0 or self.table._took_any
 
     def lost_and_doubled(self) -> tuple[list[str], list[str]]:
         """Cards that lie in no pile at the end, and cards that lie in more than one place."""
-        held = Counter(card for pile in self.table._piles for card in pile)
+        held = Counter(card for pile in self.table._piles for card in pile._cards)
         pack = self.table._pack if self.table._stock is not None else []
         return [repr(c) for c in pack if not held[c]], [repr(c) for c in pack if held[c] > 1]
+
+
+def row_of(table: Table, out: Any, reported: Sequence[Reported]) -> Iterator[int]:
+    """The trial's columns as they are counted. Compiled code calls this too."""
+    yield table._status
+    for one in reported:
+        if one.seat is not None:
+            value = one.kind.accepted(one.name, _of_seat(table._scores, one.seat, one.kind))
+        elif one.name != "jokers":
+            value = getattr(out, one.name)
+        elif in_python():
+            value = sum(table._cell.deck.faces[card._index].joker for card in table._pack)
+        else:
+            value = table._size - table._cell.deck.plain_size
+        yield one.kind.counted(one.name, value, table._status)
+
+
+def _of_seat(scores: list[float], seat: int, kind: Outcome) -> float:
+    if not isinstance(kind, WinShare):
+        return scores[seat]
+    best = max(scores) - 1e-9  # so that 0.1 + 0.2 ties with 0.3
+    return (scores[seat] >= best) / sum(score >= best for score in scores)
+
+
+def new_outcomes(cell: Cell, reported: Sequence[Reported]) -> Any:
+    return Outcomes(cell.game.outcomes)
+
+
+def play_at(table: Table, trial: int) -> Trial:
+    cell = table._cell
+    out = new_outcomes(cell, cell.reported)
+    try:
+        cell.game.play(table, cell.rules, out)
+        return Trial(cell, tuple(row_of(table, out, cell.reported)), table)
+    except bdb.BdbQuit:
+        raise KeyboardInterrupt from None
+    except (Exception, SystemExit) as error:
+        failure = TrialFailed(trial, cell.source.blame(error))
+        failure.notes = table._notes or []
+        raise failure from error
+
+
+def both_ways(play: Callable[[], Trial], trial: int) -> Trial:
+    """A trial that goes through a set is played again, from the other end of each in turn."""
+    set_order.uses.clear()
+    played = play()
+    for place in list(set_order.uses):
+        set_order.backwards = {place}
+        try:
+            same = play().row == played.row
+        finally:
+            set_order.backwards = set()
+        if not same:
+            raise TrialFailed(trial, f"{played.cell.source.place(place[1], place[0])}\n{BY_ORDER}")
+    return played
 
 
 def play_trial(
     cell: Cell, trial: int, given: Sequence[Sequence[int]] = (), notes: bool = False
 ) -> Trial:
-    """Play one trial, from its stream or from `given` hands of card numbers."""
-    game = cell.game
-    table, out = Table(cell, trial, given, notes), Outcomes(game.outcomes)
-    try:
-        game.play(table, cell.rules, out)
-    except bdb.BdbQuit:
-        raise KeyboardInterrupt from None
-    except (Exception, SystemExit) as error:
-        failure = TrialFailed(trial, game.source.blame(error))
-        failure.notes = table._notes or []
-        raise failure from error
-    out.jokers = sum(card.is_joker for card in table._pack)
-    status = table._status
-    row = [status]
-    for name, kind in game.outcomes.items():
-        value = getattr(out, name)
-        if not isinstance(kind, Label):
-            row.append(value if status == FINISHED or kind.at_deal else 0)
-        elif status == FINISHED and value is None:
-            reason = f"the game ended without setting out.{name} to one of {kind.declared}"
-            raise TrialFailed(trial, reason)
-        else:
-            row.append(kind.words.index(value if status == FINISHED else STATUSES[status]))
-    return Trial(cell, tuple(row), table)
+    """One trial without searching players, from its stream or from `given` hands of card numbers."""
+    return both_ways(lambda: play_at(Table(cell, trial, given, notes), trial), trial)

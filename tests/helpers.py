@@ -1,12 +1,24 @@
 """Short ways to make and play cells."""
 
 import math
+import textwrap
+from pathlib import Path
 
 import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.config.planning import make_plan
 from cardlab.sims.chunk import blocks, play_chunk
+
+GAMES = Path(__file__).parent / "games"
+
+
+def game(folder, outcomes, body, top="", name="mine"):
+    """Writes a game whose `play` has this body, and returns its override."""
+    head = f"from cardlab.kit import *\n{textwrap.dedent(top)}\nOUTCOMES = dict({outcomes})\n"
+    rules = textwrap.indent(textwrap.dedent(body).strip(), "    ")
+    (folder / f"{name}.py").write_text(f"{head}def play(table, rules, out):\n{rules}\n")
+    return f"game={folder / name}.py"
 
 
 def point_of(words):

@@ -13,8 +13,9 @@ from cardlab.pipeline.analysis.fits import FitResult, fit_cells
 from cardlab.pipeline.analysis.summary import Column, columns_of
 from cardlab.pipeline.config.formulas import Fit, read_fits
 from cardlab.pipeline.config.plan import Point
-from cardlab.sims.errors import TrialFailed
-from cardlab.sims.exact import stacked
+from cardlab.sims.errors import Failure, TrialFailed
+from cardlab.sims.exact.counting_leaves import completed
+from cardlab.sims.exact.deals import stacked
 from cardlab.sims.notation import write_deal
 from cardlab.sims.tally import Tally
 
@@ -62,20 +63,29 @@ class CellResult(Counted):
         shortfall: float = math.inf,
     ) -> CellResult:
         cell, tally = point.cell, Tally() if error else tally
+        if cell.way == "tree" and not error:
+            try:
+                tally = completed(cell, tally)
+            except Failure as failure:
+                tally, error = Tally(), failure
         needs = int(tally.trials * shortfall**2) if 1 < shortfall < math.inf else None
         reached = PrecisionReached(target=str(point.precision), reached=shortfall <= 1, needs=needs)
         trial = error.trial if isinstance(error, TrialFailed) else None
 
         def record(kind: str, length: int, trial: int) -> Record:
             found: Any = {"trial": trial, "deal": write_deal(cell, trial, stacked(cell, trial))}
-            return found | ({cell.game.length: length} if kind in ("longest", "shortest") else {})
+            return found | (
+                {cell.length: columns_of(cell)[cell.length].number(length)}
+                if kind in ("longest", "shortest")
+                else {}
+            )
 
         return CellResult(
             label=point.label,
             params=point.params,
             facts=point.facts,
-            columns=columns_of(cell.game),
-            length=cell.game.length,
+            columns=columns_of(cell),
+            length=cell.length,
             stream="{:016x}{:016x}".format(*cell.stream_key),
             identity=cell.identity,
             tally=tally,
@@ -95,6 +105,11 @@ class CellResult(Counted):
         own = [] if self.error else [fit for fit in self.asked if fit.scope == "cell"]
         return [result for fit in own for result in fit_cells(fit, [self])]
 
+    @property
+    def compiled(self) -> bool:
+        """False where the game was played in plain Python."""
+        return not self.tally.notices.get("plain")
+
     def to_json(self) -> dict[str, Any]:
         return {
             "run_id": self.run_id,
@@ -104,6 +119,8 @@ class CellResult(Counted):
             "method": self.params["method"],
             "trials": self.trials,
             "played": self.played,
+            "compiled": self.compiled,
+            "notices": dict(self.tally.notices),
             "statuses": self.statuses,
             "precision": self.precision,
             "error": self.error,

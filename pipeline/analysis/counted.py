@@ -73,9 +73,9 @@ class Counted:
         se = math.nan if summary["se"] is None else summary["se"]
         return Estimate(summary["mean"], se, 0 if self.exact else summary["n"])
 
-    def probability(self, outcome: str, value: str | int) -> Estimate:
+    def probability(self, outcome: str, value: str | float) -> Estimate:
         summary = self._summary(outcome)
-        word = str(int(value) if isinstance(value, bool) else value)
+        word = value if isinstance(value, str) else f"{value:.12g}"
         if (words := self.columns[outcome].words) and word not in words:
             raise BadInput(f"{outcome} is never '{word}'. {nearest(word, words)}")
         if not summary["distribution"]:
@@ -87,7 +87,7 @@ class Counted:
         """The values of a count, in order, and their probabilities."""
         self._summary(outcome)
         values, counts = self.tally.values(outcome, self.columns[outcome].at_deal)
-        return values, shares(counts)
+        return self.columns[outcome].number(values), shares(counts)
 
     def counts(self, *outcomes: str) -> pd.DataFrame:
         """The joint counts of outcomes, over the games that have them all.
@@ -103,5 +103,7 @@ class Counted:
         data = {}
         for name, values in zip(outcomes, whole.keys[kept, 1:].T.astype(np.int64), strict=True):
             words = self.columns[name].words
-            data[name] = np.array(words, object)[values] if words else values
+            data[name] = (
+                np.array(words, object)[values] if words else self.columns[name].number(values)
+            )
         return pd.DataFrame({**data, "_count": weights[kept]})

@@ -11,7 +11,7 @@ from cardlab.pipeline.analysis.fits import FitResult, fit_cells
 from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.config.stored import FORMAT
 from cardlab.sims.cell import digest_of
-from cardlab.sims.game import Source
+from cardlab.sims.source import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.sims.game import Game
+from cardlab.sims.cell import Cell
 from cardlab.sims.outcomes import Label, YesNo
 from cardlab.sims.tally import Tally
 
@@ -24,17 +24,26 @@ class Column:
     words: tuple[str, ...] = ()
     at_deal: bool = False
     yes_or_no: bool = False
+    scale: int = 1  # an amount is counted as whole parts of this size
+
+    def number(self, counted: Any) -> Any:
+        return counted if self.scale == 1 else counted / self.scale
+
+    def word(self, counted: int) -> str:
+        """A value as a key of the distribution."""
+        return self.words[counted] if self.words else f"{self.number(counted):.12g}"
 
 
-def columns_of(game: Game) -> dict[str, Column]:
+def columns_of(cell: Cell) -> dict[str, Column]:
     return {
         name: Column(
-            game.about_outcome(name),
+            kind.about or name.replace("_", " "),
             kind.words if isinstance(kind, Label) else (),
             kind.at_deal,
             isinstance(kind, YesNo),
+            kind.scale,
         )
-        for name, kind in game.outcomes.items()
+        for name, kind in cell.outcomes.items()
     }
 
 
@@ -46,12 +55,12 @@ def shares(counts: np.ndarray) -> np.ndarray:
 def summarise(tally: Tally, name: str, column: Column, exact: bool) -> dict[str, Any]:
     """In whole numbers until the last step, so that every machine gives the same figures."""
     values, counts = (part.tolist() for part in tally.values(name, column.at_deal))
-    total, words = sum(counts), [column.words[v] if column.words else str(v) for v in values]
+    total, words = sum(counts), list(map(column.word, values))
     everyone = sum(tally.statuses.values()) if exact else 1
     summary: dict[str, Any] = {"n": tally.trials * total // everyone if exact else total}
     if not column.words:
         summary["covers"] = "all games" if column.at_deal else "finished games"
-        summary |= _moments(values, counts, exact)
+        summary |= _moments(values, counts, exact, column)
     summary["distribution"] = {word: n / total for word, n in zip(words, counts, strict=True)}
     if column.words:
         summary["distribution_se"] = {
@@ -68,22 +77,23 @@ def share_se(share: float, n: int) -> float:
     return math.sqrt(share * (1 - share) / n)
 
 
-def _moments(values: list[int], counts: list[int], exact: bool) -> dict[str, Any]:
+def _moments(values: list[int], counts: list[int], exact: bool, column: Column) -> dict[str, Any]:
     n = sum(counts)
     if not n:
         return dict.fromkeys(("mean", "se", "sd", "min", "median", "max")) | {"quantiles": {}}
     first = sum(map(int.__mul__, values, counts))
     spread = n * sum(v * v * count for v, count in zip(values, counts, strict=True)) - first**2
     sd = math.sqrt(spread / (n * n if exact else n * (n - 1))) if exact or n > 1 else None
+    sd, shown = sd and sd / column.scale, column.number
     below = list(itertools.accumulate(counts))
     ranks = {q: -(-n * round(float(q) * 100) // 100) for q in QUANTILES}
-    quantiles = {q: values[bisect.bisect_left(below, rank)] for q, rank in ranks.items()}
+    quantiles = {q: shown(values[bisect.bisect_left(below, rank)]) for q, rank in ranks.items()}
     return {
-        "mean": first / n,
+        "mean": first / (n * column.scale),
         "se": 0.0 if exact else sd / math.sqrt(n) if sd is not None else None,
         "sd": sd,
-        "min": values[0],
+        "min": shown(values[0]),
         "median": quantiles["0.5"],
-        "max": values[-1],
+        "max": shown(values[-1]),
         "quantiles": quantiles,
-    } | ({"mean_fraction": str(Fraction(first, n))} if exact else {})
+    } | ({"mean_fraction": str(Fraction(first, n * column.scale))} if exact else {})

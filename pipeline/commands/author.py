@@ -4,8 +4,9 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from cardlab.pipeline.commands import Output
+from cardlab.pipeline.commands import Output, warn
 from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.playing.compiling import why_plain
 from cardlab.sims import conformance
 from cardlab.sims.errors import BadInput, Failure, TrialFailed
 
@@ -39,6 +40,8 @@ def do_new(args: Namespace, output: Output) -> None:
 def do_check(args: Namespace, output: Output) -> None:
     points = make_plan([*args.overrides, f"game={args.file}"], args.config_dir).points
     for point in points:
+        if not point.cell.plain and (notice := why_plain(point.cell)):
+            warn(notice)
         for title, cell in conformance.variations(point.cell):
             trials = MOST_TRIALS if cell is point.cell else FEWEST_TRIALS
             try:

@@ -20,7 +20,7 @@ from cardlab.pipeline.views.sheets import summary_sheet
 from cardlab.pipeline.writing import csv_text, inert, replacing
 from cardlab.sims.chunk import blocks
 from cardlab.sims.errors import BadInput, Failure
-from cardlab.sims.exact import all_deals
+from cardlab.sims.exact.deals import all_deals
 from cardlab.sims.outcomes import FINISHED, STATUSES
 from cardlab.sims.tally import Tally
 
@@ -41,8 +41,9 @@ def _schema(study: Study, cells: Sequence[CellResult]) -> Any:
         fields["probability"] = pa.float64()
     for name in outcomes:
         words = any(name in cell.columns and cell.columns[name].words for cell in cells)
+        amount = any(name in cell.columns and cell.columns[name].scale > 1 for cell in cells)
         fields[name if name not in fields else f"outcome.{name}"] = (
-            pa.string() if words else pa.int32()
+            pa.string() if words else pa.float64() if amount else pa.int32()
         )
     return pa.schema(fields)
 
@@ -54,7 +55,7 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
     from cardlab.sims.native.counting import count
 
     views, tally = [(name,) for name in cell.columns], Tally()
-    groups = all_deals(point.cell) if cell.exact else []
+    groups = all_deals(point.cell) if point.cell.way == "deals" else []
     weights = [deals.weight * deals.count for deals in groups]
     for first, rows, weight in blocks(point.cell, 0, cell.trials):
         size = rows.shape[1]
@@ -69,7 +70,9 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
             if column.words:
                 data[key] = pa.array(list(map(text, column.words))).take(values)
             else:
-                data[key] = pa.array(values, mask=None if column.at_deal else rows[0] != FINISHED)
+                data[key] = pa.array(
+                    column.number(values), mask=None if column.at_deal else rows[0] != FINISHED
+                )
         same = {
             **cell.params,
             "cell": cell.label,

@@ -1,5 +1,6 @@
 """`play` and `replay`: one trial in plain Python, move by move."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -10,32 +11,58 @@ from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.config.settings import MAX_TRIALS
 from cardlab.pipeline.config.stored import from_config
 from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.sims.cell import Cell
 from cardlab.sims.errors import BadInput, TrialFailed
-from cardlab.sims.exact import stacked
+from cardlab.sims.exact.deals import stacked
 from cardlab.sims.notation import read_deal, write_deal
 from cardlab.sims.options import Whole
-from cardlab.sims.trial import play_trial
+from cardlab.sims.players.plain import Adviser, plain_adviser
+from cardlab.sims.players.seated import LeftTheTable, SeatedTable
+from cardlab.sims.trial import play_at
 
 RECORDS = ("longest", "shortest", "endless", "capped")
 
 
+def _typed(prompt: str) -> str:
+    print(prompt, end="", flush=True)
+    if not (line := sys.stdin.readline()):
+        raise LeftTheTable
+    return line
+
+
+def _adviser(cell: Cell, given: Sequence[Sequence[int]]) -> Adviser:
+    if given or not cell.bots.search:
+        return plain_adviser(cell, given)
+    from cardlab.sims.chunk import kernels_of
+
+    return kernels_of(cell).adviser
+
+
 def _show(point: Point, number: int, given: Sequence[Sequence[int]], output: Output) -> None:
     cell = point.cell
-    deal = write_deal(cell, number, given)
+    deal, human = write_deal(cell, number, given), cell.bots.human
     if not output.as_json:
-        print(
-            f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, "
-            f"trial {number}\nDeal: {deal}\n"
-        )
+        print(f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, trial {number}")
+        print("" if human else f"Deal: {deal}\n")
+    adviser = _adviser(cell, given)
+    table = SeatedTable(cell, number, adviser, given, print, _typed)
     try:
-        trial = play_trial(cell, number, given, notes=True)
+        trial = play_at(table, number)
     except TrialFailed as failure:
         print(*failure.notes, sep="\n", flush=True)
         raise
+    except LeftTheTable:
+        print("\nThe input has ended, so the game is left unfinished.")
+        return output.json({"status": "unfinished", "trial": number})
+    if human:
+        table.tell_news()
+        print(f"\nThe game is over. This is how it went.\nDeal: {deal}")
     found: dict[str, Any] = {"outcomes": trial.outcomes, "status": trial.status}
     if trial.cycle:
         found |= {"lead_in": trial.cycle[0], "period": trial.cycle[1]}
-    output.json(found | {"trial": number, "deal": deal, "moves": trial.notes})
+    output.json(
+        found | {"trial": number, "deal": deal, "moves": trial.notes, "decisions": table.decisions}
+    )
     if output.as_json:
         return
     print(*trial.notes, "", sep="\n")
@@ -58,11 +85,15 @@ def _number(text: str, trials: int) -> int:
 def do_play(args: Namespace, output: Output) -> None:
     points = make_plan(args.overrides, args.config_dir).points
     point = points[choose_cell([point.label for point in points], args.cell)]
-    enumerated = point.cell.method == "exact" and point.trials > 0
+    enumerated = point.cell.way == "deals"
     number = _number(args.trial, point.trials if enumerated else MAX_TRIALS)
     if args.deal is None:
         return _show(point, number, stacked(point.cell, number) if enumerated else [], output)
     hands, overused = read_deal(point.cell, args.deal)
+    if overused and point.cell.bots.search:
+        raise BadInput(
+            f"The deal has more of {', '.join(overused)} than the deck has. A player cannot search it."
+        )
     if overused:
         warn(
             f"The deal has more of {', '.join(overused)} than the deck has. It is played as given."
@@ -88,7 +119,7 @@ def do_replay(args: Namespace, output: Output) -> None:
     which = choose_cell([cell["label"] for cell in config["cells"]], args.cell)
     stored = config["cells"][which]
     point = from_config({**config, "cells": [stored], "study": None}, args.trust_code).points[0]
-    if not point.trials:
+    if point.cell.way in ("solver", "tree"):
         raise BadInput(
             f"{point.label} was solved, so it has no trials. `cardlab play` shows a game."
         )

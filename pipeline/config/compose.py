@@ -40,6 +40,7 @@ class Files:
     def __init__(self, config_dirs: Sequence[str | Path] = ()) -> None:
         self.paths: dict[str, Path] = {"config": CONF / "config.yaml"}
         self.notices: dict[str, None] = {}
+        self.given: set[str] = set()  # the top-level keys that files other than config.yaml set
         self._wholes: list[Any] = []
         self._trees: dict[object, Tree] = {}
         for folder in (Path(folder).expanduser() for folder in config_dirs):
@@ -112,6 +113,7 @@ class Files:
             chosen = [g for g in GROUPS[1:] if g in body and not isinstance(body[g], dict)]
             defaults += [{g: body.pop(g)} for g in chosen]
             body = self._top_level(body)
+            self.given |= set() if group == "config" else set(body)
         if group == "experiment" and not depth:
             body = {"folder": str(path.parent), "name": path.stem, **body}
         if group in ("deck", "game") and package != group and "name" in body and depth > 1:

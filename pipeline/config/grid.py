@@ -16,7 +16,8 @@ from cardlab.pipeline.config.settings import CELL, STUDY, group_of
 from cardlab.sims.decks.build import default_keys
 from cardlab.sims.decks.reading import read_cards
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.game import Source, load_game
+from cardlab.sims.game import load_game
+from cardlab.sims.source import Source
 
 STRUCTURE = ("game", "deck", "cluster", "precision", "fits", "grid", "also", "sweep", "folder")
 Block = list[list[Setting]]  # a grid: the settings of one inner list move together
@@ -164,6 +165,11 @@ class Grid:
             if setting.key not in GROUPS:
                 apply(tree, setting, value)
         return tree
+
+    def sets(self, key: str) -> bool:
+        """Whether an override or a user's file gives this key, be it at its default."""
+        typed = any(s.key == key and s.values for s in itertools.chain(self.settings, *self.also))
+        return typed or key in self.files.given
 
     def _check_deletion(self, tree: Tree, setting: Setting) -> None:
         found: Any = self.complete(tree)

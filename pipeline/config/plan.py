@@ -12,8 +12,9 @@ from cardlab.pipeline.config.formulas import Fit, faults
 from cardlab.pipeline.config.settings import Cluster, Precision, read_cluster
 from cardlab.sims.cell import Cell, digest_of
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.game import Source, built_in
+from cardlab.sims.game import built_in, stamped
 from cardlab.sims.options import Relation
+from cardlab.sims.source import Source, files_beside
 from cardlab.sims.textfiles import read_text
 
 STUDIES = Path(str(find_spec("cardlab.experiments").origin)).parent  # type: ignore[union-attr]
@@ -28,7 +29,7 @@ class Facts(TypedDict):
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """A cell with its budget and its fits. For an exact answer, `trials` counts the deals."""
+    """A cell with its budget and its fits. For an exact answer, `trials` counts units of work."""
 
     cell: Cell
     trials: int
@@ -46,7 +47,10 @@ class Point:
             )
         }
         deck = deck_params({**cell.deck_keys, "relation": cell.deck.default_relation})
-        budget = {"seed": cell.seed, "method": cell.method, "trials": self.trials}
+        trials = 0 if cell.way == "tree" else self.trials
+        budget: dict[str, Any] = {"seed": cell.seed, "method": cell.method, "trials": trials}
+        if cell.game.chooses:
+            budget["bots"] = cell.bots.written
         if self.precision:
             budget |= {
                 f"precision.{k}": v for k, v in vars(self.precision).items() if v is not None
@@ -146,7 +150,7 @@ def labels_of(cells: Sequence[Mapping[str, Any]], axes: Sequence[str]) -> list[s
 
 def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] = ()) -> Point:
     """The point, set to count together the outcomes that each fit needs. Checks the fits."""
-    outcomes, keys = point.cell.game.outcomes, variables(point.params, point.facts)
+    outcomes, keys = point.cell.outcomes, variables(point.params, point.facts)
     scoped, views = [], [set(view) for view in joint if set(view) <= set(outcomes)]
     for fit in fits:
         for fault in faults(fit, outcomes, keys):
@@ -161,11 +165,12 @@ def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] 
 
 def users_file(path: str) -> Source:
     file = Path(path).expanduser()
-    return Source(file.stem, str(file.resolve()), read_text(file))
+    text, file = read_text(file), file.resolve()
+    return Source(Path(path).stem, str(file), text, files=files_beside(file, text))
 
 
 def game_source(name: str) -> Source:
-    return users_file(name) if name.lower().endswith(".py") else built_in(name)
+    return stamped(users_file(name)) if name.lower().endswith(".py") else built_in(name)
 
 
 def built_in_studies() -> list[str]:

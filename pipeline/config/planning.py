@@ -2,7 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,13 +23,15 @@ from cardlab.pipeline.config.plan import (
     written,
 )
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of, read_cluster, read_precision
-from cardlab.sims.cell import digest_of, make_cell
+from cardlab.sims.cell import Cell, digest_of
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.exact import deals_to_play
+from cardlab.sims.exact.sizing import is_as_quick, solvable
+from cardlab.sims.making import make_cell, unknown_words
 from cardlab.sims.options import read_keys
 
 MAX_FAULTS = 4
+SIMULATIONS, FEWEST_TRIALS, PLAIN_COST = 1_000_000, 20, 200
 
 
 def _top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
@@ -44,12 +46,28 @@ def _top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
 
 def _point(grid: Grid, tree: Tree) -> Point:
     keys, (source, rules) = _top_level(grid, tree), grid.game(tree)
-    cell = make_cell(source, rules, grid.deck(tree), keys["seed"])
+    cell = make_cell(source, rules, grid.deck(tree), keys["seed"], keys["bots"])
     cell = replace(cell, method=keys["method"], plain=keys["plain"])
-    precision = read_precision(group_of(tree, "precision"), cell.game)
+    precision = read_precision(group_of(tree, "precision"), cell)
     if cell.method == "exact":
-        return Point(cell, deals_to_play(cell))
-    return Point(cell, keys["trials"], precision)
+        return Point(*solvable(cell))
+    fitted = cell.bots.search and not precision and not grid.sets("trials")
+    return Point(cell, affordable_trials(cell) if fitted else keys["trials"], precision)
+
+
+def affordable_trials(cell: Cell) -> int:
+    """The default where players search: about the same work for any budget, on any machine."""
+    simulations = sum(cell.bots.budgets[: cell.seats]) * (PLAIN_COST if cell.plain else 1)
+    return max(FEWEST_TRIALS, min(int(float(f"{SIMULATIONS / max(simulations, 1):.1g}")), 20_000))
+
+
+def _notes(points: Sequence[Point]) -> Iterator[str]:
+    cells = {(point.cell.game, point.cell.deck.name): point for point in points}
+    for point in cells.values():
+        yield from (fault for fault, _ in unknown_words(point.cell))
+    ends = dict.fromkeys([*points[:1], *points[-1:]])
+    if len(cells) == 1 and all(not p.cell.way and is_as_quick(p.cell, p.trials) for p in ends):
+        yield "The exact answer would be as quick as these games: add method=exact."
 
 
 def _each_cell(grid: Grid) -> tuple[list[Point], list[dict[str, Any]], Tree]:
@@ -74,21 +92,25 @@ def _each_cell(grid: Grid) -> tuple[list[Point], list[dict[str, Any]], Tree]:
     return points, decks, first
 
 
+def _outcome_names(points: Sequence[Point]) -> set[frozenset[str]]:
+    return {frozenset(point.cell.outcomes) for point in points}
+
+
 def _add_fits(points: list[Point], tree: Tree, joint: list[Any]) -> list[Point]:
     """In a grid of several games, a fit goes to the cells that have its columns."""
     replaced = tree.get("fits") is not None
     asked = read_fits(tree["fits"] if replaced else []) + read_fits(tree.get("+fits", []))
-    games = dict.fromkeys(point.cell.game for point in points)
+    games, named = dict.fromkeys(point.cell.game for point in points), _outcome_names(points)
     own = {game: [] if replaced else read_fits(game.fits) for game in games}
     for view in joint:
-        if not isinstance(view, list) or not any({*map(str, view)} <= {*g.outcomes} for g in games):
+        if not isinstance(view, list) or not any({*map(str, view)} <= names for names in named):
             raise BadInput(
                 f"joint has {view}. Give lists of one game's outcomes: [[rounds, wars]]."
             )
     fitted, unused = [], dict.fromkeys(asked)
     for point in points:
         game, keys = point.cell.game, variables(point.params, point.facts)
-        carried = [fit for fit in asked if not any(faults(fit, game.outcomes, keys))]
+        carried = [fit for fit in asked if not any(faults(fit, point.cell.outcomes, keys))]
         fitted.append(with_fits(point, own[game] + carried, joint))
         unused = {fit: None for fit in unused if fit not in carried}
     if points:
@@ -135,12 +157,12 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         raise BadInput("There is no game and no study. Add one, such as game=war.")
     games = dict.fromkeys(point.cell.game for point in points)
     needed = {*module.get("NEEDS", []), *itertools.chain(*module.get("JOINT", []))}
-    if needed and not any(needed <= set(game.outcomes) for game in games):
+    if needed and not any(needed <= names for names in _outcome_names(points)):
         raise BadInput(
             f"study={keys['study']} needs a game with the outcomes {', '.join(sorted(needed))}. "
             "Choose such a game, or add study=null."
         )
-    outcomes = {name: None for game in games for name in game.outcomes}
+    outcomes = {name: None for point in points for name in point.cell.outcomes}
     if keys["outcome"] not in (None, *outcomes):
         raise BadInput(
             f"outcome={keys['outcome']} is unknown. {nearest(keys['outcome'], outcomes)}"
@@ -160,7 +182,7 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         cluster=cluster,
         resume=keys["resume"],
         patience=keys["patience"],
-        notes=[*grid.files.notices, *([repeats] if twice else [])],
+        notes=[*grid.files.notices, *([repeats] if twice else []), *_notes(points)],
     )
 
 

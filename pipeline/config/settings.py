@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from cardlab import conf
+from cardlab.sims.cell import Cell
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.game import Game
-from cardlab.sims.options import Choice, Data, Flag, Option, Real, Text, Whole, read_keys
+from cardlab.sims.options import Choice, Data, Flag, Option, Real, Text, Whole, Words, read_keys
 from cardlab.sims.outcomes import MAX_COUNT, Label, YesNo
 from cardlab.sims.textfiles import parse_yaml
 
@@ -34,6 +34,7 @@ CELL = _schema(
     DEFAULTS,
     trials=Whole(_, 1, MAX_TRIALS, "games a cell; with a precision, the ceiling"),
     seed=Whole(_, 0, 2**63 - 1, "another seed gives independent games"),
+    bots=Words(_, "the players by seat: random, flat:N, mcts:N, peek:N or a rule of thumb"),
     method=Choice("sample", "exact", about="play random games, or solve the cell"),
 )
 STUDY = _schema(
@@ -141,7 +142,7 @@ class Precision:
     """A budget given as the half-width of an interval. With a `value`, of a probability."""
 
     outcome: str
-    value: str | int | None
+    value: str | float | None
     absolute: float | None
     relative: float | None
     confidence: float
@@ -152,7 +153,7 @@ class Precision:
         return f"{f'mean {self.outcome}' if self.value is None else what} to ±{width}"
 
 
-def read_precision(given: Mapping[str, Any], game: Game) -> Precision | None:
+def read_precision(given: Mapping[str, Any], cell: Cell) -> Precision | None:
     if not _changed(given, PRECISION):
         return None
     if str(given.get("relative")).endswith("%"):
@@ -161,10 +162,10 @@ def read_precision(given: Mapping[str, Any], game: Game) -> Precision | None:
     keys = read_keys("precision", PRECISION, given)
     if (keys["absolute"] is None) == (keys["relative"] is None):
         raise BadInput("Give one of precision.absolute=0.1 and precision.relative=0.01.")
-    name, value = keys["outcome"] or game.length, keys["value"]
-    if name not in game.outcomes:
-        raise BadInput(f"precision.outcome={name} is no outcome. {nearest(name, game.outcomes)}")
-    kind = game.outcomes[name]
+    name, value = keys["outcome"] or cell.length, keys["value"]
+    if name not in cell.outcomes:
+        raise BadInput(f"precision.outcome={name} is no outcome. {nearest(name, cell.outcomes)}")
+    kind = cell.outcomes[name]
     if isinstance(kind, Label):
         if value is None:
             raise BadInput(f"{name} has no mean. Add precision.value={kind.words[0]}.")
@@ -172,5 +173,7 @@ def read_precision(given: Mapping[str, Any], game: Game) -> Precision | None:
     elif isinstance(kind, YesNo):
         value = int(Flag(True).read("precision.value", value or "true"))
     elif value is not None:
-        value = Whole(0, -MAX_COUNT, MAX_COUNT).read("precision.value", value)
+        value = (Whole if kind.scale == 1 else Real)(0, -MAX_COUNT, MAX_COUNT).read(
+            "precision.value", value
+        )
     return Precision(**{**keys, "outcome": name, "value": value})

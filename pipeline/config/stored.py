@@ -12,20 +12,21 @@ from cardlab.pipeline.config.formulas import read_fits
 from cardlab.pipeline.config.overrides import MAX_CELLS, too_many_cells
 from cardlab.pipeline.config.plan import Plan, Point, study_source, with_fits
 from cardlab.pipeline.config.settings import CELL, read_precision
-from cardlab.sims.cell import make_cell
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, first_line
-from cardlab.sims.exact import deals_to_play
-from cardlab.sims.game import Source, built_in, load_game
+from cardlab.sims.exact.sizing import solvable
+from cardlab.sims.game import built_in, load_game
+from cardlab.sims.making import make_cell
 from cardlab.sims.options import read_keys
+from cardlab.sims.source import Source
 from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 100_000_000
 
 
 def check_format(content: Any, what: str) -> None:
-    """Every stored file carries `format`. This release has one version of each."""
+    """Every stored file carries `format`. Format 2 only adds keys to format 1."""
     found = content.get("format") if isinstance(content, Mapping) else None
     if not isinstance(found, int):
         raise BadInput(
@@ -38,7 +39,16 @@ def check_format(content: Any, what: str) -> None:
 
 def _source_to_json(source: Source) -> dict[str, Any]:
     code = {} if source.built_in else {"file": Path(source.filename).name, "source": source.text}
-    return {"name": source.name, **code}
+    files = {"files": {name: _as_text(data) for name, data in source.files}} if source.files else {}
+    return {"name": source.name, **code, **files}
+
+
+def _as_text(data: bytes) -> str | bytes:
+    """Text where it is UTF-8, so that whoever is asked to trust a helper module can read it."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
 
 
 def _place(table: list[Any], item: Any) -> int:
@@ -65,6 +75,8 @@ def to_config(
                 "deck": decks.setdefault(repr(cell.deck_keys), (len(decks), cell.deck_keys))[0],
                 "seed": cell.seed,
                 "method": point.cell.method,
+                "way": cell.way,
+                "bots": cell.bots.written,
                 "trials": point.trials,
                 "precision": vars(point.precision) if point.precision else None,
                 "fits": [_place(fits, fit) for fit in point.fits],
@@ -132,7 +144,12 @@ def source_of(entry: Mapping[str, Any], trust_code: bool, find: Any = built_in) 
             f"This run holds Python code ({entry['file']}), which would run on this machine. "
             "Read it in the run's config.yaml, and add --trust-code if you trust it."
         )
-    return Source(entry["name"], f"<stored>/{Path(entry['file']).name}", entry["source"])
+    files = tuple(
+        (n, d.encode() if isinstance(d, str) else d) for n, d in entry.get("files", {}).items()
+    )
+    return Source(
+        entry["name"], f"<stored>/{Path(entry['file']).name}", entry["source"], files=files
+    )
 
 
 def from_config(config: Mapping[str, Any], trust_code: bool = False) -> Plan:
@@ -161,11 +178,15 @@ def from_config(config: Mapping[str, Any], trust_code: bool = False) -> Plan:
 
 def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -> Point:
     exact = stored["method"] == "exact"
-    keys = read_keys("", CELL, {key: stored[key] for key in CELL if key != "trials" or not exact})
-    cell = make_cell(game, stored["rules"], config["decks"][stored["deck"]], keys["seed"])
+    given = {key: stored[key] for key in ("seed", "method", *([] if exact else ["trials"]))}
+    keys = read_keys("", CELL, given)
+    deck, bots = config["decks"][stored["deck"]], stored.get("bots", "random")
+    cell = make_cell(game, stored["rules"], deck, keys["seed"], bots)
     cell = replace(cell, method=keys["method"], plain=bool(config["plain"]))
-    point = Point(
-        cell, deals_to_play(cell) if exact else keys["trials"], label=str(stored["label"])
+    cell, trials = (
+        solvable(cell, stored.get("way", "deals") == "deals") if exact else (cell, keys["trials"])
     )
-    point = replace(point, precision=read_precision(stored["precision"] or {}, cell.game))
+    point = Point(
+        cell, trials, read_precision(stored["precision"] or {}, cell), label=str(stored["label"])
+    )
     return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])

@@ -12,13 +12,13 @@ from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.config.settings import CONF
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
 from cardlab.sims.errors import BadInput
-from cardlab.sims.exact import deals_to_play, solver_steps
+from cardlab.sims.exact.sizing import is_as_quick
 from cardlab.sims.game import load_game
 from cardlab.sims.options import Choice, Option, Relation
 from cardlab.sims.textfiles import parse_yaml, read_text
 
 # An exact answer is shown where it takes a few seconds at most.
-MOST_DEALS, MOST_STEPS = 2_000_000, 5_000_000
+MOST_LEAVES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,7 @@ class Catalogue:
         plan = make_plan([*words, f"trials={trials}"], self.config_dirs)
         if len(plan.points) > 1:
             raise BadInput("That is a sweep, and the page shows one cell. Give one value.")
-        cell = plan.points[0].cell
-        with suppress(BadInput):  # there is no exact answer
-            quick = exact and (solver_steps(cell) or 0) <= MOST_STEPS
-            if quick and deals_to_play(cell) <= MOST_DEALS:
+        if exact and is_as_quick(plan.points[0].cell, MOST_LEAVES):
+            with suppress(BadInput):  # a closer look may find that there is no exact answer
                 return make_plan([*words, "method=exact"], self.config_dirs)
         return plan

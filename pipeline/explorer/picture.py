@@ -94,7 +94,7 @@ def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
 def _bars(cell: CellResult, outcome: str) -> Columns:
     edges, heights, width = histogram(cell, outcome, bins_for(cell))
     low, high = bin_band(cell, outcome, heights, width)
-    middles, widths = edges[:-1] + width / 2, np.diff(edges)
+    middles, widths = (edges[:-1] + edges[1:]) / 2, np.diff(edges)
     return {"x": middles, "width": widths, "top": heights, "low": low, "high": high}
 
 

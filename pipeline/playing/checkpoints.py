@@ -24,7 +24,7 @@ from cardlab.pipeline.writing import replacing
 from cardlab.sims.cell import digest_of
 from cardlab.sims.tally import Tally
 
-FORMAT = 1
+FORMAT = 2
 FOLDER = "cardlab-checkpoints"
 DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError)
 
@@ -52,7 +52,10 @@ class Checkpoints:
         self._unfinished: dict[Point, Path] = {}
 
     def _folder_of(self, point: Point) -> Path:
-        return self.folder / f"{point.cell.method}-{point.cell.identity[:24]}"
+        return (
+            self.folder
+            / f"{'plain-' if point.cell.plain else ''}{point.cell.method}-{point.cell.identity[:24]}"
+        )
 
     def load(self, point: Point) -> Tally:
         """The longest saved prefix that a fresh run would also have played."""

@@ -39,8 +39,10 @@ _QUIET: dict[str, Any] = {
 def _embedded(threads: int, dashboard: bool) -> Any:
     """Kernels release the GIL, so threads are as fast as processes, and start and end at once."""
     import dask.config
+    import numpy as np
     from distributed import LocalCluster, Worker
-    from numba.core.registry import cpu_target
+
+    from cardlab.sims.native.counting import count
 
     class PlainWorker(Worker):
         """An address keeps it on loopback, but would also make it load Bokeh for a dashboard."""
@@ -48,8 +50,8 @@ def _embedded(threads: int, dashboard: bool) -> Any:
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **options | {"dashboard": False})
 
-    # Numba's late imports happen here, so that they cannot cross the driver's in another thread.
-    cpu_target.target_context.refresh()
+    if threads:  # Numba's late imports happen here, and cannot cross the driver's in a thread
+        count(np.zeros((1, 1), np.int32), [])
     routes: dict[str, Any] = {} if dashboard else {"distributed.scheduler.http.routes": []}
     with dask.config.set(_QUIET | routes):
         return LocalCluster(

@@ -7,11 +7,24 @@ from functools import cached_property
 from cardlab.pipeline.config.plan import Point
 from cardlab.pipeline.playing.precision import RUNGS, next_rung, shortfall
 from cardlab.pipeline.playing.worker import Reply
+from cardlab.sims.cell import Cell
 from cardlab.sims.errors import CardlabError
 from cardlab.sims.tally import Tally
 
 FIRST_CHUNK, FIRST_PLAIN_CHUNK = 4096, 16
 GROWTH = 64
+
+
+def first_chunk(cell: Cell) -> int:
+    """Before the game's speed is known."""
+    size = (
+        FIRST_PLAIN_CHUNK
+        if cell.plain
+        else FIRST_CHUNK
+        if cell.source.built_in
+        else FIRST_CHUNK // 16
+    )
+    return max(1, size // (1 + 10 * sum(cell.bots.budgets[: cell.seats])))
 
 
 class Job:
@@ -50,7 +63,7 @@ class Job:
     def _judge(self) -> None:
         precision, trials = self.point.precision, self.tally.trials
         if precision and trials and (trials in RUNGS or trials == self.point.trials):
-            kind = self.point.cell.game.outcomes[precision.outcome]
+            kind = self.point.cell.outcomes[precision.outcome]
             self.shortfall, self._judged = shortfall(precision, kind, self.tally), trials
 
     def next_chunk(self, seconds: float, cores: int, fixed: int | None) -> tuple[int, int] | None:
@@ -69,7 +82,7 @@ class Job:
         failing = any(isinstance(reply, CardlabError) for reply in self.early.values())
         if self.asked >= limit or waits_for_rate or failing or len(self.early) > 4 * cores + 8:
             return None
-        size = FIRST_PLAIN_CHUNK if self.point.cell.plain else FIRST_CHUNK
+        size = first_chunk(self.point.cell)
         if self.rate:  # shorter near the end, so that the cores finish together
             share = max(self.rate * seconds / 8, (end - self.asked) / cores)
             size = math.ceil(min(self.rate * seconds, share, GROWTH * self._largest))

@@ -31,10 +31,12 @@ def next_rung(trials: int) -> int:
 def shortfall(precision: Precision, kind: Outcome, tally: Tally) -> float:
     """The interval's half-width over the wanted one. At 1 or less, the cell may stop."""
     values, counts = tally.values(precision.outcome, kind.at_deal)
-    n, numbers = int(counts.sum()), values.astype(float)
+    n, numbers = int(counts.sum()), values / kind.scale
     if precision.value is not None:
         wanted = (
-            kind.words.index(str(precision.value)) if isinstance(kind, Label) else precision.value
+            kind.words.index(str(precision.value))
+            if isinstance(kind, Label)
+            else round(float(precision.value) * kind.scale)
         )
         numbers = (values == wanted).astype(float)
         unusual = min(counts[values == wanted].sum(), counts[values != wanted].sum())

@@ -7,10 +7,10 @@ from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
+from cardlab.sims.cache import fingerprint_of
 from cardlab.sims.cell import Cell, digest_of
 from cardlab.sims.chunk import play_chunk
 from cardlab.sims.errors import CardlabError, Failure, first_line
-from cardlab.sims.game import fingerprint_of
 from cardlab.sims.tally import Tally
 
 # Taken at import, so that it describes the code that is loaded, whatever is installed later.

@@ -35,10 +35,13 @@ def cell_metrics(cell: CellResult, detailed: bool, lead: str | None) -> Iterator
 
 
 def _curve(cell: CellResult, name: str, most: int) -> Iterator[Metric]:
-    """The value is the step, so that MLflow's line charts overlay the cells' distributions."""
+    """The value is the step, so that MLflow's line charts overlay the cells' distributions.
+
+    Steps are whole, so an amount is in the parts that it is counted in.
+    """
     edges, heights, _ = histogram(cell, name, most)
     for middle, height in zip((edges[:-1] + edges[1:]) / 2, heights.tolist(), strict=True):
-        yield f"{name}.distribution", height, math.ceil(middle)
+        yield f"{name}.distribution", height, math.ceil(middle * cell.columns[name].scale - 1e-6)
 
 
 def fit_metrics(fits: Sequence[FitResult]) -> Iterator[Metric]:

@@ -19,16 +19,26 @@ def bin_width(span: int, most: int = MOST_BINS) -> int:
     return 1 if span <= most else next(width for width in widths if span <= width * most)
 
 
-def binned(values: np.ndarray, chances: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The edges of the bins, and the probability of a single value in each."""
+def binned(
+    values: np.ndarray, chances: np.ndarray, width: int, step: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of the bins, and the probability of a single value in each. Values are in steps."""
     bins = values.astype(np.int64) // width
     heights = np.bincount(bins - bins[0], chances) / width
-    return (bins[0] + np.arange(len(heights) + 1)) * width - 0.5, heights
+    return ((bins[0] + np.arange(len(heights) + 1)) * width - 0.5) * step, heights
 
 
-def body_of(cell: CellResult, outcome: str) -> tuple[np.ndarray, np.ndarray]:
-    """A distribution without the last 0.2% of a long tail, which would squash the rest."""
+def step_of(cells: Sequence[CellResult], outcome: str) -> float:
+    """The distance between possible values: 1 for a count, and 0.5 for an amount paid in halves."""
+    scale = math.lcm(*(cell.columns[outcome].scale for cell in cells))
+    parts = (np.rint(cell.distribution(outcome)[0] * scale).astype(np.int64) for cell in cells)
+    return math.gcd(scale, *(int(np.gcd.reduce(part, initial=0)) for part in parts)) / scale
+
+
+def body_of(cell: CellResult, outcome: str, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """A distribution in steps, without the last 0.2% of a long tail, which would squash the rest."""
     values, chances = cell.distribution(outcome)
+    values = np.rint(values / step).astype(np.int64)
     if len(values) and values[-1] - values[0] > MOST_BINS:
         kept = int(np.searchsorted(np.cumsum(chances), 0.998)) + 1
         return values[:kept], chances[:kept]
@@ -37,11 +47,11 @@ def body_of(cell: CellResult, outcome: str) -> tuple[np.ndarray, np.ndarray]:
 
 def histogram(cell: CellResult, outcome: str, most: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The body in about `most` bins: their edges, heights and width. No finished game, no bin."""
-    values, chances = body_of(cell, outcome)
+    values, chances = body_of(cell, outcome, step := step_of([cell], outcome))
     if not len(values):
         return np.zeros(1), np.zeros(0), 1
     width = bin_width(int(values[-1] - values[0]), most)
-    return *binned(values, chances, width), width
+    return *binned(values, chances, width, step), width
 
 
 def bins_for(cell: CellResult) -> int:
@@ -66,21 +76,24 @@ def distributions(
     names: Sequence[str] = (),
 ) -> None:
     """Overlaid, each with its 95% band."""
-    bodies = [(cell, *body_of(cell, outcome)) for cell in cells]
+    step = step_of(cells, outcome)
+    bodies = [(cell, *body_of(cell, outcome, step)) for cell in cells]
     bodies = [body for body in bodies if len(body[1])]
     if not bodies:
         return nothing(ax)
     span = max(int(b[1][-1]) for b in bodies) - min(int(b[1][0]) for b in bodies)
     width, lines = bin_width(span, bins_for(cells[0])), []
     for n, (cell, values, chances) in enumerate(bodies):
-        edges, heights = binned(values, chances, width)
+        edges, heights = binned(values, chances, width, step)
         low, high = bin_band(cell, outcome, heights, width)
         colour, seen = colours[cells.index(cell)], heights > 0
         if len(cells) > 1 and (~seen).sum() > max(3, len(seen) / 4):
             # Steps down to 0 at every impossible value would hide the other cells.
             reach = np.array([heights - low, high - heights])[:, seen]
             dots = {"fmt": MARKERS[n], "markersize": 3, "elinewidth": 0.5, "color": colour}
-            lines.append(ax.errorbar(edges[:-1][seen] + width / 2, heights[seen], reach, **dots))
+            lines.append(
+                ax.errorbar(edges[:-1][seen] + width * step / 2, heights[seen], reach, **dots)
+            )
             continue
         if len(cells) == 1:
             ax.stairs(heights, edges, color=colour, fill=True, alpha=0.2)
@@ -92,7 +105,8 @@ def distributions(
     ax.set(
         xlabel=clipped(cells[0].columns[outcome].about, 44), ylabel="probability", ylim=(0, None)
     )
-    whole_ticks(ax.xaxis)
+    if step == 1:
+        whole_ticks(ax.xaxis)
     if len(cells) > 1:
         names = [clipped(name, 44) for name in names or [cell.label for cell, _, _ in bodies]]
         across = min(len(names), 100 // (max(map(len, names)) + 8))
@@ -124,7 +138,8 @@ def tails(
     ax.set(
         xlabel=clipped(cells[0].columns[outcome].about, 44), ylabel="chance of at least this many"
     )
-    whole_ticks(ax.xaxis)
+    if step_of(cells, outcome) == 1:
+        whole_ticks(ax.xaxis)
 
 
 def panels(figure: Any, count: int, across: int = 3, **options: Any) -> list[Any]:

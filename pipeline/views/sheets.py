@@ -114,7 +114,11 @@ def distribution_rows(cell: CellResult) -> list[Sequence[Any]]:
     rows: list[Sequence[Any]] = []
     for name, summary in cell.outcomes.items():
         chances, n = summary["distribution"], summary["n"]
-        values = chances if cell.columns[name].words else map(int, chances)
+        values = (
+            chances
+            if cell.columns[name].words
+            else map(int if cell.columns[name].scale == 1 else float, chances)
+        )
         p = np.array(list(chances.values()))
         errors = (0 * p if cell.exact else np.sqrt(p * (1 - p) / max(n, 1))).tolist()
         rows += [

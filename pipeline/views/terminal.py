@@ -4,7 +4,8 @@ import math
 import re
 import shutil
 import textwrap
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cardlab.pipeline.analysis.axes import effects, lead_groups
@@ -53,6 +54,33 @@ def _some(names: Sequence[str]) -> str:
     return "; ".join(names[:MOST_NAMED]) + more
 
 
+def notices(study: Results) -> Iterator[str]:
+    found: Counter[str] = sum((Counter(cell.tally.notices) for cell in study.cells), Counter())
+    games = sum(cell.trials for cell in study.cells) + found["leaves"]
+    if found["handed_back"] > max(games / 1000, 2):
+        yield (
+            f"Compiled code handed {found['handed_back']:,} of {games:,} games back to plain Python, "
+            "which is right but slow. The usual causes are a number past 64 bits, deep recursion, "
+            "and an exception that the game catches."
+        )
+    for kind, fault in (("lost", "in no pile"), ("doubled", "in two places")):
+        if found[kind]:
+            yield (
+                f"A card was {kind}: it ended {fault} in {found[kind]:,} of {found['checked']:,} "
+                "games that were checked. `cardlab check` shows one."
+            )
+    if found["without_world"]:
+        yield (
+            f"In {found['without_world']:,} of {found['decisions']:,} searched decisions no other deal "
+            "was found that fits what the player had seen, so it searched on the true cards."
+        )
+    if found["cut_off"]:
+        yield (
+            f"{found['cut_off']:,} of {found['playouts']:,} playouts were cut off before the game's "
+            "end, and scored as they stood."
+        )
+
+
 def caveats(study: Results) -> list[str]:
     """What a reader of the means must know: unfinished games, and precisions not reached."""
     lines = []
@@ -63,6 +91,7 @@ def caveats(study: Results) -> list[str]:
             f"{endless:,} were proved endless "
             f"and {capped:,} were capped. Means and distributions of counts cover finished games."
         )
+    lines += notices(study)
     budgets = [(cell, cell.precision) for cell in study.cells if cell.precision]
     short = [
         cell.label

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,14 @@ from cardlab.sims.errors import BadInput, nearest
 MAX_CARDS = 1000
 
 
+def as_numbers(texts: list[str | None]) -> list[Any]:
+    """The column as numbers if all that it shows are, and else as it is."""
+    for pattern, kind in ((r"[-+]?\d{1,18}", int), (r"[-+]?\d{0,15}\.?\d{1,15}", float)):
+        if all(text is None or re.fullmatch(pattern, text) for text in texts):
+            return [None if text is None else kind(text) for text in texts]
+    return texts
+
+
 @dataclass(frozen=True, eq=False)
 class Deck:
     """Faces in their unshuffled order, jokers last. `keys` is enough to build it again."""
@@ -26,6 +35,7 @@ class Deck:
     default_relation: str
     ordered: bool
     joker_probability: float
+    before: "Deck | None" = None
     _matrices: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -51,6 +61,28 @@ class Deck:
     def attributes(self) -> list[str]:
         return list(dict.fromkeys(name for face in self.faces for name in face.attributes))
 
+    @cached_property
+    def columns(self) -> dict[str, list[Any]]:
+        """What `card.NAME` is for each card. A column of numbers gives numbers."""
+        found = {
+            re.sub(r"\W+", "_", name): as_numbers(
+                [face.attributes.get(name) for face in self.faces]
+            )
+            for name in self.attributes
+        }
+        found |= {"color": found["colour"]} if "colour" in found else {}
+        return found | {"name": [f.name for f in self.faces], "kind": [f.kind for f in self.faces]}
+
+    @cached_property
+    def first_copies(self) -> list[int]:
+        """For each card, the first with the same face."""
+        first: dict[object, int] = {}
+        return [first.setdefault(face.words, index) for index, face in enumerate(self.faces)]
+
+    @cached_property
+    def has_copies(self) -> bool:
+        return len(set(self.first_copies)) < len(self)
+
     @property
     def joker_chances(self) -> dict[int, float]:
         """The numbers of jokers that a game can have, each with its probability."""
@@ -58,6 +90,19 @@ class Deck:
             return {0: 1.0}
         chances = {0: 1 - self.joker_probability, self.jokers: self.joker_probability}
         return {jokers: chance for jokers, chance in chances.items() if chance}
+
+    @property
+    def uncut(self) -> "Deck":
+        """The deck before any copies were changed."""
+        return self.before or self
+
+    @property
+    def size(self) -> int:
+        return len(self.faces)
+
+    @property
+    def plain_size(self) -> int:
+        return len(self) - self.jokers
 
     def size_with(self, jokers: int) -> int:
         return len(self) - self.jokers + jokers

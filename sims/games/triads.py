@@ -40,7 +40,4 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
 
 
 def shared(card: Card, options: Pile) -> int:
-    count = 0
-    for option in options:
-        count += card.related(option, "shares")
-    return count
+    return sum(card.related(option, "shares") for option in options)

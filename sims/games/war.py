@@ -50,11 +50,11 @@ def symbol(face: Face, rules: Rules) -> str:
 
 def play(table: Table, rules: Rules, out: Outcomes) -> None:
     p1, p2 = table.deck().deal(2)
-    won1, won2, laid1, laid2, pot = table.piles(5)  # only `reshuffle` uses the won piles
+    won1, won2 = table.piles(2) if rules.pickup == "reshuffle" else (p1, p2)
+    laid1, laid2 = table.piles(2)
     out.p1_jokers, out.p1_top_cards, out.p1_rank_sum = strength(table, p1)
     out.p2_jokers, out.p2_top_cards, out.p2_rank_sum = strength(table, p2)
-    reshuffle = rules.pickup == "reshuffle"
-    can_cycle = not reshuffle and rules.pickup != "shuffled"
+    can_cycle = rules.pickup not in ("shuffled", "reshuffle")
 
     while can_lay(p1, won1) and can_lay(p2, won2):
         if (can_cycle and table.repeats(p1, p2)) or table.capped(rules.max_rounds):
@@ -62,48 +62,41 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         out.rounds += 1
         a, b = p1.draw(), p2.draw()
         table.note(f"Round {out.rounds}: {a} against {b}")
-        if a.rank != b.rank:
+        if a.rank != b.rank:  # the higher card takes both
             p1_wins = a.rank > b.rank
-            winner = (won1 if p1_wins else won2) if reshuffle else (p1 if p1_wins else p2)
-            pick_up_pair(table, rules, winner, a, b)
-        else:
+            (won1 if p1_wins else won2).put_under(
+                *((b, a) if b_first(table, rules, a, b) else (a, b))
+            )
+        else:  # war
             laid1.put_under(a)
             laid2.put_under(b)
             lead = fight(table, rules, out, (p1, won1, laid1), (p2, won2, laid2))
             out.p1_wars_won += lead > 0
             out.p2_wars_won += lead < 0
-            if laid1[-1].rank == laid2[-1].rank:
+            if laid1[-1].rank == laid2[-1].rank:  # someone had too few cards to fight on
                 out.p1_rounds_won += lead > 0
                 out.p2_rounds_won = out.rounds - out.p1_rounds_won - (lead == 0)
                 out.result = "p1" if lead > 0 else "p2" if lead < 0 else "draw"
                 return
             p1_wins = lead > 0
-            gather(rules, pot, laid1, laid2, p1_wins)
-            winner = (won1 if p1_wins else won2) if reshuffle else (p1 if p1_wins else p2)
-            winner.put_under(pot)
+            (won1 if p1_wins else won2).put_under(pot(rules, laid1, laid2, p1_wins))
         out.p1_rounds_won += p1_wins
-        table.note(f"  player {2 - p1_wins} wins: {len(p1) + len(won1)} to {len(p2) + len(won2)}")
+        table.note(f"  player {2 - p1_wins} wins: {held(p1, won1)} to {held(p2, won2)}")
     out.p2_rounds_won = out.rounds - out.p1_rounds_won
-    out.result = "p1" if p1 or won1 else "p2"
+    out.result = "p1" if held(p1, won1) else "p2"
 
 
-def fight(
-    table: Table,
-    rules: Rules,
-    out: Outcomes,
-    p1: tuple[Pile, Pile, Pile],
-    p2: tuple[Pile, Pile, Pile],
-) -> int:
+def fight(table: Table, rules: Rules, out: Outcomes, *players: tuple[Pile, Pile, Pile]) -> int:
     """Wars until the tie is broken or a player is short. Above 0 if player 1 wins, below if 2."""
-    (hand1, won1, laid1), (hand2, won2, laid2) = p1, p2
+    (hand1, won1, laid1), (hand2, won2, laid2) = players
     needed = rules.face_down + 1 if rules.short_war == "lose" else 1
     while laid1[-1].rank == laid2[-1].rank:
         out.wars += 1
-        left1, left2 = len(hand1) + len(won1), len(hand2) + len(won2)
+        left1, left2 = held(hand1, won1), held(hand2, won2)
         if min(left1, left2) < needed:
             table.note(f"  war, but with {left1} cards against {left2} it cannot be fought")
             return left1 - left2
-        for hand, won, laid in (p1, p2):
+        for hand, won, laid in players:
             for _ in range(rules.face_down + 1):
                 if can_lay(hand, won):
                     laid.put_under(hand.draw())
@@ -111,48 +104,46 @@ def fight(
     return laid1[-1].rank - laid2[-1].rank
 
 
+def held(hand: Pile, won: Pile) -> int:
+    """Won cards go under the hand itself, except with `reshuffle`."""
+    return len(hand) + (0 if won is hand else len(won))
+
+
 def can_lay(hand: Pile, won: Pile) -> bool:
     """An empty hand takes up its won pile, shuffled."""
-    if not hand:
+    if not hand and won:
         won.shuffle()
         hand.put_under(won)
-    return len(hand) > 0
+    return bool(hand)
 
 
-def pick_up_pair(table: Table, rules: Rules, winner: Pile, a: Card, b: Card) -> None:
-    """A pot of two cards, which is most pots, needs no pile of its own."""
+def b_first(table: Table, rules: Rules, a: Card, b: Card) -> bool:
+    """Whether player 2's card is picked up before player 1's."""
     if rules.pickup == "shuffled":
-        swap = table.coin()
-    else:
-        swap = rules.pickup not in ("p1_first", "reshuffle") and b.rank > a.rank
-    winner.put_under(b if swap else a, a if swap else b)
+        return table.coin()
+    return rules.pickup not in ("p1_first", "reshuffle") and b.rank > a.rank
 
 
-def gather(rules: Rules, pot: Pile, laid1: Pile, laid2: Pile, p1_wins: bool) -> None:
-    """Put the cards of a war into the pot, in the order of the pickup."""
-    winners, losers = (laid1, laid2) if p1_wins else (laid2, laid1)
+def pot(rules: Rules, laid1: Pile, laid2: Pile, p1_wins: bool) -> Pile:
+    """The cards of a war, gathered on one of the two piles in the order of the pickup."""
+    by_winner = rules.pickup in ("winner_first", "last_played_first")
+    first, second = (laid2, laid1) if by_winner and not p1_wins else (laid1, laid2)
     if rules.pickup == "last_played_first":
-        while winners or losers:
-            if winners:
-                pot.put_under(winners.take(-1))
-            if losers:
-                pot.put_under(losers.take(-1))
-    elif rules.pickup == "winner_first":
-        pot.put_under(winners)
-        pot.put_under(losers)
-    else:
-        pot.put_under(laid1)
-        pot.put_under(laid2)
-        if rules.pickup == "shuffled":
-            pot.shuffle()
-        elif rules.pickup == "high_first":
-            pot.sort()
+        in_turn = []
+        while first or second:
+            in_turn += [pile.take(-1) for pile in (first, second) if pile]
+        first.put_under(in_turn)
+    first.put_under(second)
+    if rules.pickup == "shuffled":
+        first.shuffle()
+    elif rules.pickup == "high_first":
+        first.sort()
+    return first
 
 
 def strength(table: Table, hand: Pile) -> tuple[int, int, int]:
-    jokers = top_cards = rank_sum = 0
-    for card in hand:
-        jokers += card.is_joker
-        top_cards += card.rank == table.top_rank
-        rank_sum += card.rank
-    return jokers, top_cards, rank_sum
+    return (
+        sum(card.is_joker for card in hand),
+        sum(card.rank == table.top_rank for card in hand),
+        sum(card.rank for card in hand),
+    )

@@ -1,1 +1,1 @@
-"""Compilation by Numba: the kit's compiled twin, and the parts of the tuned kernels."""
+"""The parts that Numba compiles: counting, and what the tuned kernels are made of."""

@@ -68,16 +68,6 @@ def below_from_words(key: Any, used: int, n: int) -> tuple[int, int]:
 
 
 @inline
-def die(key: Any, position: int, n: int) -> Any:
-    """A number below a small n from 16 bits, or -1 where fairness rejects them."""
-    bits = word(key, DICE, position >> 2) >> u64(16 * (position & 3))
-    product = np.int64(bits & u64(0xFFFF)) * n
-    if product & 0xFFFF < n and product & 0xFFFF < 0x10000 % n:
-        return -1
-    return product >> 16
-
-
-@inline
 def shuffle_word(key: Any, use: int, used: int, n: int) -> tuple[Any, int]:
     """The word for the next swaps among n cards, and the new count of words used."""
     while True:

@@ -1,17 +1,18 @@
-"""How functions are compiled, and how compiled code is cached without ever being stale."""
+"""How Numba compiles the tuned kernels, and how their code is cached without ever being stale."""
 
-import contextlib
-import hashlib
+import os
+import pickle
+import shutil
 import threading
 from collections.abc import Callable
-from types import FunctionType
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.registry import cpu_target
 
-from cardlab.sims.game import sims_fingerprint
+from cardlab.sims.cache import cache_folder, fingerprint_of, prune
 
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 INLINE = {"forceinline": True, **_NO_WRAPPERS}
@@ -28,42 +29,37 @@ def part(function: Callable[..., Any]) -> Any:
     return numba.njit(**_NO_WRAPPERS)(function)
 
 
-class _ForgivingCache(FunctionCache):
-    """A damaged or unwritable cache costs a compilation, and nothing more."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
-            super().save_overload(signature, data)
+@cache
+def _folder() -> Path:
+    """Numba's own cache misses edits to other files, so each version of ours has a folder."""
+    sims = Path(__file__).parents[1]
+    parts = (fingerprint_of(sims / name)[:12] for name in ("native", "games"))
+    folder = cache_folder("kernels") / "".join(parts)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        os.utime(folder)
+        prune(folder.parent, keep=4)
+    return folder
 
 
-def renamed(function: Any, tag: str, names: dict[str, Any]) -> FunctionType:
-    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__)
-    copy.__qualname__ = f"{function.__name__}_{tag}"
-    return copy
-
-
-def kernel(function: Callable[..., Any], salt: str = "", **names: Any) -> Any:
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that Python calls, that runs without the GIL, and that is cached on disk.
 
-    Numba's own cache misses edits to other files. It files code by the function's name, so the
-    name here carries a hash of everything that the code can depend on. `names` become globals.
+    A damaged or unwritable cache costs a compilation, and nothing more.
     """
+    uncached = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
     with _lock:
-        target = cpu_target.target_context.codegen().magic_tuple()
-        depends = repr((sims_fingerprint(), salt, numba.__version__, target))
-        tag = hashlib.sha256(depends.encode()).hexdigest()[:24]
-        copy = renamed(
-            function, tag, function.__globals__ | names if names else function.__globals__
-        )
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True)(copy)
-        with contextlib.suppress(RuntimeError):  # no folder can be written
-            dispatcher._cache = _ForgivingCache(copy)
-        return dispatcher
+        callers, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder())
+        writable = os.access(_folder(), os.W_OK)
+        chosen = [numba.njit(nogil=True, no_cfunc_wrapper=True, cache=writable)(function)]
+        numba.config.CACHE_DIR = callers
+
+    def call(*args: Any) -> Any:
+        try:
+            return chosen[0](*args)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            shutil.rmtree(_folder(), ignore_errors=True)
+            chosen[0] = uncached
+            return uncached(*args)
+
+    return call

@@ -58,14 +58,11 @@ def test_a_new_game_from_its_file_to_a_reproduced_run(cli, store, folder):
         ("import random", "cannot be replayed"),
         ("out.turns = (", "line 7"),
         ("table.note(stock.draw())", "A note may not change the game"),
-        (
-            "out.turns = 1\nout.turns = len(f'{stock}')",
-            "line 8.*\nThis cannot be compiled.*plain=true",
-        ),
         ("out.turns = 1\nstock.drow()", "line 8.*\n.*Did you mean 'draw'"),
-        ("out.turns = 1\nout.turns = stock.top in stock", "line 8.*\nThis cannot be compiled"),
+        ("out.turns = stock.top.suit == 'Hearts'", "line 7.*\n.*Did you mean 'hearts'"),
+        ("out.turns = stock.top.rank in ('K', 'Q')", "Its rank is a number"),
+        ("out.turns = stock.top.sute == 1", "Did you mean 'suit'"),
         ("out.turns = 2.5", "line 7.*\n.*whole number"),
-        ("play(table, rules, out)", "calls itself"),
     ],
 )
 def test_a_mistake_that_can_be_seen_is_bad_input(folder, body, message):

@@ -7,7 +7,7 @@ import plain
 import pytest
 from helpers import cell_of, rows_of
 
-from cardlab.sims.native.runner import Runner
+from cardlab.sims.compiled.kernel import SAMPLE, bound, play_rows
 from cardlab.sims.trial import Trial, play_trial
 
 PICKUPS = ["shuffled", "winner_first", "p1_first", "last_played_first", "high_first", "reshuffle"]
@@ -22,7 +22,7 @@ def kernel_outcomes(cell, trials):
     """From the default kernel, which must equal the compiled readable rules."""
     rows = rows_of(cell, trials)
     readable = np.empty(rows.T.shape, np.int32)
-    Runner(cell)(0, readable)
+    assert play_rows(bound(cell, SAMPLE), 0, readable, None) == 0
     assert np.array_equal(rows, readable.T)
     return [Trial(cell, tuple(row), None).outcomes for row in rows.tolist()]
 

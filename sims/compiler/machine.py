@@ -1,0 +1,80 @@
+"""From LLVM's text to code that runs. The cache is keyed by that text, so it is never stale."""
+
+import ctypes
+import hashlib
+import os
+import threading
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from cardlab.sims.cache import cache_folder, prune
+
+Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_lock = threading.Lock()
+
+
+@cache
+def _processor() -> tuple[str, str]:
+    """Numba's variable chooses another processor for this code too."""
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    if name := os.environ.get("NUMBA_CPU_NAME"):
+        return name, ""
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def _machine() -> Any:
+    import llvmlite.binding as llvm
+
+    name, features = _processor()
+    return llvm.Target.from_default_triple().create_target_machine(name, features, opt=2, jit=True)
+
+
+def _optimised(text: str) -> bytes:
+    import llvmlite.binding as llvm
+
+    machine, module = _machine(), llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+    return bytes(machine.emit_object(module))
+
+
+def _object_code(text: str) -> bytes:
+    """A file begins with the hash of its code. A damaged or unwritable cache costs only time."""
+    import llvmlite
+
+    key = hashlib.sha256(repr((text, _processor(), llvmlite.__version__)).encode()).hexdigest()
+    path = cache_folder("games") / key[:32]
+    with suppress(OSError):
+        saved = path.read_bytes()
+        if saved[:32] == hashlib.sha256(saved[32:]).digest():
+            with suppress(OSError):
+                path.touch()
+            return saved[32:]
+    code = _optimised(text)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(hashlib.sha256(code).digest() + code)
+        prune(path.parent, keep=300)
+    return code
+
+
+def load(text: str) -> Any:
+    """`@main`, which runs without the GIL."""
+    import llvmlite.binding as llvm
+
+    with _lock:
+        code = _object_code(text)
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        engine.finalize_object()
+        entry: Any = Entry(engine.get_function_address("main"))
+    entry.engine = engine  # the code lives as long as this does
+    return entry

@@ -1,0 +1,108 @@
+"""What the simulations have found. A node is all that a seat has seen when it must choose."""
+
+import math
+
+from cardlab.sims.compiler.library.primitives import reserved
+from cardlab.sims.pile import MAX_SEATS
+from cardlab.sims.players.record import Record
+
+MAX_EDGES, MAX_NODES = 1 << 20, 1 << 19
+EXPLORATION = 0.5  # in units of the range of scores seen
+
+
+class Tree:
+    """A node's edges lie side by side, one for each option. The root's come first."""
+
+    def __init__(self) -> None:
+        self.keys, self.firsts = reserved(MAX_NODES), reserved(MAX_NODES)
+        self.visits, self.totals = reserved(MAX_EDGES), reserved(MAX_EDGES)
+        self.path = reserved(MAX_EDGES)  # edge * MAX_SEATS + seat, for this simulation
+        self.lows, self.highs = [0.0] * MAX_SEATS, [0.0] * MAX_SEATS
+        self.nodes = self.width = self.simulations = 0
+        self.left = 0  # the seats, as bits, that have left the tree in this simulation
+
+    def clear(self, budget: int, width: int) -> None:
+        self.keys.clear()
+        self.firsts.clear()
+        self.visits.clear()
+        self.totals.clear()
+        for _ in range(min(MAX_NODES, 8 << budget.bit_length())):
+            self.keys.append(0)
+            self.firsts.append(-1)
+        self.nodes = self.simulations = 0
+        self.width = width
+        self._add_edges(width)
+
+    def _add_edges(self, count: int) -> None:
+        for _ in range(count):
+            self.visits.append(0)
+            self.totals.append(0.0)
+
+    def edges_of(self, key: int, count: int) -> int:
+        """The node's first edge. It is added if it is new; -1 if there is no room."""
+        place = key & (len(self.keys) - 1)
+        while self.firsts[place] >= 0:
+            if self.keys[place] == key:
+                return self.firsts[place]
+            place = (place + 1) & (len(self.keys) - 1)
+        if 2 * self.nodes >= len(self.keys) or len(self.visits) + count > MAX_EDGES:
+            return -1
+        self.nodes += 1
+        self.keys[place], self.firsts[place] = key, len(self.visits)
+        self._add_edges(count)
+        return self.firsts[place]
+
+    def descend(self, seat: int, first: int, count: int, record: Record, evenly: bool) -> int:
+        """An untried option if there is one, and else that with the highest upper bound."""
+        visits = untried = 0
+        for edge in range(first, first + count):
+            visits += self.visits[edge]
+            untried += self.visits[edge] == 0
+        best = 0
+        if untried:
+            skip = record.random(untried)
+            while skip or self.visits[first + best]:
+                skip -= self.visits[first + best] == 0
+                best += 1
+            self.left |= 1 << seat
+        elif evenly:
+            best = visits % count
+        else:
+            reach = (
+                EXPLORATION
+                * ((self.highs[seat] - self.lows[seat]) or 1.0)
+                * math.sqrt(_log(visits))
+            )
+            highest = -math.inf
+            for option in range(count):
+                tries = self.visits[first + option]
+                bound = self.totals[first + option] / tries + reach / math.sqrt(tries)
+                if bound > highest:
+                    best, highest = option, bound
+        self.path.append((first + best) * MAX_SEATS + seat)
+        return best
+
+    def learn(self, scores: list[float]) -> None:
+        for seat, score in enumerate(scores):
+            self.lows[seat] = min(self.lows[seat], score) if self.simulations else score
+            self.highs[seat] = max(self.highs[seat], score) if self.simulations else score
+        self.simulations += 1
+        for step in self.path:
+            seat = step % MAX_SEATS
+            self.visits[step // MAX_SEATS] += 1
+            self.totals[step // MAX_SEATS] += scores[seat] if seat < len(scores) else 0.0
+
+    def mean(self, option: int) -> float:
+        return self.totals[option] / self.visits[option] if self.visits[option] else -math.inf
+
+    def best(self, by_mean: bool, record: Record) -> int:
+        """The most visited option. Of equals the one with the best mean, and then any."""
+        start = record.random(self.width)
+        options = ((start + n) % self.width for n in range(self.width))
+        return max(options, key=lambda n: (0 if by_mean else self.visits[n], self.mean(n)))
+
+
+def _log(n: int) -> float:
+    """Near the natural logarithm, and the same on every machine."""
+    power = n.bit_length() - 1
+    return 0.693 * (power + n / (1 << power) - 1) + 0.04

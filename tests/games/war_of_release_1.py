@@ -1,0 +1,158 @@
+"""War: both players lay their top card, and the higher rank takes the pot."""
+
+from cardlab.kit import Card, Choice, Count, Deck, Face, Label, Outcomes, Pile, Rules, Table, Whole
+
+OPTIONS = {
+    "face_down": Whole(3, 0, 500, "cards laid face down in a war"),
+    "pickup": Choice(
+        "shuffled",
+        "winner_first",
+        "p1_first",
+        "last_played_first",
+        "high_first",
+        "reshuffle",
+        about="the order in which the winner picks up the pot",
+    ),
+    "short_war": Choice("lose", "last_card", about="what a player too short for a war does"),
+    "max_rounds": Whole(100_000, 1, 5_000_000, "rounds after which a game counts as capped"),
+}
+OUTCOMES = {
+    "result": Label("p1", "p2", "draw"),
+    "rounds": Count("rounds played"),
+    "wars": Count("wars fought"),
+    "p1_rounds_won": Count("rounds won by player 1"),
+    "p2_rounds_won": Count("rounds won by player 2"),
+    "p1_wars_won": Count("wars won by player 1"),
+    "p2_wars_won": Count("wars won by player 2"),
+    "p1_jokers": Count("jokers dealt to player 1", at_deal=True),
+    "p2_jokers": Count("jokers dealt to player 2", at_deal=True),
+    "p1_top_cards": Count("top cards dealt to player 1", at_deal=True),
+    "p2_top_cards": Count("top cards dealt to player 2", at_deal=True),
+    "p1_rank_sum": Count("sum of ranks dealt to player 1", at_deal=True),
+    "p2_rank_sum": Count("sum of ranks dealt to player 2", at_deal=True),
+}
+FITS = [
+    {"formula": "p1_rounds_won ~ rounds", "by": "jokers"},
+    {"formula": "p1_wars_won ~ wars", "by": "jokers"},
+]
+
+
+def refuse(deck: Deck, rules: Rules) -> str | None:
+    if deck.ordered:
+        return None
+    unranked = next(face.name for face in deck.faces if not face.rank and not face.joker)
+    return f"its cards have no order, since {unranked} has no rank. Choose a deck with ranks."
+
+
+def symbol(face: Face, rules: Rules) -> str:
+    return face.attributes["rank"]
+
+
+def play(table: Table, rules: Rules, out: Outcomes) -> None:
+    p1, p2 = table.deck().deal(2)
+    won1, won2, laid1, laid2, pot = table.piles(5)  # only `reshuffle` uses the won piles
+    out.p1_jokers, out.p1_top_cards, out.p1_rank_sum = strength(table, p1)
+    out.p2_jokers, out.p2_top_cards, out.p2_rank_sum = strength(table, p2)
+    reshuffle = rules.pickup == "reshuffle"
+    can_cycle = not reshuffle and rules.pickup != "shuffled"
+
+    while can_lay(p1, won1) and can_lay(p2, won2):
+        if (can_cycle and table.repeats(p1, p2)) or table.capped(rules.max_rounds):
+            return
+        out.rounds += 1
+        a, b = p1.draw(), p2.draw()
+        table.note(f"Round {out.rounds}: {a} against {b}")
+        if a.rank != b.rank:
+            p1_wins = a.rank > b.rank
+            winner = (won1 if p1_wins else won2) if reshuffle else (p1 if p1_wins else p2)
+            pick_up_pair(table, rules, winner, a, b)
+        else:
+            laid1.put_under(a)
+            laid2.put_under(b)
+            lead = fight(table, rules, out, (p1, won1, laid1), (p2, won2, laid2))
+            out.p1_wars_won += lead > 0
+            out.p2_wars_won += lead < 0
+            if laid1[-1].rank == laid2[-1].rank:
+                out.p1_rounds_won += lead > 0
+                out.p2_rounds_won = out.rounds - out.p1_rounds_won - (lead == 0)
+                out.result = "p1" if lead > 0 else "p2" if lead < 0 else "draw"
+                return
+            p1_wins = lead > 0
+            gather(rules, pot, laid1, laid2, p1_wins)
+            winner = (won1 if p1_wins else won2) if reshuffle else (p1 if p1_wins else p2)
+            winner.put_under(pot)
+        out.p1_rounds_won += p1_wins
+        table.note(f"  player {2 - p1_wins} wins: {len(p1) + len(won1)} to {len(p2) + len(won2)}")
+    out.p2_rounds_won = out.rounds - out.p1_rounds_won
+    out.result = "p1" if p1 or won1 else "p2"
+
+
+def fight(
+    table: Table,
+    rules: Rules,
+    out: Outcomes,
+    p1: tuple[Pile, Pile, Pile],
+    p2: tuple[Pile, Pile, Pile],
+) -> int:
+    """Wars until the tie is broken or a player is short. Above 0 if player 1 wins, below if 2."""
+    (hand1, won1, laid1), (hand2, won2, laid2) = p1, p2
+    needed = rules.face_down + 1 if rules.short_war == "lose" else 1
+    while laid1[-1].rank == laid2[-1].rank:
+        out.wars += 1
+        left1, left2 = len(hand1) + len(won1), len(hand2) + len(won2)
+        if min(left1, left2) < needed:
+            table.note(f"  war, but with {left1} cards against {left2} it cannot be fought")
+            return left1 - left2
+        for hand, won, laid in (p1, p2):
+            for _ in range(rules.face_down + 1):
+                if can_lay(hand, won):
+                    laid.put_under(hand.draw())
+        table.note(f"  war: {laid1} against {laid2}")
+    return laid1[-1].rank - laid2[-1].rank
+
+
+def can_lay(hand: Pile, won: Pile) -> bool:
+    """An empty hand takes up its won pile, shuffled."""
+    if not hand:
+        won.shuffle()
+        hand.put_under(won)
+    return len(hand) > 0
+
+
+def pick_up_pair(table: Table, rules: Rules, winner: Pile, a: Card, b: Card) -> None:
+    """A pot of two cards, which is most pots, needs no pile of its own."""
+    if rules.pickup == "shuffled":
+        swap = table.coin()
+    else:
+        swap = rules.pickup not in ("p1_first", "reshuffle") and b.rank > a.rank
+    winner.put_under(b if swap else a, a if swap else b)
+
+
+def gather(rules: Rules, pot: Pile, laid1: Pile, laid2: Pile, p1_wins: bool) -> None:
+    """Put the cards of a war into the pot, in the order of the pickup."""
+    winners, losers = (laid1, laid2) if p1_wins else (laid2, laid1)
+    if rules.pickup == "last_played_first":
+        while winners or losers:
+            if winners:
+                pot.put_under(winners.take(-1))
+            if losers:
+                pot.put_under(losers.take(-1))
+    elif rules.pickup == "winner_first":
+        pot.put_under(winners)
+        pot.put_under(losers)
+    else:
+        pot.put_under(laid1)
+        pot.put_under(laid2)
+        if rules.pickup == "shuffled":
+            pot.shuffle()
+        elif rules.pickup == "high_first":
+            pot.sort()
+
+
+def strength(table: Table, hand: Pile) -> tuple[int, int, int]:
+    jokers = top_cards = rank_sum = 0
+    for card in hand:
+        jokers += card.is_joker
+        top_cards += card.rank == table.top_rank
+        rank_sum += card.rank
+    return jokers, top_cards, rank_sum

@@ -1,0 +1,174 @@
+"""Players that search: honest, strong, and the same compiled and plain."""
+
+import io
+
+import pytest
+from helpers import GAMES, game, near, played
+
+from cardlab import BadInput
+
+RIDDLES = f"game={GAMES}/riddles.py deck.ranks=2 trials=600"
+ORACLES = f"game={GAMES}/small_oracles.py"
+BLIND = (
+    "hidden_card in_a_variable worked_out coming_die secret_choice picked_blind forgets_a_shuffle"
+)
+SURE = "remembers counts_cards deduces_a_void after_a_reshuffle open_choice revealed_secret"
+
+
+@pytest.mark.parametrize("bot", ["mcts:40", "flat:40"])
+@pytest.mark.parametrize("riddle", BLIND.split() + SURE.split())
+def test_a_player_knows_what_it_has_seen_and_no_more(riddle, bot):
+    result = played(f"{RIDDLES} game.riddle={riddle} bots=[{bot},random]")
+    assert near(result.mean("p1_score"), 1 if riddle in SURE else 0.5)
+    assert result.compiled and "handed_back" not in result.tally.notices
+
+
+def test_a_shown_card_does_not_tell_where_it_came_from():
+    result = played(f"{RIDDLES} game.riddle=whose_was_higher bots=[mcts:40,random] deck.ranks=13")
+    assert near(result.mean("p1_score"), 0.5)
+
+
+@pytest.mark.parametrize(
+    ("riddle", "rate"), [("hidden_card", 1), ("secret_choice", 1), ("coming_die", 0.5)]
+)
+def test_peek_sees_every_card_but_not_the_future(riddle, rate):
+    assert near(
+        played(f"{RIDDLES} game.riddle={riddle} bots=[peek:20,random]").mean("p1_score"), rate
+    )
+
+
+def test_partners_work_together():
+    assert played(f"{RIDDLES} game.riddle=partners bots=mcts:20").mean("p2_score").value == 1
+
+
+def test_kuhn_poker():
+    kuhn = f"{ORACLES} game.which=kuhn deck.ranks=3 deck.suits=1"
+    assert played(f"{kuhn} method=exact").outcomes["p1_score"]["mean_fraction"] == "1/8"
+    # Flat search takes the other seat to play at random, so in the second seat it is a best reply.
+    assert near(played(f"{kuhn} bots=[random,flat:400] trials=4000").mean("p2_score"), 5 / 12)
+    first = played(f"{kuhn} bots=[mcts:300,random] trials=4000").mean("p1_score")
+    assert first.low > 1 / 8 and first.low < 1 / 2
+
+
+@pytest.mark.parametrize(("ranks", "worth"), [(1, 1 / 2), (2, 2 / 3), (3, 17 / 20), (4, 1)])
+def test_stopping_at_will(ranks, worth):
+    words = f"{ORACLES} game.which=stopping deck.ranks={ranks} deck.suits=2 bots=mcts:{400 * ranks}"
+    assert near(played(f"{words} trials=400").mean("p1_score"), worth)
+
+
+@pytest.mark.parametrize(("soft", "busts"), [("false", 0.281593), ("true", 0.285419)])
+def test_blackjack_by_the_dealers_rule(soft, busts):
+    result = played(
+        f"game=blackjack game.replacement=true game.hit_soft_17={soft} bots=threshold trials=5e5"
+    )
+    assert near(result.mean("dealer_busts"), busts)
+    assert soft == "true" or near(result.mean("payoff"), -0.0567463)
+
+
+def test_oh_hell_is_played_well_and_without_peeking():
+    assert near(played("game=oh_hell deck.ranks=7 game.hand=9").mean("p2_score"), 3.991, 0.01)
+    assert (
+        6.6
+        < played("game=oh_hell bots=[random,mcts:100,random] trials=600").mean("p2_score").value
+        < 7.8
+    )
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "game=oh_hell bots=[mcts:12,flat:6,peek:6] game.hand=4",
+        "game=crazy_eights bots=[mcts:3,long_suit] deck.ranks=5 game.hand=3 game.wild=2",
+        f"game={GAMES}/riddles.py game.riddle=after_a_reshuffle bots=mcts:9",
+    ],
+)
+def test_plain_python_reaches_the_same_moves(words):
+    compiled, plain = (played(f"{words} trials=6 plain={way}") for way in ("false", "true"))
+    assert compiled.digest == plain.digest and (compiled.compiled, plain.compiled) == (True, False)
+    assert compiled.tally.notices["playouts"] == plain.tally.notices["playouts"]
+
+
+def test_bots_are_an_axis_and_a_run_with_them_is_stored_whole(cli, store, folder):
+    found = cli("run", "game=oh_hell", "bots=random,[mcts:20,random]", "trials=300", "--json").json
+    assert [cell["label"] for cell in found["cells"]] == ["bots=random", "bots=[mcts:20,random]"]
+    outcomes = found["cells"][1]["outcomes"]
+    assert sum(outcomes[f"p{n}_wins"]["mean"] for n in (1, 2, 3)) == pytest.approx(1)
+    assert cli("reproduce", "last", "cluster.chunk=7", "--json").json["reproduced"]
+    assert cli("export", "last", "rows.csv").status == 0
+    shown = cli("replay", "last", "--cell", "1", "--trial", "5", "--json").json
+    row = (folder / "rows.csv").read_text().splitlines()[306].split(",")
+    assert float(row[-6]) == shown["outcomes"]["p1_score"]
+    assert sum(shown["decisions"][0]["simulations"]) == 20
+    assert (
+        cli("run", "game=oh_hell", "bots=mcts:1000", "--dry-run", "--json").json["cells"][0][
+            "trials"
+        ]
+        == 300
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("game=war bots=mcts", "never calls table.choose"),
+        ("game=oh_hell bots=mtcs", "Did you mean 'mcts'"),
+        ("game=oh_hell bots=mcts:0", "from 1 to"),
+        ("game=oh_hell bots=mcts method=exact", "no tree of chance"),
+    ],
+)
+def test_players_that_cannot_play_are_refused(words, message):
+    with pytest.raises(BadInput, match=message):
+        played(words)
+
+
+def test_choices_without_scores_are_refused_a_searching_player(folder):
+    with pytest.raises(BadInput, match="no scores"):
+        played(f"{game(folder, 'n=Count()', 'out.n = table.choose(0, range(3))')} bots=mcts")
+
+
+def test_check_names_options_that_depend_on_an_unseen_card(cli, folder):
+    game(
+        folder, "n=Count()", "stock = table.deck()\nout.n = table.choose(0, range(stock.top.rank))"
+    )
+    result = cli("check", "mine.py")
+    assert result.status == 1 and "line 6" in result.err and "has not seen" in result.err
+    game(
+        folder,
+        "n=Count()",
+        "stock = table.deck().face_up()\nout.n = table.choose(0, range(stock.top.rank))",
+    )
+    assert cli("check", "mine.py").status == 0
+
+
+def test_endless_playouts_and_missing_worlds_are_counted(cli, store, folder):
+    body = """
+        stock = table.deck()
+        table.show(sum(card.rank * 14**n for n, card in enumerate(stock)))
+        if table.choose(0, ("stop", "spin")) == "spin":
+            table.score(0, -1)
+            while not table.capped(6000):
+                table.coin()
+        table.score(0, 0)
+    """
+    words = game(folder, "n=Count()", body, "OPTIONS = dict(players=Whole(1))")
+    shown = cli("run", words, "bots=mcts:4", "trials=5", "deck.suits=1").out
+    assert "playouts were cut off" in shown and "no other deal was found" in " ".join(shown.split())
+
+
+def test_a_human_sees_only_their_own_cards_and_survives_a_slip(cli, monkeypatch):
+    words = ["play", "game=oh_hell", "bots=[human,mcts:20]"]
+    monkeypatch.setattr("sys.stdin", io.StringIO("x\n99\n" + "1\n" * 9))
+    during, after = cli(*words).out.split("The game is over")
+    mine, second, _, _ = (
+        hand.split() for hand in after.split("Deal: ")[1].splitlines()[0].split("/")
+    )
+    before_the_lead = during.split("Your turn")[1]
+    assert all(card in before_the_lead for card in mine) and not set(second) & set(
+        before_the_lead.split()
+    )
+    assert (
+        during.count("is not on offer") == 2 and "expecting" in after and "expecting" not in during
+    )
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
+    result = cli(*words)
+    assert result.status == 0 and "left unfinished" in result.out
