@@ -68,6 +68,8 @@ TRIAL = _arg("--trial", default="0", metavar="N", help="which trial of the seed"
 DEAL = _arg("--deal", metavar="HAND/HAND", help="the cards, top first: 'A 7 K / 3 9 Q'")
 CHAIN = _arg("--chain", nargs=2, metavar="CARD", help="the shortest chain between two cards")
 OUT = _arg("--out", metavar="DIR", help="where the pictures go (default: here; none with --json)")
+PRINT = _arg("--print", metavar="FILE.pdf", help="lay out every card at real size")
+PAPER = _arg("--paper", type=str.lower, choices=["a4", "letter"], default="a4", help="for --print")
 
 # name: (module in commands/, what it does, arguments)
 COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
@@ -84,7 +86,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "replay": ("play", "one trial of a stored run, move by move", [RUN, RECORD, CELL, TRUST, JSON]),
     "play": ("play", "one game, move by move", [OVERRIDES, DEAL, TRIAL, CELL, JSON, FOLDERS]),
     "deck": ("survey", "a deck's cards and how they relate",
-             [OVERRIDES, CHAIN, OUT, JSON, FOLDERS]),
+             [OVERRIDES, CHAIN, OUT, PRINT, PAPER, JSON, FOLDERS]),
     "explore": ("explore", "sliders and a live plot, in the browser",
                 [OVERRIDES, PORT, HOST, FOLDERS]),
     "new": ("author", "write a game and an experiment to start from",

@@ -166,7 +166,7 @@ class Cell:
     @cached_property
     def known_words(self) -> frozenset[str]:
         """A game may ask for a joker whether or not the deck has any."""
-        return self.deck.words | {JOKER.casefold()}
+        return self.deck.uncut.words | self.deck.words | {JOKER.casefold()}
 
     @cached_property
     def symbols(self) -> list[str]:

@@ -107,7 +107,7 @@ def unknown_words(cell: Cell) -> Iterator[tuple[str, bool]]:
 def _check_points(name: str, points: Mapping[str, int], option: Points, deck: Deck) -> None:
     """A short deck may lack some of the default cards, but not all, and not the user's own."""
     default = option.read(name, option.default)
-    missing = [word for word in points if word.casefold() not in deck.words]
+    missing = [word for word in points if word.casefold() not in deck.uncut.words]
     if len(missing) < len(points):
         missing = [word for word in missing if points[word] != default.get(word)]
     if missing:

@@ -165,6 +165,22 @@ class Words(Option):
         return self.default if value is None else value
 
 
+class Names(Option):
+    """A name, or a list of them."""
+
+    def __init__(self, about: str) -> None:
+        self.default, self.about = [], about
+
+    def allowed(self) -> str:
+        return "a list of names, such as [suit,cost]"
+
+    def read(self, key: str, value: Any) -> list[str]:
+        names = value if isinstance(value, list) else [] if value is None else [value]
+        if any(isinstance(name, list | dict) for name in names):
+            raise self.refuse(key, value)
+        return [str(name) for name in names]
+
+
 @dataclass(frozen=True)
 class Relation(Text):
     """The name of one of the deck's relations, for `card.related`. The deck has a default."""

@@ -1,11 +1,11 @@
 """Reading files as people really save them."""
 
-import codecs
 import re
 import unicodedata
 from pathlib import Path
 from typing import Any
 
+import chardet
 import yaml
 
 from cardlab.sims.errors import BadInput
@@ -14,23 +14,28 @@ MAX_BYTES = 2_000_000
 MAX_VALUES = 2_000_000
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    """UTF-8 or UTF-16, with or without a mark, or else Windows-1252; any line ending."""
+def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         if path.stat().st_size > max_bytes:
             raise BadInput(f"{path} is larger than {max_bytes:,} bytes, which is the limit.")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif b"\0" in data:
+
+
+def read_text(path: Path, max_bytes: int = MAX_BYTES, encoding: str | None = None) -> str:
+    """In any common encoding, with any line ending."""
+    data, era = read_bytes(path, max_bytes), chardet.EncodingEra.MODERN_WEB
+    encoding = encoding or chardet.detect(data, encoding_era=era, max_bytes=max_bytes)["encoding"]
+    if not encoding:
         raise BadInput(f"{path} is not a text file. Save it as CSV or plain text, in UTF-8.")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except (UnicodeError, LookupError):
+        raise BadInput(
+            f"{path} cannot be read as {encoding}. Save it in UTF-8, or for a deck name its "
+            "encoding, such as deck.encoding=cp1252."
+        ) from None
     return unicodedata.normalize("NFC", re.sub(r"\r\r?\n?", "\n", text)).rstrip("\x1a")
 
 
@@ -54,11 +59,10 @@ for _tag, _pattern in {
 AllText, AsStored = yaml.CBaseLoader, yaml.CSafeLoader
 
 
-def parse_yaml(text: str, path: Path, loader: Any = TypedLikeOverrides) -> dict[str, Any]:
-    """A YAML mapping."""
+def load_yaml(text: str, path: Path, loader: Any) -> Any:
     try:
         _check_nodes(yaml.compose(text, loader), path)
-        content = yaml.load(text, loader)
+        return yaml.load(text, loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else str(path)
@@ -67,6 +71,11 @@ def parse_yaml(text: str, path: Path, loader: Any = TypedLikeOverrides) -> dict[
             f"{place} is not valid YAML: {problem}. Check the brackets and quotes, "
             "and indent with spaces."
         ) from None
+
+
+def parse_yaml(text: str, path: Path, loader: Any = TypedLikeOverrides) -> dict[str, Any]:
+    """A YAML mapping."""
+    content = load_yaml(text, path, loader)
     if content is not None and not isinstance(content, dict):
         raise BadInput(f"{path} must hold lines of `key: value`.")
     return content or {}

@@ -76,6 +76,19 @@ def _draw(deck: Deck, folder: Path, number: str) -> list[str]:
     return list(map(str, paths))
 
 
+def _to_paper(decks: list[Deck], path: Path, paper: str) -> None:
+    from cardlab.pipeline.views.printing import print_deck
+
+    if len(decks) > 1 or path.suffix.lower() != ".pdf":
+        raise BadInput(
+            "--print takes one deck and a file's name that ends in .pdf: --print deck.pdf"
+        )
+    pages = print_deck(decks[0], path, paper)
+    print(
+        f"{path}: {len(decks[0])} cards on {pages} page{'s' * (pages > 1)}. Print at actual size."
+    )
+
+
 def do_deck(args: Namespace, output: Output) -> None:
     overrides = [
         text if "=" in text or text[:1] == "~" else f"deck={text}" for text in args.overrides
@@ -91,7 +104,13 @@ def do_deck(args: Namespace, output: Output) -> None:
             f"That is {len(given)} decks, and the limit here is {MOST_DECKS}. Name fewer."
         )
     decks = [build_deck(keys) for keys in given.values()]
-    found = [_facts(deck, args.chain) for deck in decks]
+    notes = list(grid.files.notices)
+    found = [_facts(deck, args.chain) | {"notes": notes} for deck in decks]
+    for note in notes:
+        print(note)
+    if args.print:
+        _to_paper(decks, Path(args.print).expanduser(), args.paper)
+        return output.json(found[0] | {"printed": args.print})
     for n, (deck, facts) in enumerate(zip(decks, found, strict=True)):
         if not output.as_json:
             _print(facts)

@@ -14,7 +14,7 @@ from cardlab.pipeline.config.overrides import GROUPS, MAX_CELLS, Setting
 from cardlab.pipeline.config.plan import game_source, written
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of
 from cardlab.sims.decks.build import default_keys
-from cardlab.sims.decks.reading import read_cards
+from cardlab.sims.decks.reading import with_cards
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.game import load_game
 from cardlab.sims.source import Source
@@ -217,7 +217,9 @@ class Grid:
     def deck(self, tree: Tree) -> dict[str, Any]:
         keys = group_of(tree, "deck")
         if isinstance(keys.get("cards"), str):
-            keys["cards"] = read_cards(Path(beside(self.folder, keys["cards"])).expanduser())
+            path = Path(beside(self.folder, keys["cards"])).expanduser()
+            keys, lines = with_cards(keys, path)
+            self.files.notices |= dict.fromkeys(lines)
         return keys
 
 

@@ -56,8 +56,11 @@ def parse(text: str, options: Options) -> Setting:
     is_text = key in FREE_TEXT and prefix != "~"
     if is_text or is_formula or (key in (*GROUPS, "study") and _is_file(raw)):
         return Setting(key, (re.sub(r"""^(['"])([^'"]*)\1$""", r"\2", raw),), prefix)
+    spoken = (
+        f"{prefix}card" if re.match(r"deck\..+\.", key) else written
+    )  # any name may be a card's
     try:
-        override = parser().parse_overrides([f"{written}={raw}" if "=" in text else written])[0]
+        override = parser().parse_overrides([f"{spoken}={raw}" if "=" in text else spoken])[0]
     except (HydraException, RecursionError) as error:
         raise BadInput(
             f"{text} cannot be read: {first_line(error)}.\nWrite a sweep as 6,9,12 or "
@@ -146,6 +149,8 @@ def read_grid(grid: Any, options: Options) -> list[Setting]:
 def _dotted(grid: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in grid.items():
         if key in (*GROUPS, "precision") and isinstance(value, Mapping):
-            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+            yield from _dotted({f"{key}.{inner}": item for inner, item in value.items()})
+        elif key in ("deck.count", "deck.fill") and isinstance(value, Mapping):
+            yield from ((f"{key}.{card}", item) for card, item in value.items())
         else:
             yield str(key), value

@@ -1,6 +1,7 @@
 """A plan is a checked study that has not been played: plain values, made before any work starts."""
 
 import itertools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -97,6 +98,9 @@ class Plan:
 
 def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
     params = {"deck": keys["name"]} | {f"deck.{k}": v for k, v in keys.items() if k != "name"}
+    by_card = {key: params.pop(f"deck.{key}", {}) for key in ("count", "fill")}
+    for key, values in (by_card | params.pop("deck.numbers", {})).items():
+        params |= {f"deck.{key}.{card}": value for card, value in values.items()}
     if "cards" in keys:
         params["deck.cards"] = f"{len(keys['cards'])} rows, {digest_of(keys['cards'])[:8]}"
     return params
@@ -105,6 +109,12 @@ def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
 def variables(params: Mapping[str, Any], facts: Facts) -> dict[str, Any]:
     """The keys that a formula can name: `game.start`, or just `start`."""
     short = {key.partition(".")[2]: params[key] for key in reversed(list(params)) if "." in key}
+    cards = {re.sub(r"[^\w.]+", "_", key): v for key, v in params.items() if key.count(".") > 1}
+    ends = [key.split(".", 2)[2] for key in cards]
+    short = {
+        end: v for end, v in zip(ends, cards.values(), strict=True) if ends.count(end) == 1
+    } | short
+    short |= cards | {key.partition(".")[2]: value for key, value in cards.items()}
     return {"size": facts["size"], "connection": facts["connection"], **short, **params}
 
 

@@ -132,7 +132,9 @@ def _labelled(points: list[Point], axes: list[str]) -> list[Point]:
 def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
     """The keys that were set to different values, and that do differ once resolved."""
     named = [*grid.swept, *(setting.key for block in grid.also for setting in block)]
-    keys = dict.fromkeys(".".join(key.split(".")[:2]) for key in named)
+    keys = dict.fromkeys(
+        key if any(key in p for p in params) else ".".join(key.split(".")[:2]) for key in named
+    )
     return [key for key in keys if len({written(p[key]) for p in params if key in p}) > 1]
 
 

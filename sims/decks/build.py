@@ -3,16 +3,18 @@
 import itertools
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from cardlab.sims.decks.changes import changed
 from cardlab.sims.decks.deck import MAX_CARDS, Deck
 from cardlab.sims.decks.face import CHARACTERISTIC, COMPLETE, JOKER, LETTERS, Face
-from cardlab.sims.decks.listed import clean_cards, listed_faces
-from cardlab.sims.errors import BadInput
-from cardlab.sims.options import Choice, Data, Flag, Option, Real, Text, Whole, read_keys
+from cardlab.sims.decks.listed import clean_cards, column_name, listed_faces
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.options import Choice, Data, Flag, Names, Option, Real, Text, Whole, read_keys
 
 SUITS = ("spades", "hearts", "clubs", "diamonds")
 CATEGORIES = {
@@ -50,6 +52,25 @@ COMMON: dict[str, Option] = {
     "relations": Data({}, "relations of your own"),
     "relation": Text(None, "the relation that games use unless told otherwise"),
 }
+# These are left out of a deck's keys unless they are given.
+READING: dict[str, Option] = {
+    "sheet": Text(None, "the workbook's sheet"),
+    "encoding": Text(None, "the file's encoding, such as cp1251"),
+    "header": Names("the columns' names, for a file with no header"),
+    "comments": Flag(False, "whether every row that starts with # is a comment"),
+    "count_column": Text(None, "the column of copies, or none"),
+    "name_column": Text(None, "the column of names, or none"),
+    "rank_column": Text(None, "the column of ranks, or none"),
+}
+OPTIONAL: dict[str, Option] = {
+    "aces": TYPES["ranked"]["aces"],
+    "relate": Names("the attributes through which cards are related"),
+    "count": Data({}, "copies by card: deck.count.K=0"),
+    "fill": Data({}, "the card that fills the deck up to a size: deck.fill.Forest=60"),
+    "numbers": Data({}, "numbers by column and card: deck.cost.Otter=3"),
+}
+LISTED: dict[str, Option] = {**READING, "tags": Names("the columns that hold several tags")}
+ALL_KEYS = {*COMMON, *OPTIONAL, *LISTED, *itertools.chain(*TYPES.values())}
 
 
 def _type_of(given: Mapping[str, Any]) -> str:
@@ -67,11 +88,36 @@ def default_keys(given: Mapping[str, Any]) -> dict[str, Any]:
 def deck_keys(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every key of the deck, checked and canonical. Builds no cards."""
     kind = _type_of(given)
-    keys = read_keys("deck", {**TYPES[kind], **COMMON}, {**given, "type": kind})
+    schema = TYPES[kind] | COMMON
+    optional = {
+        k: o
+        for k, o in (OPTIONAL | (LISTED if kind == "listed" else {})).items()
+        if k not in schema
+    }
+    dials = {
+        k: v for k, v in given.items() if isinstance(v, Mapping) and k not in schema | optional
+    }
+    rest = {key: value for key, value in given.items() if key not in dials}
+    keys = read_keys("deck", schema | optional, {**rest, "type": kind})
+    keys = {
+        key: value for key, value in keys.items() if key in schema or given.get(key) is not None
+    }
     if kind == "listed":
         keys["cards"] = clean_cards(keys["cards"])
+    for key in {"count", "fill"} & set(keys):
+        keys[key] = _by_card(key, keys[key], Whole(0, 0, MAX_CARDS))
+    if dials := keys.get("numbers", {}) | dials:
+        keys["numbers"] = {k: _by_card(k, v, Real(0, -1e9, 1e9)) for k, v in dials.items()}
+    for key in {"tags", "relate"} & set(keys):
+        keys[key] = [column_name(name) for name in keys[key]]
+    if len(keys.get("fill", ())) > 1:
+        raise BadInput(f"deck.fill names {' and '.join(keys['fill'])}. One card can fill a deck.")
     keys["relations"] = {str(k).strip().casefold(): v for k, v in keys["relations"].items()}
     return keys
+
+
+def _by_card(key: str, given: Mapping[Any, Any], option: Option) -> dict[str, Any]:
+    return {str(name): option.read(f"deck.{key}.{name}", value) for name, value in given.items()}
 
 
 def size_of(keys: Mapping[str, Any]) -> int:
@@ -95,27 +141,70 @@ def build_deck(given: Mapping[str, Any]) -> Deck:
 @lru_cache(maxsize=256)
 def _build(text: str) -> Deck:
     keys = deck_keys(json.loads(text))
-    if not 2 <= size_of(keys) <= MAX_CARDS:
+    _check_size(keys, size_of(keys), least=0)
+    makers = {"ranked": _ranked, "attributes": _attributes, "triangular": _triangular}
+    kind = keys["type"]
+    rows = [(face, 1) for face in makers[kind](keys)] if kind in makers else listed_faces(keys)
+    rows = [row for row in _with_aces(rows, keys) if not row[0].joker] * keys.get("packs", 1)
+    jokers = size_of(keys) - sum(copies for _, copies in rows)
+    if not {"count", "fill", "numbers"} & set(keys):
+        return _assemble(keys, rows, jokers)
+    merged: dict[object, tuple[Face, int]] = {}
+    for face, copies in rows:
+        merged[face.words] = face, merged.get(face.words, (face, 0))[1] + copies
+    before = _assemble(keys, [(face, 1) for face, _ in merged.values()], jokers, whole=False)
+    for column in keys.get("numbers", ()):
+        numeric = [c for c, v in before.columns.items() if not any(isinstance(x, str) for x in v)]
+        if re.sub(r"\W+", "_", column_name(column)) not in numeric:
+            raise BadInput(
+                f"deck.{column} is not a key, nor a column of numbers. "
+                f"{nearest(column, [*numeric, 'count', 'fill'])}"
+            )
+    jokers = {k.casefold(): n for k, n in keys.get("count", {}).items()}.get("joker", jokers)
+    return replace(
+        _assemble(keys, changed(list(merged.values()), keys, jokers), jokers), before=before
+    )
+
+
+def _check_size(keys: Mapping[str, Any], size: int, least: int = 2) -> None:
+    if not least <= size <= MAX_CARDS:
         raise BadInput(
-            f"deck={keys['name']} would have {size_of(keys):,} cards. "
+            f"deck={keys['name']} would have {size:,} cards. "
             f"Change its keys so that it has from 2 to {MAX_CARDS:,}."
         )
-    makers = {"ranked": _ranked, "attributes": _attributes, "triangular": _triangular}
-    faces = makers.get(keys["type"], lambda keys: listed_faces(keys["cards"]))(keys)
-    plain = [face for face in faces if not face.joker] * keys.get("packs", 1)
+
+
+def _with_aces(rows: list[tuple[Face, int]], keys: Mapping[str, Any]) -> list[tuple[Face, int]]:
+    if keys.get("aces") != "high":
+        return rows
+    if not any(face.rank == 1 for face, _ in rows):
+        raise BadInput(
+            f"deck={keys['name']} has no aces. Remove deck.aces, or add deck.rank_column."
+        )
+    top = max(face.rank for face, _ in rows) + 1
+    return [(replace(face, rank=top) if face.rank == 1 else face, copies) for face, copies in rows]
+
+
+def _assemble(
+    keys: Mapping[str, Any], rows: list[tuple[Face, int]], n_jokers: int, whole: bool = True
+) -> Deck:
+    """A deck that is not `whole` only shows which cards there are."""
+    plain = [face for face, copies in rows for _ in range(copies)]
+    _check_size(keys, len(plain) + n_jokers, least=2 * whole)
     if not plain:
         raise BadInput(f"deck={keys['name']} has only jokers. Add other cards.")
     ordered = all(face.rank for face in plain)
     joker = Face(JOKER, JOKER, {"rank": JOKER} if ordered else {}, joker=True)
-    joker = replace(joker, rank=max(face.rank for face in plain) + 1 if ordered else 0)
-    jokers = [joker] * (size_of(keys) - len(plain))
+    jokers = [
+        replace(joker, rank=max(face.rank for face in plain) + 1 if ordered else 0)
+    ] * n_jokers
     probability = keys.get("joker_probability", 1.0)
-    if probability != 1 and not jokers:
+    if probability != 1 and not jokers and whole:
         raise BadInput(
             f"deck.joker_probability={probability:g} needs jokers, and deck.jokers is 0. "
             "Add deck.jokers=2."
         )
-    rules = _relations(plain, ordered)
+    rules = _relations(plain, ordered, keys.get("relate"))
     default = keys["relation"] or next(iter(keys["relations"] or rules))
     deck = Deck(
         keys, (*plain, *jokers), rules | keys["relations"], default.casefold(), ordered, probability
@@ -125,10 +214,10 @@ def _build(text: str) -> Deck:
     return deck
 
 
-def _relations(faces: list[Face], ordered: bool) -> dict[str, Any]:
+def _relations(faces: list[Face], ordered: bool, chosen: list[str] | None) -> dict[str, Any]:
     """The relations that these cards can carry, the default first."""
     attributes = list(dict.fromkeys(name for face in faces for name in face.attributes))
-    rules: dict[str, Any] = {}
+    rules: dict[str, Any] = {"shares": {"same": chosen}} if chosen is not None else {}
     if "rank" in attributes:
         for other in ("suit", "colour"):
             if other in attributes:
@@ -149,9 +238,8 @@ def _ranked(keys: Mapping[str, Any]) -> list[Face]:
         letter = LETTERS.get(number, str(number))
         name = SUITS[suit] if suit < 4 else f"suit{suit + 1}"
         attributes = {"rank": letter, "suit": name, "colour": ("black", "red")[suit % 2]}
-        rank = keys["ranks"] + 1 if number == 1 and keys["aces"] == "high" else number
         mark = name[0] if suit < 4 else f".{suit + 1}"
-        faces.append(Face(letter + mark, letter, attributes, rank))
+        faces.append(Face(letter + mark, letter, attributes, number))
     return faces
 
 

@@ -133,5 +133,6 @@ class Deck:
             [face.rank, sorted((a, v.casefold()) for a, v in face.attributes.items())]
             for face in self.faces
         ]
-        text = json.dumps([faces, self.jokers, self.joker_probability])
+        tagged = [list(self.keys["tags"])] if self.keys.get("tags") else []
+        text = json.dumps([faces, self.jokers, self.joker_probability, *tagged])
         return hashlib.sha256(text.encode()).hexdigest()

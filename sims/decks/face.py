@@ -1,5 +1,6 @@
 """What is printed on one card."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,11 +21,18 @@ class Face:
     attributes: Mapping[str, str] = field(default_factory=dict)
     rank: int = 0
     joker: bool = False
+    tagged: tuple[str, ...] = ()  # the attributes that hold several values
+
+    def values(self, attribute: str) -> list[str]:
+        shown = self.attributes.get(attribute, "")
+        parts = re.split("[;|,]", shown) if attribute in self.tagged else [shown]
+        return [part.strip() for part in parts if part.strip()]
 
     @cached_property
     def words(self) -> frozenset[str]:
         """Every way to name this card, in lower case: `hearts`, `suit=hearts`, `K`, `king`, 13."""
         pairs = [*self.attributes.items(), ("kind", self.kind)]
+        pairs += [(attribute, tag) for attribute in self.tagged for tag in self.values(attribute)]
         rank = self.attributes.get("rank")
         pairs += [("rank", word) for word, letter in COURT.items() if letter == rank]
         pairs += [("rank", str(number)) for number, letter in LETTERS.items() if letter == rank]

@@ -13,7 +13,8 @@ from cardlab.sims.decks.face import CHARACTERISTIC, COMPLETE, JOKER, LETTERS, MA
 from cardlab.sims.errors import BadInput
 from cardlab.sims.options import COURT, Whole
 
-MAX_ATTRIBUTES = 30
+MAX_ATTRIBUTES, MAX_ROWS = 30, 5000
+NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 SPELLINGS = {"card": "name", "color": "colour"} | dict.fromkeys(
     ("copies", "quantity", "qty"), "count"
 )
@@ -53,11 +54,10 @@ def clean_cards(rows: Sequence[Any], places: Sequence[str] = ()) -> list[dict[st
                 raise BadInput(f"{place} has no name and no attribute. Fill it in or remove it.")
             if "rank" in card:
                 card["rank"] = _rank(card["rank"], place)
-            if card.get("count", 1):
-                cards.append(card)
-        if len(cards) > MAX_CARDS:
+            cards.append(card)
+        if sum(bool(card.get("count", 1)) for card in cards) > MAX_CARDS or len(cards) > MAX_ROWS:
             raise BadInput(f"{place}: the deck passes {MAX_CARDS:,} cards here. Remove some.")
-    if not cards:
+    if not any(card.get("count", 1) for card in cards):
         raise BadInput("The deck lists no cards. Give at least two.")
     if len({name for card in cards for name in card}) > MAX_ATTRIBUTES:
         raise BadInput(f"The deck has more than {MAX_ATTRIBUTES} columns. Remove some.")
@@ -75,6 +75,8 @@ def _combinations(row: Mapping[str, Any], place: str) -> list[dict[str, Any]]:
 
 
 def _rank(text: str, place: str) -> str:
+    if text.casefold() in NUMBER_WORDS:
+        text = str(NUMBER_WORDS.index(text.casefold()) + 1)
     letter = COURT.get(text.casefold(), text.upper())
     if letter in NUMBERS or letter == JOKER.upper():
         return letter if letter in NUMBERS else JOKER
@@ -82,12 +84,15 @@ def _rank(text: str, place: str) -> str:
         return LETTERS.get(int(text), str(int(text)))
     raise BadInput(
         f"{place}: the rank '{text}' has no place in the order. Use 1 to {MAX_RANK}, A, J, Q, K "
-        "or Joker, or give the column another name if it is not an order."
+        "or Joker, or add deck.rank_column=none if the column is not an order."
     )
 
 
-def listed_faces(cards: Sequence[Mapping[str, Any]]) -> list[Face]:
-    columns = {name for card in cards for name in card} - {"name", "count", "kind"}
+def listed_faces(keys: Mapping[str, Any]) -> list[tuple[Face, int]]:
+    """Each row's card, with its copies."""
+    cards, tagged = keys["cards"], tuple(keys.get("tags", ()))
+    columns = {name for card in cards if card.get("count", 1) for name in card}
+    columns -= {"name", "count", "kind"}
     faces = []
     for card in cards:
         attributes = {name: value for name, value in card.items() if name in columns}
@@ -105,6 +110,6 @@ def listed_faces(cards: Sequence[Mapping[str, Any]]) -> list[Face]:
         name = card.get("name") or "-".join(attributes.values()) or kind
         number = 0 if joker or not rank else NUMBERS.get(rank) or int(rank)
         # With nothing else printed on them, cards differ by name.
-        face = Face(name, kind, attributes if columns else {"name": name}, number, joker)
-        faces += [face] * card.get("count", 1)
+        face = Face(name, kind, attributes if columns else {"name": name}, number, joker, tagged)
+        faces.append((face, card.get("count", 1)))
     return faces

@@ -1,115 +1,153 @@
-"""A user's deck file, YAML or CSV, becomes deck keys that hold the cards themselves."""
+"""A user's deck file becomes deck keys that hold the cards themselves."""
 
-import csv
-import io
-import re
+import json
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cardlab.sims.decks.listed import clean_cards, column_name, tidy
+from cardlab.sims.decks import roles
+from cardlab.sims.decks.build import ALL_KEYS, READING
+from cardlab.sims.decks.listed import clean_cards
+from cardlab.sims.decks.sheets import Records, csv_rows, table_records, workbook_rows
+from cardlab.sims.decks.typed import is_typed_list, typed_records
 from cardlab.sims.errors import BadInput
-from cardlab.sims.textfiles import AllText, parse_yaml, read_text
+from cardlab.sims.options import read_keys
+from cardlab.sims.textfiles import AllText, load_yaml, read_text
 
-TABLES = (".csv", ".tsv", ".txt")
-SUFFIXES = (".yaml", ".yml", ".xlsx", ".xls", ".ods", *TABLES)
-_KNOWN = {"name", "count", "rank", "suit", "colour", "kind"}
-Row = tuple[int, list[str]]
+YAML, WORKBOOKS, LISTS = (".yaml", ".yml"), (".xlsx", ".xlsm", ".xls", ".ods"), (".txt", ".dec")
+SUFFIXES = (*YAML, ".json", ".csv", ".tsv", *LISTS, *WORKBOOKS)
 
 
 def read_deck_file(path: Path) -> dict[str, Any]:
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        return {"name": path.stem, "cards": read_cards(path)}
-    content = parse_yaml(read_text(path), path, AllText)
-    keys = {str(key).strip().casefold(): value for key, value in content.items()}
-    if not keys:
+    """The file's keys. `cards` is left as a path, since overrides may yet say how to read it."""
+    itself = {"name": path.stem, "cards": str(path.absolute())}
+    if path.suffix.lower() not in (*YAML, ".json"):
+        return itself
+    content = _document(path, None)
+    if not content:
         raise BadInput(f"{path} is empty. Give it `cards:`, or keys such as `ranks: 8`.")
+    keys = _deck_keys_in(content)
+    if keys is None:
+        return itself
     if isinstance(keys.get("cards"), str):
-        keys["cards"] = read_cards(path.parent / keys["cards"])
+        keys["cards"] = str((path.parent / keys["cards"]).absolute())
+    elif "cards" in keys:
+        keys["cards"] = itself["cards"]
     return keys | {"name": keys.get("name") or path.stem}
 
 
-def read_cards(path: Path) -> list[dict[str, Any]]:
-    rows = _rows(path)
-    if len(rows) < 2:
-        raise BadInput(f"{path} needs a row of column names, and then a row for each card.")
-    start = _header_row(path, rows)
-    line, header = rows[start][0], [column_name(cell) for cell in rows[start][1]]
-    for name in header:
-        if name and (header.count(name) > 1 or name.isdecimal()):
-            raise BadInput(
-                f"{path}, row {line}: '{name}' cannot be a column name here. The first row of "
-                "the table names each column once, in words, such as name,colour,count."
-            )
-    cards, places = [], []
-    for line, cells in rows[start + 1 :]:
-        place = f"{path}, row {line}"
-        if [column_name(cell) for cell in cells] == header:
-            continue  # the header again, from joining two sheets
-        for column, cell in enumerate(cells):
-            if cell and (column >= len(header) or not header[column]):
-                raise BadInput(
-                    f"{place} has '{cell}' in column {column + 1}, which has no name. "
-                    "Name the column, or put quotes round a value that holds the separator."
-                )
-        first = next(filter(None, cells))
-        cut_short = len(cells) < len([n for n in header if n and n != "count"])
-        if cut_short or re.fullmatch(r"(grand |sub)?totals?:?|sum", first, re.I):
-            raise BadInput(
-                f"{place} ('{first}') may be a card, a note or a total. Remove it, "
-                "or give it a cell, even an empty one, for every column."
-            )
-        cards.append({name: cell for name, cell in zip(header, cells, strict=False) if name})
-        places.append(place)
-    return clean_cards(cards, places)
+def _document(path: Path, encoding: str | None) -> Any:
+    text = read_text(path, encoding=encoding)
+    if path.suffix.lower() in YAML:
+        return load_yaml(text, path, AllText)
+    try:
+        return json.loads(text, object_pairs_hook=lambda pairs: _each_once(path, pairs))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON: {error}. Check its commas.") from None
 
 
-def _rows(path: Path) -> list[Row]:
-    """The rows that hold something, split by the separator that most of them use."""
-    text = read_text(path)
-    hint = re.match(r'"?sep=(.)"?\n', text, re.I)
-    readings, fault = [], None
-    for separator in hint[1] if hint else ",;\t|":
-        source = io.StringIO("\n" + text[hint.end() :] if hint else text)
-        reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, row) for row in reader]
-        except csv.Error as error:
-            fault = f"{path}, row {reader.line_num} cannot be read: {error}."
+def _each_once(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    names = [name for name, _ in pairs]
+    if len(set(names)) < len(names):
+        raise BadInput(f"{path} gives '{max(names, key=names.count)}' twice. Keep one.")
+    return dict(pairs)
+
+
+def _deck_keys_in(content: Any) -> dict[str, Any] | None:
+    """None for a bare list of cards, or for cards by name."""
+    if not isinstance(content, dict):
+        return None
+    keys = {str(key).strip().casefold(): value for key, value in content.items()}
+    return keys if len(keys) == 1 or {*ALL_KEYS, "defaults"} & set(keys) else None
+
+
+def _document_records(path: Path, content: Any) -> tuple[Records, list[str]]:
+    """The cards, and their columns of tags. Under `cards:` in YAML a list stands for each value."""
+    keys = _deck_keys_in(content) or {}
+    listed, found, tags = keys.get("cards", content), Records(), []
+    if isinstance(listed, dict):
+        listed = [
+            {"name": name, **(value if isinstance(value, dict) else {"count": value})}
+            for name, value in listed.items()
+        ]
+    if not isinstance(listed, list):
+        raise BadInput(f"{path} holds no list of cards. Write one as `- {{name: Fox, count: 2}}`.")
+    for number, card in enumerate(listed, 1):
+        place = f"{path}, card {number}"
+        if not isinstance(card, dict):
+            for row in typed_records(path, str(card)).rows or [{}]:
+                found.add(row, place)
             continue
-        readings.append(
-            [row for row in rows if any(map(tidy, row[1])) and not row[1][0].startswith("# ")]
-        )
-    if not readings:
-        raise BadInput(f"{fault} Save it again as CSV.")
-    best = max(
-        readings, key=lambda rows: (sum(len(c) > 1 for _, c in rows), sum(len(c) for _, c in rows))
-    )
-    for line, cells in best:
-        if any(cell.count("\n") > 1 or cell.endswith("\n") for cell in cells):
-            raise BadInput(f"{path}: a quote that opens before row {line} is not closed. Close it.")
-    return [(line, [tidy(cell) for cell in cells]) for line, cells in best]
+        if not (keys and path.suffix.lower() in YAML):
+            lists = [c for c, v in card.items() if isinstance(v, list)]
+            lists = [c for c in lists if not any(isinstance(v, list | dict) for v in card[c])]
+            card = card | {column: ";".join(map(str, card[column])) for column in lists}
+            tags += lists
+        found.add(card, place)
+    return found, tags
 
 
-def _header_row(path: Path, rows: list[Row]) -> int:
-    """Titles above the table fill fewer cells than its header does."""
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    for index, (_, cells) in enumerate(rows[:10]):
-        named = _KNOWN & {column_name(cell) for cell in cells}
-        if (
-            named
-            and filled[index] >= min(2, max(filled))
-            and filled[index] >= max(filled[: index + 1])
-        ):
-            return index
-    start = next(i for i, count in enumerate(filled) if count >= min(2, max(filled)))
-    if filled[start] < max(filled):
-        raise BadInput(
-            f"{path}, row {rows[start][0]} may be a title or the column names. "
-            "Remove the title, or give every column a name."
+def _records(path: Path, keys: Mapping[str, Any]) -> tuple[Records, list[str]]:
+    suffix = path.suffix.lower()
+    if keys["sheet"] and suffix not in WORKBOOKS:
+        raise BadInput(f"deck.sheet is for a workbook, and {path.name} is none. Remove the key.")
+    if suffix in (*YAML, ".json"):
+        return _document_records(path, _document(path, keys["encoding"]))
+    if suffix in WORKBOOKS:
+        rows, doubts = workbook_rows(path, keys["sheet"])
+    else:
+        text = read_text(path, encoding=keys["encoding"])
+        if suffix in LISTS and not keys["header"] and is_typed_list(text):
+            return typed_records(path, text), []
+        rows, doubts = csv_rows(path, text), []
+    found = table_records(path, rows, keys)
+    found.doubts += doubts
+    return found, []
+
+
+def with_cards(keys: Mapping[str, Any], path: Path) -> tuple[dict[str, Any], list[str]]:
+    """The keys with the file's cards in them, and lines that say what was read."""
+    given = {key: keys[key] for key in (*READING, "tags", "relate", "aces") if key in keys}
+    stat = path.stat() if path.is_file() else None
+    path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    found, lines = _read(path, json.dumps(given), (Path.cwd(), stat and stat.st_ctime_ns))
+    return {**keys, **found}, lines
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, given: str, _version: object) -> tuple[dict[str, Any], list[str]]:
+    others = json.loads(given)
+    keys = read_keys("deck", READING, {k: v for k, v in others.items() if k in READING})
+    records, tags = _records(path, keys)
+    rows, said, doubts = roles.with_roles(records.rows, keys)
+    cards = clean_cards(rows, records.places)
+    tags = others.get("tags", sorted({*map(str.casefold, tags), *roles.tag_columns(cards)}))
+    size = sum(card.get("count", 1) for card in cards)
+    different = {repr({**card, "count": 1}) for card in cards if card.get("count", 1)}
+    for what, columns in (("numbers", roles.number_columns(cards)), ("tags", tags)):
+        said += (
+            [f"{what}: {', '.join(map(str, columns))}"]
+            if isinstance(columns, list) and columns
+            else []
         )
-    if max(filled) == 1:
-        raise BadInput(
-            f"{path}, row {rows[0][0]} may be a title, a column name or a card. "
-            "Head the one column `name` or `rank`."
-        )
-    return start
+    if any(card.get("rank") == "A" for card in cards) and "aces" not in others:
+        said.append("aces low (or deck.aces=high)")
+    if "relate" not in others:
+        more, doubt = _relating(cards)
+        said, doubts = said + more, doubts + doubt
+    line = "; ".join([f"{path.name}: {size:,} cards, {len(different):,} different", *said])
+    return {"cards": cards} | ({"tags": tags} if tags else {}), [line, *records.doubts, *doubts]
+
+
+def _relating(cards: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
+    columns = [c for c in roles.columns_of(cards) if c not in ("name", "count", "kind")]
+    if not columns or "rank" in columns:
+        return [], []
+    same = [c for c in columns if len({card.get(c) for card in cards}) == 1 and len(cards) > 1]
+    other = next((column for column in columns if column not in same), "COLUMN")
+    return [f"related by: {', '.join(columns)}"], [
+        f"Every card has the same `{column}`, so every pair is related. "
+        f"Choose the columns that relate cards: 'deck.relate=[{other}]'."
+        for column in same[:1]
+    ]

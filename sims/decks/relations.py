@@ -62,8 +62,14 @@ def _compare(faces: Sequence[Face], how: str, attribute: str, where: str) -> np.
                 f"{where}: 'adjacent' needs numbers, and '{attribute}' has words."
             ) from None
         return np.outer(shown, shown) & (abs(numbers[:, None] - numbers) == 1)
-    codes = np.unique(values, return_inverse=True)[1]
-    return np.outer(shown, shown) & ((codes[:, None] == codes) == (how == "same"))
+    holders: dict[str, list[int]] = {}
+    for position, face in enumerate(faces):
+        for value in face.values(attribute):
+            holders.setdefault(value.casefold(), []).append(position)
+    same = np.zeros((len(faces), len(faces)), bool)
+    for positions in holders.values():
+        same[np.ix_(positions, positions)] = True
+    return np.outer(shown, shown) & (same == (how == "same"))
 
 
 def _pair(faces: Sequence[Face], pair: Any, where: str) -> np.ndarray:

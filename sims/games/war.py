@@ -41,7 +41,9 @@ def refuse(deck: Deck, rules: Rules) -> str | None:
     if deck.ordered:
         return None
     unranked = next(face.name for face in deck.faces if not face.rank and not face.joker)
-    return f"its cards have no order, since {unranked} has no rank. Choose a deck with ranks."
+    columns = [c for c, v in deck.columns.items() if isinstance(v[0], int)]
+    fix = f", or add deck.rank_column={columns[0]}" if columns else ""
+    return f"its cards have no order, since {unranked} has no rank. Choose a deck with ranks{fix}."
 
 
 def symbol(face: Face, rules: Rules) -> str:
