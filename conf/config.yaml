@@ -22,6 +22,13 @@ precision:       # stop a cell when its interval is narrow enough: set absolute 
   absolute: null
   relative: null
   confidence: 0.95
+  minimum: null  # the least number of games
+  difference: false  # with paired, watch each cell's difference from the first
+
+paired: false    # all cells play the same deals and dice
+playtest: null   # the effort of a playtest; 1 is about a minute
+want: []         # what a search should find, such as [turns=30]
+settings: 400    # the most settings that a search tries
 
 fits: null       # regressions; null takes the game's own
 study: null      # a study module: a name, or a Python file

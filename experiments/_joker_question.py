@@ -8,11 +8,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cardlab import CellResult, Estimate, Finding
-from cardlab.pipeline.analysis.findings import UNKNOWN, Verdict
+from cardlab.pipeline.analysis.findings import UNKNOWN, Verdict, freedom_of, reach_of
 from cardlab.pipeline.analysis.fits import independent
 from cardlab.pipeline.config.plan import label_of, written
 
@@ -49,9 +50,14 @@ class Line:
     def mean(self, values: np.ndarray) -> float:
         return float(np.dot(self.weights, values))
 
-    def _estimate(self, value: float, influence: np.ndarray) -> Estimate:
-        se = 0.0 if self.exact else math.sqrt(self.mean(influence**2) / (self.n - 2))
-        return Estimate(value, se, self.n)
+    def _estimate(self, value: float, influence: np.ndarray, more: Any = 0) -> Estimate:
+        """A game with leverage hides its own residual, so its influence is as if left out."""
+        if self.exact:
+            return Estimate(value, 0.0)
+        leverage = (1 + self.x**2 / self.mean(self.x**2) + more) / self.n
+        influence = influence / np.maximum(1 - leverage, 0.01)
+        reach = reach_of(freedom_of(influence, self.weights, self.n))
+        return Estimate(value, math.sqrt(self.mean(influence**2) / (self.n - 2)), self.n, reach)
 
     def mean_x(self) -> Estimate:
         return self._estimate(self.centre, self.x)
@@ -81,7 +87,9 @@ class Line:
         size, along = self.mean(square * self.y), self.rise * math.sqrt(self.mean(self.x**2))
         if not along:
             return UNKNOWN
-        return self._estimate(size / along, square * (self.residual - size * square) / along)
+        return self._estimate(
+            size / along, square * (self.residual - size * square) / along, square**2
+        )
 
     def get(self, statistic: str) -> Estimate:
         return getattr(self, statistic)() if self.usable else UNKNOWN
@@ -176,6 +184,8 @@ def questions(cells: Sequence[CellResult], axes: Sequence[str]) -> list[Question
     pooled = {"deck.joker_probability", "seed", "trials"}
     if len({cell.facts["jokers"] for cell in cells} - {0}) == 1:
         pooled.add("deck.jokers")
+    if len({cell.stream for cell in cells}) < len(cells):  # paired cells cannot be pooled
+        pooled = {"trials"}
     apart = [axis for axis in axes if axis not in pooled and not axis.startswith("precision")]
     groups: dict[tuple[str, ...], list[CellResult]] = {}
     for cell in cells:

@@ -78,6 +78,8 @@ def p_value(statistic: float, freedom: int) -> float | None:
 
 def agreement(tests: dict[CellResult, tuple[float, int]]) -> Finding:
     claim = "The sampled distributions agree with the exact ones."
+    largest = {cell.stream: cell for cell in sorted(tests, key=lambda cell: cell.trials)}
+    tests = {cell: tests[cell] for cell in largest.values()}  # cells of one stream share games
     statistic, freedom = sum(t[0] for t in tests.values()), sum(t[1] for t in tests.values())
     p, n = p_value(statistic, freedom), sum(cell.trials for cell in tests)
     if p is None:

@@ -3,17 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 if TYPE_CHECKING:
     from cardlab.pipeline.analysis.cell_result import CellResult
-    from cardlab.pipeline.analysis.findings import Estimate, Finding, Plot, Sheet
+    from cardlab.pipeline.analysis.findings import Answer, Estimate, Finding, Plot, Sheet
     from cardlab.pipeline.analysis.fits import FitResult
-    from cardlab.pipeline.api import StudyFailed, load, run
+    from cardlab.pipeline.api import StudyFailed, load, playtest, run, tune
     from cardlab.pipeline.study import Study
     from cardlab.sims.errors import BadInput, CardlabError, Failure
 
 __all__ = [
+    "Answer",
     "BadInput",
     "CardlabError",
     "CellResult",
@@ -26,7 +27,9 @@ __all__ = [
     "Study",
     "StudyFailed",
     "load",
+    "playtest",
     "run",
+    "tune",
 ]
 _MODULES = (
     "sims.errors",

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.config.overrides import typed
+from cardlab.pipeline.config.plan import Plan
+from cardlab.pipeline.config.planning import as_playtest, make_plan
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.study import Study
@@ -35,12 +37,47 @@ def run(
     address; by default the same as on the command line. With `log=False` nothing is written:
     no run and no checkpoint.
     """
-    words = [word for given in overrides for word in ([given] if isinstance(given, str) else given)]
+    folders, shown = [config_dir] if config_dir else [], Progress(progress)
+    _check(client)
+    return _launch(make_plan(_words(overrides), folders), shown, client, store, log)
+
+
+def playtest(*overrides: str | Sequence[str], **options: Any) -> Study:
+    """As `cardlab playtest`, with the options of `run`. The study's `extras` has the measures."""
+    folders = [options["config_dir"]] if options.get("config_dir") else []
+    return run(as_playtest(_words(overrides), folders), **options)
+
+
+def tune(
+    *overrides: str | Sequence[str],
+    want: str | Sequence[str] = (),
+    client: Any = None,
+    store: str | None = None,
+    log: bool = True,
+    config_dir: str | Path | None = None,
+    progress: bool = False,
+) -> Study:
+    """As `cardlab tune`. The study's `extras` has `best`, `met` and `games`."""
+    from cardlab.pipeline.tuning import Search
+
+    _check(client)
+    words = _words(overrides) + [f"want={typed(_words([want]))}"] * bool(want)
+    search, shown = Search(words, [config_dir] if config_dir else []), Progress(progress)
+    return _launch(search.run(shown, client, checkpoints=log), shown, client, store, log)
+
+
+def _words(overrides: Sequence[str | Sequence[str]]) -> list[str]:
+    return [word for given in overrides for word in ([given] if isinstance(given, str) else given)]
+
+
+def _check(client: Any) -> None:
     if getattr(client, "asynchronous", False):
         raise BadInput("The client is asynchronous. Give one made without asynchronous=True.")
     if client is not None and getattr(client, "status", None) != "running":
         raise BadInput("`client` is not a running distributed.Client. Give one, or leave it out.")
-    plan, shown = make_plan(words, [config_dir] if config_dir else []), Progress(progress)
+
+
+def _launch(plan: Plan, shown: Progress, client: Any, store: str | None, log: bool) -> Study:
     for note in plan.notes:
         shown.say(note)
     study = launch(plan, Store(store, shown.say) if log else None, shown, client, checkpoints=log)

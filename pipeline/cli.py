@@ -51,7 +51,16 @@ JSON = _flag("--json", "print one JSON object, and all else to standard error")
 CELL = _arg("--cell", help="which cell: its number from 0, or its name")
 TRUST = _flag("--trust-code", "run the Python code that is stored with the run")
 HOST = _arg("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
-
+ALLOW = _arg(
+    "--allow",
+    action="append",
+    default=[],
+    metavar="NAME",
+    help="another name by which browsers know this machine",
+)
+WANT = _arg(
+    "--want", action="append", default=[], help="such as turns=30, turns=30+-2 or skill=max"
+)
 PORT = _arg("--port", type=int, metavar="N", help="by default, the first free one")
 DRY_RUN = _flag("--dry-run", "check and print the grid, and play nothing")
 MULTIRUN = _arg("-m", "--multirun", action="store_true", help="accepted, and not needed")
@@ -75,10 +84,14 @@ PAPER = _arg("--paper", type=str.lower, choices=["a4", "letter"], default="a4", 
 COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "run": ("run", "play a grid, and store it in MLflow",
             [OVERRIDES, DRY_RUN, JSON, FOLDERS, MULTIRUN, CFG, RESOLVE, PACKAGE]),
+    "playtest": ("run", "is it fair, is it skill, and which card is too strong?",
+                 [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
+    "tune": ("run", "find the rules and the deck that give what you want",
+             [OVERRIDES, WANT, JSON, FOLDERS]),
     "list": ("listing", "games, decks, experiments and clusters, with keys", [JSON, FOLDERS]),
     "runs": ("history", "the stored studies", [LIMIT, JSON]),
     "show": ("history", "a stored study or cell", [RUN, JSON]),
-    "ui": ("ui", "serve the MLflow UI", [PORT, HOST]),
+    "ui": ("ui", "serve the MLflow UI", [PORT, HOST, ALLOW]),
     "compare": ("compare", "what differs between two runs, with intervals", [RUN, OTHER, JSON]),
     "reproduce": ("run", "play a stored run or config again, and compare digests",
                   [_arg("run", metavar="RUN|FILE"), OVERRIDES, TRUST, JSON, FOLDERS]),
@@ -172,7 +185,7 @@ def execute(words: Sequence[str]) -> int:
         print(f"cardlab: {error}", file=sys.stderr)
         return 2 if isinstance(error, BadInput) else 1
     except BrokenPipeError:
-        return 0
+        return 1
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         reason = error.strerror or first_line(error)
@@ -181,6 +194,25 @@ def execute(words: Sequence[str]) -> int:
             file=sys.stderr,
         )
         return 1
+
+
+class _Unbreakable:
+    """When the reader of a pipe has left, the command still ends its work, with its own status."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with suppress(BrokenPipeError):
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(BrokenPipeError):
+            self._stream.flush()
 
 
 def _leave(status: int) -> NoReturn:
@@ -213,6 +245,7 @@ def main() -> NoReturn:
         signal.signal(number, _on_signal)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = _Unbreakable(sys.stdout), _Unbreakable(sys.stderr)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are for the games
     if not sys.warnoptions:  # what libraries say to programmers is not for our users
         warnings.simplefilter("ignore")

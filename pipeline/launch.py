@@ -1,5 +1,6 @@
 """One launch, from a plan to a stored study."""
 
+import time
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -19,13 +20,14 @@ from cardlab.pipeline.tracking.recorder import Recorder
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
 
+RECORD_AFTER_SECONDS = 2.0
 KEPT = "The counts so far are kept, and the same command goes on from them."
 
 
 def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
     if cell.error:
         progress.say(f"{cell.label} failed in {cell.error['message']}")
-    if cell.error and cell.error["trial"] is not None:
+    if cell.error and cell.error["trial"] is not None and plan.command.startswith("cardlab run"):
         which = f" --cell {plan.points.index(cell.point)}" if len(plan.points) > 1 else ""
         command = plan.command.replace("cardlab run", "cardlab play", 1)
         progress.say(f"To replay it: {command}{which} --trial {cell.error['trial']}")
@@ -57,9 +59,9 @@ class _Record:
 
 def _import_ahead(plan: Plan) -> None:
     """While the games are played, and not after them, when the other cores would stand idle."""
-    import_module("matplotlib.figure")
+    import_module("scipy.special")
     if any(point.fits for point in plan.points):
-        import_module("statsmodels.genmod.generalized_linear_model")
+        import_module("patsy")
 
 
 def launch(
@@ -69,8 +71,12 @@ def launch(
     client: Any = None,
     tags: Mapping[str, str] | None = None,
     checkpoints: bool = True,
+    known: Callable[[Study], None] = lambda study: None,
 ) -> Study:
-    """Play the plan and record it. Cells that fail are in the study's `errors`."""
+    """Play the plan and record it. Cells that fail are in the study's `errors`.
+
+    `known` gets the study before it is recorded.
+    """
     for point in (point for point in plan.points if point.cell.bots.human):
         raise BadInput(
             f"bots={written(point.cell.bots.written)} has a human, who plays with `cardlab play`."
@@ -93,12 +99,22 @@ def launch(
             if store:
                 record = _Record(store, plan, tags or {}, progress)
                 _import_ahead(plan)
-            for cell in session.as_finished(jobs, record.recorder.beat if record else lambda: None):
+            unrecorded: list[CellResult] = []
+            began = time.monotonic()
+
+            def meanwhile() -> None:
+                """A short run gives its answer first. A long one records cells as they finish."""
+                if record and time.monotonic() > began + RECORD_AFTER_SECONDS:
+                    record.recorder.beat()
+                    while unrecorded:
+                        record.attempt(record.recorder.cell, unrecorded.pop(0))
+
+            for cell in session.as_finished(jobs, meanwhile):
                 results[cell.point] = cell
                 _report_failure(plan, cell, progress)
-                if record:
-                    record.attempt(record.recorder.cell, cell)
+                unrecorded.append(cell)
             study = analysed(Study.of(plan, [results[point] for point in plan.points]))
+            known(study)
             return record.finish(study) if record else study
         except BaseException as error:
             if record:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cardlab.pipeline.analysis.findings import Finding, Item, Plot, Sheet
+from cardlab.pipeline.analysis.findings import Answer, Finding, Item, Plot, Sheet
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.plan import load_study
 from cardlab.pipeline.views.overview import report_plots
@@ -53,7 +53,9 @@ def analysed(study: Study) -> Study:
     try:
         for item in load_study(module)["analyse"](study) or ():
             if not isinstance(item, Item):
-                raise BadInput(f"analyse yields a Finding, a Plot or a Sheet, not {item!r}")
+                raise BadInput(
+                    f"analyse yields an Answer, a Finding, a Plot or a Sheet, not {item!r}"
+                )
             if isinstance(item, Sheet) and any(len(r) != len(item.columns) for r in item.rows):
                 raise BadInput(f"each row of '{item.name}' needs {len(item.columns)} values")
             items.append(item)
@@ -68,4 +70,6 @@ def analysed(study: Study) -> Study:
         own_sheets=[item for item in items if isinstance(item, Sheet)],
         own_plots=[item for item in items if isinstance(item, Plot)],
         faults=faults,
+        answer="\n".join(item.text for item in items if isinstance(item, Answer)) or None,
+        extras={k: v for item in items if isinstance(item, Answer) for k, v in item.fields.items()},
     )

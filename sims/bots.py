@@ -42,6 +42,12 @@ class Bots:
     def human(self) -> bool:
         return "human" in self.names
 
+    def with_guest(self, guest: "Bots", seat: int) -> "Bots":
+        return Bots(
+            (*self.names[:seat], guest.names[0], *self.names[seat + 1 :]),
+            (*self.budgets[:seat], guest.budgets[0], *self.budgets[seat + 1 :]),
+        )
+
 
 def read_bots(given: Any, rules_of_thumb: Sequence[str] = ()) -> Bots:
     """By seat. The last one given fills the later seats."""

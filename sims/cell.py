@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -58,6 +58,8 @@ class Cell:
     units: int = 0  # the parts into which a tree is cut
     diary: bool = False  # whether the players' thoughts are counted too, for a playtest
     shared_key: tuple[int, int] | None = None  # the stream of the cell that it is paired with
+    baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
+    guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cell, tuple(getattr(self, field.name) for field in fields(self))
@@ -159,9 +161,27 @@ class Cell:
                 if self.source.built_in
                 else [hashlib.sha256(d).hexdigest() for _, d in self.source.files],
                 [self.deck.content_digest, self.way, self.units, self.diary],
-                [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.bots.search],
+                [self.baseline and self.baseline.identity, self.guest and self.guest.written],
+                [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.searches],
             ]
         )
+
+    @cached_property
+    def turns(self) -> list["Cell"]:
+        """The cells whose games make up one trial: itself, or one for each seat of its guest."""
+        if not self.guest:
+            return [self]
+        seated = (self.bots.with_guest(self.guest, seat) for seat in range(self.seats))
+        return [replace(self, bots=bots, guest=None, shared_key=self.stream_key) for bots in seated]
+
+    @property
+    def searches(self) -> bool:
+        return self.turns[0].bots.search
+
+    @property
+    def simulations(self) -> int:
+        """For a decision of each seat, in one trial."""
+        return sum(sum(turn.bots.budgets[: self.seats]) for turn in self.turns)
 
     @cached_property
     def known_words(self) -> frozenset[str]:

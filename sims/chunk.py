@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cardlab.sims import moments
 from cardlab.sims.cell import Cell
 from cardlab.sims.compiled import kernel
 from cardlab.sims.compiler.program import NotCompiled, Runnable
@@ -155,6 +156,7 @@ def blocks(
     cell: Cell, start: int, stop: int, notices: Counter[str] | None = None
 ) -> Iterator[tuple[int, np.ndarray, int]]:
     """Blocks of (first trial, rows, weight of a trial). `rows[c, n]` is column c of a trial."""
+    cell = cell.turns[0]
     notices, width = Counter() if notices is None else notices, width_of(cell)
     groups, most = (
         deals.all_deals(cell) if cell.way == "deals" else [],
@@ -210,11 +212,19 @@ def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
         from cardlab.sims.native.counting import count
     parts, records, notices = [], Records(), Counter[str]()
     columns = [[0, *map(cell.columns.index, view)] for view in cell.views]
-    for first, rows, weight in blocks(cell, start, stop, notices):
+    played = [*cell.turns, *filter(None, [cell.baseline])]
+    together = zip(*(blocks(one, start, stop, notices) for one in played), strict=True)
+    for (first, rows, weight), *others in together:
+        sums = moments.of_diary(cell, rows) if cell.diary else {}
+        if cell.guest:
+            sums |= moments.of_rotation(cell, [rows, *(other[1] for other in others)])
+        elif cell.baseline:
+            sums |= moments.of_pair(cell, rows, cell.baseline, others[0][1])
         tables = dict(zip(cell.views, count(rows, columns), strict=True))
         lengths = rows[cell.columns.index(cell.length)]
         records += _records(first, rows[0], lengths, tables[(cell.length,)], records)
-        parts.append(Tally(rows.shape[1], {v: t.times(weight) for v, t in tables.items()}))
+        tables = {view: table.times(weight) for view, table in tables.items()}
+        parts.append(Tally(rows.shape[1], tables, moments=sums))
         if len(parts) == 64:
             parts = [Tally.sum(parts)]
     return replace(Tally.sum(parts), records=records, notices=+notices)

@@ -2,20 +2,44 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import math
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from cardlab.sims.cell import View, digest_of
 from cardlab.sims.errors import Failure
+from cardlab.sims.moments import Moments, added
 from cardlab.sims.outcomes import FINISHED, STATUSES
 
 RECORDS_KEPT = 3
-MAX_DISTINCT = 20_000_000
+MAX_DISTINCT, LARGE = 12_000_000, 200_000  # rows of one table
+
+
+def _packed(*tables: np.ndarray) -> list[np.ndarray]:
+    """A number for each row, in the order of the rows."""
+    lows = np.min([table.min(0) for table in tables], 0).tolist()
+    spans = [
+        high - low + 1
+        for low, high in zip(lows, np.max([t.max(0) for t in tables], 0).tolist(), strict=True)
+    ]
+    if math.prod(spans) >= 2**62:
+        ranks = np.unique(np.concatenate(tables), axis=0, return_inverse=True)[1].reshape(-1)
+        return np.split(ranks, np.cumsum([len(table) for table in tables[:-1]], dtype=int))
+    found = [np.zeros(len(table), np.int64) for table in tables]
+    for packed, table in zip(found, tables, strict=True):
+        for column, low, span in zip(table.T, lows, spans, strict=True):
+            packed *= span
+            packed += column
+            packed -= low
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,29 +57,36 @@ class Counts:
         """From rows in any order, some of them equal."""
         if not len(keys):
             return Counts(keys.astype(np.int32), counts)
-        columns = [keys[:, n].astype(np.int64) for n in range(keys.shape[1])]
-        columns = [column - column.min() for column in columns]
-        spans = [int(column.max()) + 1 for column in columns]
-        if math.prod(spans) < 2**62:
-            packed = np.ravel_multi_index(columns, spans)
-        else:
-            packed = np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1)
+        (packed,) = _packed(keys)
         order = np.argsort(packed, kind="stable")
         starts = np.flatnonzero(np.diff(packed[order], prepend=-1))
-        if len(starts) > MAX_DISTINCT:
-            raise Failure(
-                f"More than {MAX_DISTINCT:,} distinct rows were counted, which is the limit. "
-                "Use fewer columns in a fit, or coarser outcomes."
-            )
-        return Counts(keys[order[starts]].astype(np.int32), np.add.reduceat(counts[order], starts))
+        return Counts(
+            keys[order[starts]].astype(np.int32, copy=False), np.add.reduceat(counts[order], starts)
+        )
 
     @staticmethod
     def sum(parts: Sequence[Counts]) -> Counts:
+        """A large table is not sorted again, which would take several times its memory."""
         if len(parts) == 1:
             return parts[0]
+        if sum(len(part.counts) for part in parts) > LARGE:
+            return reduce(Counts._merged, sorted(parts, key=lambda part: len(part.counts)))
         return Counts.of(
             np.concatenate([p.keys for p in parts]), np.concatenate([p.counts for p in parts])
         )
+
+    def _merged(self, other: Counts) -> Counts:
+        small, large = sorted((self, other), key=lambda part: len(part.counts))
+        if not len(small.counts):
+            return large
+        new, old = _packed(small.keys, large.keys)
+        places = np.searchsorted(old, new)
+        known = old[np.minimum(places, len(old) - 1)] == new
+        del new, old
+        counts = large.counts.astype(np.result_type(large.counts, small.counts))
+        counts[places[known]] += small.counts[known]
+        counts = np.insert(counts, places[~known], small.counts[~known])
+        return Counts(np.insert(large.keys, places[~known], small.keys[~known], axis=0), counts)
 
     def where(self, kept: np.ndarray) -> Counts:
         return Counts(self.keys[kept], self.counts[kept])
@@ -69,11 +100,31 @@ class Counts:
     def columns(self, *which: int) -> Counts:
         return Counts.of(self.keys[:, which], self.counts)
 
-    def to_json(self) -> list[list[int]]:
-        return [*self.keys.T.tolist(), self.counts.tolist()]
+    @cached_property
+    def digest(self) -> str:
+        """That of its columns as JSON lists."""
+        digest = hashlib.sha256()
+        for n, column in enumerate([*self.keys.T, self.counts]):
+            digest.update(b"],[" if n else b"[[")
+            for start in range(0, len(column), LARGE):
+                text = ",".join(map(str, column[start : start + LARGE].tolist()))
+                digest.update(f"{',' * bool(start)}{text}".encode())
+        digest.update(b"]]")
+        return digest.hexdigest()
+
+    def to_json(self) -> list[Any]:
+        """Its columns: as lists, or if large as little-endian bytes, deflated, in base 64."""
+        if len(self.counts) <= LARGE or self.counts.dtype == object:
+            return [*self.keys.T.tolist(), self.counts.tolist()]
+        columns = (np.ascontiguousarray(column, "<i8") for column in [*self.keys.T, self.counts])
+        return [base64.b64encode(zlib.compress(column.data, 1)).decode() for column in columns]
 
     @staticmethod
-    def from_json(columns: list[list[int]]) -> Counts:
+    def from_json(columns: list[Any]) -> Counts:
+        if isinstance(columns[0], str):
+            unpacked = (np.frombuffer(zlib.decompress(base64.b64decode(c)), "<i8") for c in columns)
+            keys = [next(unpacked).astype(np.int32) for _ in columns[:-1]]
+            return Counts(np.stack(keys, 1), next(unpacked))
         kind = np.int64 if sum(columns[-1]) < 2**62 else object
         return Counts(np.array(columns[:-1], np.int32).T, np.array(columns[-1], kind))
 
@@ -106,6 +157,7 @@ class Tally:
         default_factory=dict
     )  # how often something worth a word happened
     parts: int = 1  # in a tree of chance that is still being walked, a count of 1 is 1/parts
+    moments: Moments = field(default_factory=dict)
 
     def __add__(self, other: Tally) -> Tally:
         return Tally.sum([self, other])
@@ -113,25 +165,39 @@ class Tally:
     @staticmethod
     def sum(tallies: Iterable[Tally]) -> Tally:
         parts = [tally for tally in tallies if tally.tables]
-        views = parts[0].tables if parts else ()
+        views = [v for v in parts[0].tables if all(v in p.tables for p in parts)] if parts else ()
         finest = math.lcm(*(part.parts for part in parts))
+        tables = {
+            v: Counts.sum([p.tables[v].times(finest // p.parts) for p in parts]) for v in views
+        }
+        for view in [view for view, table in tables.items() if len(table.counts) > MAX_DISTINCT]:
+            if len(view) == 1:
+                raise Failure(
+                    f"{view[0]} has more than {MAX_DISTINCT:,} distinct values, which is the "
+                    "limit. Round it."
+                )
+            del tables[view]  # its fit says so, and the other results stand
         return Tally(
             sum(part.trials for part in parts),
-            {v: Counts.sum([p.tables[v].times(finest // p.parts) for p in parts]) for v in views},
+            tables,
             sum((part.records for part in parts), Records()),
             dict(sum((Counter(part.notices) for part in parts), Counter())),
             finest,
+            added(part.moments for part in parts),
         )
 
     def only(self, views: Iterable[View]) -> Tally:
-        return replace(self, tables={view: self.tables[view] for view in views})
+        return replace(
+            self, tables={view: self.tables[view] for view in views if view in self.tables}
+        )
 
     def table(self, *names: str) -> Counts:
         """The joint counts of these outcomes, from the smallest view that has them all."""
         views = [view for view in self.tables if set(names) <= set(view)]
         if not views:
             raise Failure(
-                f"{' and '.join(names)} were not counted together. Add a fit that names them."
+                f"{' and '.join(names)} were not counted together: no fit names them, or they have more "
+                f"than {MAX_DISTINCT:,} distinct rows, which is the limit."
             )
         view = min(views, key=lambda view: len(self.tables[view].counts))
         if view == names:
@@ -153,7 +219,7 @@ class Tally:
         }
 
     def digests(self) -> dict[str, str]:
-        return {" ".join(view): digest_of(table.to_json()) for view, table in self.tables.items()}
+        return {" ".join(view): table.digest for view, table in self.tables.items()}
 
     @property
     def digest(self) -> str:
@@ -176,4 +242,5 @@ class Tally:
             Records(**records),
             data.get("notices", {}),
             data.get("parts", 1),
+            data.get("moments", {}),
         )

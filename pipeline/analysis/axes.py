@@ -6,18 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, total
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.plan import written
 
 
 def average(estimates: Iterable[Estimate]) -> Estimate:
-    """Of independent estimates, each with the same weight."""
+    """Each has the same weight."""
     known = [e for e in estimates if math.isfinite(e.value)]
-    if not known:
-        return UNKNOWN
-    se = math.hypot(*(e.se for e in known)) / len(known)
-    return Estimate(sum(e.value for e in known) / len(known), se, sum(e.n for e in known))
+    return total(known).scaled(1 / len(known)) if known else UNKNOWN
 
 
 def level_of(cell: CellResult, axis: str) -> str:
@@ -48,6 +45,22 @@ class Group:
             else cell.mean(self.outcome)
             for cell in self.cells
         }
+
+    @property
+    def is_chance(self) -> bool:
+        column = self.cells[0].columns[self.outcome]
+        return bool(column.words) or column.yes_or_no
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether the cells differ by more than sampling error."""
+        known = sorted(
+            (e for e in self.values.values() if math.isfinite(e.value)), key=lambda e: e.value
+        )
+        apart = len(known) > 1 and (known[-1] - known[0]).differs_from(
+            0, 2 * math.comb(len(known), 2)
+        )
+        return apart or any(effect.clear for effect in effects(self))
 
     def is_numeric(self, axis: str) -> bool:
         return axis != "seed" and all(type(c.params.get(axis)) in (int, float) for c in self.cells)
@@ -89,19 +102,23 @@ class Effect:
     lowest: str
     highest: str
     gap: Estimate
+    clear: bool  # whether the gap is more than sampling error
+
+    def leads(self, other: "Effect") -> bool:
+        return self.gap.low > other.gap.value and self.gap.value > other.gap.high
 
 
 def effects(group: Group) -> list[Effect]:
     """The strongest first."""
     known = {cell: e.value for cell, e in group.values.items() if math.isfinite(e.value)}
     centre = average(group.values.values()).value
-    total = sum((value - centre) ** 2 for value in known.values())
+    spread = sum((value - centre) ** 2 for value in known.values())
     found = []
     for axis in group.axes if known else ():
         means = {key[0]: e for key, e in group.averages(axis).items() if math.isfinite(e.value)}
         explained = sum((means[level_of(cell, axis)].value - centre) ** 2 for cell in known)
         low, high = (pick(means, key=lambda level: means[level].value) for pick in (min, max))
-        found.append(
-            Effect(axis, explained / total if total else 0, low, high, means[high] - means[low])
-        )
+        gap = means[high] - means[low]
+        clear = gap.differs_from(0, 2 * len(group.axes) * math.comb(len(means), 2))
+        found.append(Effect(axis, explained / spread if spread else 0, low, high, gap, clear))
     return sorted(found, key=lambda effect: -effect.share)

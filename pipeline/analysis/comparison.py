@@ -45,10 +45,8 @@ def pair_up(
 
 
 def _difference(x: Estimate, y: Estimate, a: CellResult, b: CellResult) -> Estimate:
-    if not shared_trials(a, b):
+    if not shared_trials(a, b) or a.identity != b.identity:
         return y - x
-    if a.identity != b.identity:  # the same deals under other code: allow for any correlation
-        return Estimate(y.value - x.value, x.se + y.se, x.n + y.n)
     small, large = sorted((x, y), key=lambda e: e.n)  # one sample is the start of the other
     se = large.se * math.sqrt(large.n / small.n - 1) if small.n else math.nan
     return Estimate(y.value - x.value, se, large.n)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
-from cardlab.pipeline.analysis.summary import Column, share_se, shares, summarise
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, freedom_of, proportion, reach_of
+from cardlab.pipeline.analysis.summary import Column, shares, summarise
 from cardlab.pipeline.config.plan import Facts, variables
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.tally import Tally
@@ -70,18 +70,27 @@ class Counted:
         summary = self._summary(outcome)
         if summary.get("mean") is None:
             return UNKNOWN
-        se = math.nan if summary["se"] is None else summary["se"]
-        return Estimate(summary["mean"], se, 0 if self.exact else summary["n"])
+        if self.exact:
+            return Estimate(summary["mean"], 0.0)
+        se, n = math.nan if summary["se"] is None else summary["se"], summary["n"]
+        if self.columns[outcome].yes_or_no:
+            return replace(self.probability(outcome, 1), se=se)
+        values, chances = self.distribution(outcome)
+        reach = reach_of(freedom_of(values - summary["mean"], chances, n))
+        return Estimate(summary["mean"], se, n, reach, stream=self.stream)
 
     def probability(self, outcome: str, value: str | float) -> Estimate:
         summary = self._summary(outcome)
         word = value if isinstance(value, str) else f"{value:.12g}"
         if (words := self.columns[outcome].words) and word not in words:
             raise BadInput(f"{outcome} is never '{word}'. {nearest(word, words)}")
-        if not summary["distribution"]:
+        values, chances = self.distribution(outcome)
+        if not len(values):
             return UNKNOWN
         share, n = summary["distribution"].get(word, 0.0), summary["n"]
-        return Estimate(share, 0.0) if self.exact else Estimate(share, share_se(share, n), n)
+        if not summary["distribution"]:
+            share = float(chances[values == float(value)].sum())
+        return Estimate(share, 0.0) if self.exact else proportion(round(share * n), n, self.stream)
 
     def distribution(self, outcome: str) -> tuple[np.ndarray, np.ndarray]:
         """The values of a count, in order, and their probabilities."""
@@ -96,14 +105,21 @@ class Counted:
         """
         import pandas as pd
 
-        whole = self.tally.table(*outcomes)
+        stored = next((v for v in self.tally.tables if sorted(v) == sorted(outcomes)), outcomes)
+        whole = self.tally.table(*stored)
         weights = shares(whole.counts) if self.exact else whole.counts
         known = all(self.columns[name].at_deal for name in outcomes)
-        kept = np.ones(len(weights), bool) if known else whole.keys[:, 0] == 0
+        kept: Any = np.ones(len(weights), bool) if known else whole.keys[:, 0] == 0
         data = {}
-        for name, values in zip(outcomes, whole.keys[kept, 1:].T.astype(np.int64), strict=True):
+        kept = slice(None) if kept.all() else kept
+        wide = np.int64 if len(weights) < 10**6 else np.int32
+        for name, values in zip(
+            stored, whole.keys[kept, 1:].T.astype(wide, copy=False), strict=True
+        ):
             words = self.columns[name].words
             data[name] = (
                 np.array(words, object)[values] if words else self.columns[name].number(values)
             )
-        return pd.DataFrame({**data, "_count": weights[kept]})
+        return pd.DataFrame(
+            {**{name: data[name] for name in outcomes}, "_count": weights[kept]}, copy=False
+        )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -22,21 +23,34 @@ class Estimate:
     se: float
     n: int = 0
     reach: float = Z95  # standard errors in the 95% interval; more, where n is small
+    bounds: tuple[float, float] | None = None  # an interval that is not so many standard errors
+    stream: str = field(default="", compare=False, repr=False)  # the games that it rests on
 
     @property
     def low(self) -> float:
-        return self.value - self.reach * self.se
+        return self.bounds[0] if self.bounds else self.value - self.reach * self.se
 
     @property
     def high(self) -> float:
-        return self.value + self.reach * self.se
+        return self.bounds[1] if self.bounds else self.value + self.reach * self.se
+
+    def within(self, low: float, high: float) -> Estimate:
+        return replace(self, bounds=(float(low), float(high)))
 
     def __sub__(self, other: Estimate) -> Estimate:
-        """For independent estimates."""
-        return Estimate(self.value - other.value, math.hypot(self.se, other.se), self.n + other.n)
+        return total([self, other.scaled(-1)])
 
     def scaled(self, factor: float) -> Estimate:
-        return Estimate(self.value * factor, self.se * abs(factor), self.n, self.reach)
+        scaled = replace(self, value=self.value * factor, se=self.se * abs(factor))
+        return (
+            scaled.within(*sorted(end * factor for end in self.bounds)) if self.bounds else scaled
+        )
+
+    def differs_from(self, value: float, among: int = 1) -> bool:
+        """By more than chance gives once in twenty times to any of `among` such estimates."""
+        widen = -NormalDist().inv_cdf(0.025 / max(among, 1)) / Z95
+        room = self.value - self.low if self.value > value else self.high - self.value
+        return abs(self.value - value) > widen * room + 1e-12
 
     def between(self, low: float = -math.inf, high: float = math.inf) -> Verdict:
         """Whether the 95% interval lies inside these bounds, outside them, or across one."""
@@ -48,15 +62,18 @@ class Estimate:
         """Rounded to two digits of the standard error."""
         if not math.isfinite(self.value):
             return "none"
+        if not self.se and self.low < self.high:
+            return f"{self.value:,.6g} [{self.low:.4g}, {self.high:.4g}]"
         if not self.se or not math.isfinite(self.se):
             return f"{self.value:,.6g}" + (" ± ?" if self.se else "")
         return f"{rounded(self.value, self.se)} ± {rounded(self.se, self.se)}"
 
     def interval(self) -> str:
         """`12.3 (95% interval 11.9 to 12.7, n = 200)`"""
-        if not self.se or not math.isfinite(self.se):
+        step = self.se or (self.high - self.low) / 4
+        if not step or not math.isfinite(step):
             return f"{self} (exact)" if self.se == 0 and not self.n else f"{self} (n = {self.n:,})"
-        value, low, high = (rounded(x, self.se) for x in (self.value, self.low, self.high))
+        value, low, high = (rounded(x, step) for x in (self.value, self.low, self.high))
         return f"{value} (95% interval {low} to {high}, n = {self.n:,})"
 
     def to_json(self) -> dict[str, Any]:
@@ -69,6 +86,53 @@ class Estimate:
 
 
 UNKNOWN = Estimate(math.nan, math.nan)
+
+
+def total(parts: Sequence[Estimate]) -> Estimate:
+    """Their sum. Errors that rest on the same games are added outright, which allows for any
+    correlation. The two sides of the interval are combined apart (Newcombe's method)."""
+    streams: dict[object, list[Estimate]] = {}
+    for n, part in enumerate(parts):
+        streams.setdefault(part.stream or n, []).append(part)
+
+    def joined(size: Callable[[Estimate], float]) -> float:
+        return math.hypot(*(sum(map(size, alike)) for alike in streams.values()))
+
+    value, n = sum(e.value for e in parts), sum(max(e.n for e in s) for s in streams.values())
+    stream = parts[0].stream if len(streams) == 1 else ""
+    return Estimate(value, joined(lambda e: e.se), n, stream=stream).within(
+        value - joined(lambda e: e.value - e.low), value + joined(lambda e: e.high - e.value)
+    )
+
+
+def reach_of(freedom: float) -> float:
+    """Student's t."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(freedom, 1), 0.975))
+
+
+def freedom_of(deviations: Any, weights: Any, n: int) -> float:
+    """Satterthwaite's: a variance that rests on a few wild games has few degrees of freedom."""
+    second, fourth = (float(weights @ deviations**power) for power in (2, 4))
+    return min(n - 1, 2 * n / max(fourth / second**2 - 1, 1e-9)) if second else n - 1
+
+
+def share_bounds(seen: Any, n: float, confidence: float = 0.95) -> tuple[Any, Any]:
+    """Clopper and Pearson's interval, which covers near 0 and 1 too. `seen` may be an array."""
+    import numpy as np
+    from scipy.special import betaincinv
+
+    tail = (1 - confidence) / 2
+    low, high = betaincinv(seen, n - seen + 1, tail), betaincinv(seen + 1, n - seen, 1 - tail)
+    return np.where(seen > 0, low, 0.0), np.where(seen < n, high, 1.0)
+
+
+def proportion(seen: int, n: int, stream: str = "") -> Estimate:
+    if not n:
+        return UNKNOWN
+    se = math.sqrt(seen / n * (1 - seen / n) / n)
+    return Estimate(seen / n, se, n, stream=stream).within(*share_bounds(seen, n))
 
 
 def rounded(value: float, se: float) -> str:
@@ -100,8 +164,9 @@ class Finding:
     @staticmethod
     def from_json(data: dict[str, Any]) -> Finding:
         numbers = [math.nan if data.get(key) is None else data[key] for key in ("estimate", "se")]
-        reach = (data["interval"][1] - numbers[0]) / numbers[1] if data.get("se") else Z95
-        estimate = Estimate(numbers[0], numbers[1], data["n"], reach) if "n" in data else None
+        estimate = Estimate(numbers[0], numbers[1], data["n"]) if "n" in data else None
+        if estimate and None not in data["interval"]:
+            estimate = estimate.within(*data["interval"])
         return Finding(data["claim"], data["verdict"], data["evidence"], estimate)
 
 
@@ -161,4 +226,12 @@ def shown(value: Any) -> str:
     )
 
 
-Item = Finding | Plot | Sheet
+@dataclass(frozen=True)
+class Answer:
+    """The plain sentences that a report opens with, and any further fields of its JSON."""
+
+    text: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+Item = Answer | Finding | Plot | Sheet

@@ -7,16 +7,18 @@ import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.findings import Estimate, finite, rounded
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, finite, rounded
+from cardlab.pipeline.analysis.regression import KEPT_VALUES, CannotFit, Design, Solution, solve
 from cardlab.pipeline.config.formulas import FUNCTIONS, Fit, identifier
 from cardlab.pipeline.config.plan import written
-from cardlab.sims.errors import first_line
+from cardlab.sims.errors import Failure, first_line
 from cardlab.sims.tally import Tally
 
 if TYPE_CHECKING:
@@ -24,20 +26,16 @@ if TYPE_CHECKING:
 
 C = TypeVar("C", bound=Counted)
 MAX_GROUPS, MAX_LEVELS = 60, 200
-NOT_A_NUMBER = "a term is not a number in some games, such as log(0)"
+MAX_CONDITION = 1e7  # past which statsmodels, on the unscaled columns, is not to be believed
 _NAMES = {name: getattr(np, name) for name in FUNCTIONS[2:]}
 # Results are frozen, and copied when they gain a field. A fit is made once for all the copies.
 _made: WeakKeyDictionary[Tally, dict[object, list[FitResult]]] = WeakKeyDictionary()
 _lock = threading.Lock()  # silencing warnings is global
 
 
-class CannotFit(Exception):
-    pass
-
-
 @dataclass(eq=False)
 class FitResult:
-    """One regression. `result` is statsmodels' own. One that cannot be made has an `error`."""
+    """One regression. One that cannot be made has an `error`."""
 
     fit: Fit
     where: dict[str, Any]
@@ -47,7 +45,36 @@ class FitResult:
     r_squared: float | None = None
     residual_sd: float | None = None
     error: str | None = None
-    result: Any = None
+    design: Design | None = None
+    solved: Solution | None = None
+
+    @property
+    def infinite(self) -> list[str]:
+        """The terms that have no finite estimate, since some group always has the same result."""
+        return [name for name, term in self.terms.items() if math.isnan(term.value)]
+
+    @cached_property
+    def result(self) -> Any:
+        """statsmodels' own fit. None where it would be too large, or unsound."""
+        from statsmodels.genmod import families
+        from statsmodels.genmod.generalized_linear_model import GLM
+
+        design, solved = self.design, self.solved
+        if not design or not solved or self.infinite or solved.condition > MAX_CONDITION:
+            return None
+        if len(design.rows) * len(design.terms) > KEPT_VALUES / 2:
+            return None
+        linear, data = self.fit.model == "linear", design.frame(slice(None))
+        weights = data["_count"].to_numpy(float) * (1e9 if self.exact else 1)
+        family = families.Gaussian() if linear else families.Binomial()
+        perfect = linear and solved.squares < 1e-18 * self.n  # which would divide by zero
+        with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            model = GLM.from_formula(
+                self.fit.parsed.text, data, eval_env=_NAMES, family=family, freq_weights=weights
+            )
+            return model.fit(
+                solved.params, 2, cov_type="HC0", scale=1.0 if perfect or self.exact else None
+            )
 
     def __repr__(self) -> str:
         return f"<fit {self.title}: {self.equation}>"
@@ -68,6 +95,9 @@ class FitResult:
         parts = []
         for name, term in self.terms.items():
             size = abs(term.value)
+            if name in self.infinite:
+                parts += ["+", f"(no finite estimate) {name}"]
+                continue
             number = rounded(size, term.se) if term.se > 1e-9 else f"{round(size, 9):.5g}"
             parts += ["−" if term.value < 0 else "+", number + f" {name}" * (name != "Intercept")]
         left = f"logit P({self.fit.left})" if self.fit.model == "logistic" else self.fit.left
@@ -81,8 +111,14 @@ class FitResult:
     @property
     def summary(self) -> str:
         """Each term with its standard error."""
-        terms = ", ".join(f"{name} {term}" for name, term in self.terms.items())
+        terms = self.listed(", ")
         return self.equation if self.error else f"{terms} ({self.quality})"
+
+    def listed(self, between: str) -> str:
+        return between.join(
+            f"{name} {'has no finite estimate' if name in self.infinite else term}"
+            for name, term in self.terms.items()
+        )
 
     def to_json(self) -> dict[str, Any]:
         terms = {
@@ -97,6 +133,7 @@ class FitResult:
             "residual_sd": self.residual_sd,
             "terms": terms,
             "equation": self.equation,
+            "no_finite_estimate": self.infinite,
             "error": self.error,
         }
 
@@ -124,7 +161,11 @@ def _fit_groups(fit: Fit, cells: Sequence[Counted]) -> list[FitResult]:
         alike = independent([cell for cell in cells if cell.exact == exact])
         mixed = any(cell.exact != exact for cell in cells)
         shared = {"method": alike[0].params["method"]} if mixed else {}
-        rows, groups = _rows(fit, alike), _groups(fit, alike)
+        try:
+            rows, groups = _rows(fit, alike), _groups(fit, alike)
+        except Failure as failure:
+            results.append(FitResult(fit, shared, error=str(failure)))
+            continue
         if len(groups) > MAX_GROUPS:
             error = f"`by` makes {len(groups):,} groups, and the limit is {MAX_GROUPS}"
             results.append(FitResult(fit, shared, error=error))
@@ -133,7 +174,7 @@ def _fit_groups(fit: Fit, cells: Sequence[Counted]) -> list[FitResult]:
             chosen = rows
             for name, value in group.items():
                 chosen = chosen[chosen[identifier(name)] == value]
-            results.append(_fitted(FitResult(fit, shared | group, exact=exact), chosen))
+            results.append(_fitted(FitResult(fit, shared | group, exact=exact), chosen, alike))
     return results
 
 
@@ -152,10 +193,11 @@ def _rows(fit: Fit, cells: Sequence[Counted]) -> pd.DataFrame:
     import pandas as pd
 
     frames = []
-    for cell in cells:
+    for number, cell in enumerate(cells):
         frame = cell.counts(*(name for name in cell.columns if name in fit.names))
         for name in (name for name in fit.names if name not in cell.columns):
             frame[identifier(name)] = _key_value(cell, name)
+        frame["_cell"] = np.int16(number)
         frames.append(frame)
     return pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
 
@@ -178,22 +220,19 @@ def _groups(fit: Fit, cells: Sequence[Counted]) -> list[dict[str, Any]]:
     return [dict(zip(fit.by, values, strict=True)) for values in sorted(found)]
 
 
-def _fitted(outcome: FitResult, rows: pd.DataFrame) -> FitResult:
+def _fitted(outcome: FitResult, rows: pd.DataFrame, cells: Sequence[Counted]) -> FitResult:
     outcome.n = 0 if outcome.exact else int(rows["_count"].sum())
     try:
         with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            _estimate(outcome, rows)
+            _estimate(outcome, _design(outcome.fit, rows), cells)
     except CannotFit as reason:
         outcome.error = str(reason)
     except Exception as error:
-        outcome.error = f"statsmodels says: {first_line(error)}"
+        outcome.error = f"it cannot be solved ({first_line(error)})"
     return outcome
 
 
-def _model(fit: Fit, rows: pd.DataFrame, exact: bool) -> Any:
-    from statsmodels.genmod import families
-    from statsmodels.genmod.generalized_linear_model import GLM
-
+def _design(fit: Fit, rows: pd.DataFrame) -> Design:
     if rows.empty:
         raise CannotFit("there are no finished games in this group")
     levels = 1
@@ -205,61 +244,26 @@ def _model(fit: Fit, rows: pd.DataFrame, exact: bool) -> Any:
             levels *= column.nunique()
     if levels > MAX_LEVELS:
         raise CannotFit(f"it has {levels:,} categories, and the limit is {MAX_LEVELS}")
-    weights = rows["_count"].to_numpy(float) * (1e9 if exact else 1)
-    data = rows.astype(
-        {
-            name: float
-            for name, kind in rows.dtypes.items()
-            if kind.kind == "i" and name not in map(identifier, fit.parsed.categories)
-        }
-    )
-    family = families.Binomial() if fit.model == "logistic" else families.Gaussian()
-    try:
-        return GLM.from_formula(
-            fit.parsed.text,
-            data,
-            eval_env=_NAMES,
-            family=family,
-            freq_weights=weights,
-            missing="raise",
+    return Design(fit.parsed.text, rows, set(map(identifier, fit.parsed.categories)), _NAMES)
+
+
+def _estimate(outcome: FitResult, design: Design, cells: Sequence[Counted]) -> None:
+    weights, size = design.rows["_count"].to_numpy(float), len(design.terms)
+    if not outcome.exact and outcome.n <= size:
+        raise CannotFit(f"{size} terms need more than {outcome.n} games")
+    solved = solve(design, outcome.fit.model, weights, design.rows["_cell"].to_numpy())
+    # Cells that share their games may err together, so their errors are added outright.
+    streams = np.unique([cell.stream for cell in cells], return_inverse=True)[1]
+    errors = np.zeros((len(cells), size))
+    np.add.at(errors, streams[: len(solved.variances)], np.sqrt(solved.variances))
+    ses = np.linalg.norm(errors, axis=0) * (not outcome.exact)
+    for name, value, se, known in zip(design.terms, solved.params, ses, solved.finite, strict=True):
+        term = Estimate(float(value), float(se), outcome.n) if known else UNKNOWN
+        outcome.terms[name.replace("__", ".") if "game__" in name or "deck__" in name else name] = (
+            term
         )
-    except Exception as error:
-        if any(word in str(error).lower() for word in ("missing", "nan", "null")):
-            raise CannotFit(NOT_A_NUMBER) from None
-        raise
-
-
-def _estimate(outcome: FitResult, rows: pd.DataFrame) -> None:
-    fit, model = outcome.fit, _model(outcome.fit, rows, outcome.exact)
-    x, y, weights = model.exog, model.endog, model.freq_weights
-    n, size = weights.sum(), x.shape[1]
-    if not (np.isfinite(y).all() and np.isfinite(x).all()):
-        raise CannotFit(NOT_A_NUMBER)
-    if n <= size:
-        raise CannotFit(f"{size} terms need more than {n:.0f} games")
-    if not size or np.linalg.matrix_rank(x / np.maximum(abs(x).max(0), 1e-300)) < size:
-        raise CannotFit("one term follows from the others, or has only one value")
-    if fit.model == "logistic" and set(y) != {0, 1}:
-        raise CannotFit("a logistic fit needs a left side that is sometimes 0, and otherwise 1")
-    linear = fit.model == "linear"
-    options: dict[str, Any] = {"maxiter": 1} if linear else {}  # least squares needs one step
-    if linear and np.allclose(x @ np.linalg.lstsq(x, y)[0], y, rtol=0, atol=1e-9):
-        options["scale"] = 1.0  # or a perfect fit would divide by zero
-    result = model.fit(cov_type="HC0", **options)
-    residuals, centred = y - result.mu, y - np.average(y, weights=weights)
-    left, total = np.dot(weights, residuals**2), np.dot(weights, centred**2)
-    if linear:
-        outcome.r_squared = float(1 - left / total) if total else None
-        outcome.residual_sd = math.sqrt(left / (n if outcome.exact else n - size))
-    elif not result.converged or abs(residuals).max() < 1e-6 or abs(x @ result.params).min() > 15:
-        raise CannotFit("the terms separate the two results completely")
-    else:
-        share = np.average(y, weights=weights)
-        null = n * (share * math.log(share) + (1 - share) * math.log(1 - share))
-        outcome.r_squared = float(1 - result.llf / null)  # McFadden's
-    names = [
-        name.replace("game__", "game.").replace("deck__", "deck.") for name in model.exog_names
-    ]
-    for name, value, se in zip(names, result.params, result.bse, strict=True):
-        outcome.terms[name] = Estimate(float(value), 0.0 if outcome.exact else float(se), outcome.n)
-    outcome.result = result
+    outcome.r_squared, outcome.design, outcome.solved = solved.r_squared, design, solved
+    if outcome.fit.model == "linear":
+        outcome.residual_sd = math.sqrt(
+            solved.squares / (weights.sum() - size * (not outcome.exact))
+        )

@@ -8,6 +8,7 @@ from typing import Any, Self
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Finding, Plot, Sheet
 from cardlab.pipeline.analysis.fits import FitResult, fit_cells
+from cardlab.pipeline.analysis.pairing import Difference, from_first
 from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.config.stored import FORMAT
 from cardlab.sims.cell import digest_of
@@ -32,6 +33,9 @@ class Results:
     own_sheets: Sequence[Sheet] = ()
     own_plots: Sequence[Plot] = ()
     faults: Sequence[str] = ()
+    answer: str | None = None
+    extras: Mapping[str, Any] = field(default_factory=dict)  # further fields of the JSON
+    search: Mapping[str, Any] = field(default_factory=dict)  # what `tune` saw
 
     def __repr__(self) -> str:
         return f"<study {self.name}: {len(self.all_cells)} cells, run {self.run_id}>"
@@ -39,7 +43,7 @@ class Results:
     @classmethod
     def of(cls, plan: Plan, cells: Sequence[CellResult]) -> Self:
         asked = (plan.axes, plan.decks, plan.question, plan.outcome, plan.study)
-        return cls(plan.name, plan.command, cells, *asked)
+        return cls(plan.name, plan.command, cells, *asked, search=plan.search)
 
     @cached_property
     def cells(self) -> list[CellResult]:
@@ -52,6 +56,15 @@ class Results:
         asked = dict.fromkeys(fit for c in self.cells for fit in c.asked if fit.scope == "grid")
         groups = ((fit, [cell for cell in self.cells if fit in cell.asked]) for fit in asked)
         return [one for fit, cells in groups if self.whole for one in fit_cells(fit, cells)]
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Of each paired cell from the first."""
+        return list(from_first(self.all_cells))
+
+    @property
+    def surprises_first(self) -> list[Finding]:
+        return sorted(self.findings, key=lambda f: ("fails", "undecided", "holds").index(f.verdict))
 
     @property
     def errors(self) -> list[str]:
@@ -72,6 +85,10 @@ class Results:
         """What `--json` prints."""
         flat = {sheet.name: sheet.flat() for sheet in self.own_sheets}
         return {
+            **self.extras,
+            "extras": list(self.extras),
+            "answer": self.answer,
+            "differences": [difference.to_json() for difference in self.differences],
             "format": FORMAT,
             "run_id": self.run_id,
             "name": self.name,
@@ -95,6 +112,8 @@ class Results:
         return cls(
             **{k: data[k] for k in ("name", "command", "axes", "question", "outcome", "run_id")},
             all_cells=cells,
+            answer=data.get("answer"),
+            extras={key: data[key] for key in data.get("extras", ())},
             whole=bool(data["fits"]),
             findings=list(map(Finding.from_json, data["findings"])),
             own_sheets=[Sheet(name, "", t["columns"], t["rows"]) for name, t in tables],

@@ -1,7 +1,6 @@
 """One outcome's counts as numbers: n, mean, standard error, quantiles and the distribution."""
 
 import bisect
-import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +13,7 @@ from cardlab.sims.outcomes import Label, YesNo
 from cardlab.sims.tally import Tally
 
 QUANTILES = ("0.01", "0.05", "0.25", "0.5", "0.75", "0.95", "0.99")
+MOST_LISTED = 1_200_000  # distinct values in a distribution; the tally has them all
 
 
 @dataclass(frozen=True)
@@ -54,21 +54,24 @@ def shares(counts: np.ndarray) -> np.ndarray:
 
 def summarise(tally: Tally, name: str, column: Column, exact: bool) -> dict[str, Any]:
     """In whole numbers until the last step, so that every machine gives the same figures."""
-    values, counts = (part.tolist() for part in tally.values(name, column.at_deal))
-    total, words = sum(counts), list(map(column.word, values))
+    values, counts = tally.values(name, column.at_deal)
+    total = int(counts.sum())
     everyone = sum(tally.statuses.values()) if exact else 1
     summary: dict[str, Any] = {"n": tally.trials * total // everyone if exact else total}
     if not column.words:
         summary["covers"] = "all games" if column.at_deal else "finished games"
         summary |= _moments(values, counts, exact, column)
-    summary["distribution"] = {word: n / total for word, n in zip(words, counts, strict=True)}
+    if len(values) > MOST_LISTED:
+        return summary | {"distribution": {}, "values_left_out": len(values)}
+    words, numbers = list(map(column.word, values.tolist())), counts.tolist()
+    summary["distribution"] = {word: n / total for word, n in zip(words, numbers, strict=True)}
     if column.words:
         summary["distribution_se"] = {
             word: 0.0 if exact else share_se(p, total)
             for word, p in summary["distribution"].items()
         }
     if exact:
-        fractions = (str(Fraction(n, total)) for n in counts)
+        fractions = (str(Fraction(n, total)) for n in numbers)
         summary["fractions"] = dict(zip(words, fractions, strict=True))
     return summary
 
@@ -77,23 +80,28 @@ def share_se(share: float, n: int) -> float:
     return math.sqrt(share * (1 - share) / n)
 
 
-def _moments(values: list[int], counts: list[int], exact: bool, column: Column) -> dict[str, Any]:
-    n = sum(counts)
+def _moments(values: np.ndarray, counts: np.ndarray, exact: bool, column: Column) -> dict[str, Any]:
+    n = int(counts.sum())
     if not n:
         return dict.fromkeys(("mean", "se", "sd", "min", "median", "max")) | {"quantiles": {}}
-    first = sum(map(int.__mul__, values, counts))
-    spread = n * sum(v * v * count for v, count in zip(values, counts, strict=True)) - first**2
+    first = second = 0
+    for start in range(0, len(values), 100_000):
+        some, times = (part[start : start + 100_000].astype(object) for part in (values, counts))
+        first, second = first + some @ times, second + some**2 @ times
+    spread = n * second - first**2
     sd = math.sqrt(spread / (n * n if exact else n * (n - 1))) if exact or n > 1 else None
     sd, shown = sd and sd / column.scale, column.number
-    below = list(itertools.accumulate(counts))
+    below = np.cumsum(counts)
     ranks = {q: -(-n * round(float(q) * 100) // 100) for q in QUANTILES}
-    quantiles = {q: shown(values[bisect.bisect_left(below, rank)]) for q, rank in ranks.items()}
+    quantiles = {
+        q: shown(int(values[bisect.bisect_left(below, rank)])) for q, rank in ranks.items()
+    }
     return {
         "mean": first / (n * column.scale),
         "se": 0.0 if exact else sd / math.sqrt(n) if sd is not None else None,
         "sd": sd,
-        "min": shown(values[0]),
+        "min": shown(int(values[0])),
         "median": quantiles["0.5"],
-        "max": shown(values[-1]),
+        "max": shown(int(values[-1])),
         "quantiles": quantiles,
     } | ({"mean_fraction": str(Fraction(first, n * column.scale))} if exact else {})

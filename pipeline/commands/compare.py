@@ -1,6 +1,5 @@
 """`compare`: what differs between two runs."""
 
-import math
 from argparse import Namespace
 from typing import Any
 
@@ -16,27 +15,30 @@ from cardlab.pipeline.views.text import table
 MOST_PAIRS = 20
 
 
-def _pair_json(a: CellResult, b: CellResult) -> dict[str, Any]:
+def _pair_json(a: CellResult, b: CellResult, among: int) -> dict[str, Any]:
     return {
         "cells": [a.label, b.label],
         "config": changed_keys(a, b),
         "shared_trials": shared_trials(a, b),
         "independent": not shared_trials(a, b),
         "outcomes": {
-            name: {"a": x.to_json(), "b": y.to_json(), "difference": gap.to_json()}
+            name: {
+                "a": x.to_json(),
+                "b": y.to_json(),
+                "difference": gap.to_json(),
+                "differs": gap.differs_from(0, among),
+            }
             for name, x, y, gap in differences(a, b)
         },
     }
 
 
-def _interval(gap: Estimate) -> list[str]:
-    if not gap.se or not math.isfinite(gap.se):
-        return ["", ""]
-    clear = gap.low > 0 or gap.high < 0
-    return [f"{rounded(gap.low, gap.se)} to {rounded(gap.high, gap.se)}", "differs" * clear]
+def _interval(gap: Estimate, among: int) -> list[str]:
+    step, mark = gap.se or (gap.high - gap.low) / 4, "differs" * gap.differs_from(0, among)
+    return [f"{rounded(gap.low, step)} to {rounded(gap.high, step)}" if step > 0 else "", mark]
 
 
-def _print_pair(a: CellResult, b: CellResult) -> None:
+def _print_pair(a: CellResult, b: CellResult, among: int) -> None:
     sizes = ["exact" if cell.exact else f"n = {cell.trials:,}" for cell in (a, b)]
     print(f"\nA: {a.label} ({sizes[0]})    B: {b.label} ({sizes[1]})")
     changed = changed_keys(a, b)
@@ -51,7 +53,8 @@ def _print_pair(a: CellResult, b: CellResult) -> None:
             "allow for that; another seed gives an independent check."
         )
     rows = [
-        [name, str(x), str(y), str(gap), *_interval(gap)] for name, x, y, gap in differences(a, b)
+        [name, str(x), str(y), str(gap), *_interval(gap, among)]
+        for name, x, y, gap in differences(a, b)
     ]
     print(
         "",
@@ -69,14 +72,19 @@ def do_compare(args: Namespace, output: Output) -> None:
     pairs = pair_up(first.cells, second.cells, [axis for axis in first.axes if axis in second.axes])
     paired = {cell for pair in pairs for cell in pair}
     alone = [[c.label for c in study.all_cells if c not in paired] for study in (first, second)]
+    among = sum(gap.se > 0 for a, b in pairs for *_, gap in differences(a, b))
     if output.as_json:
-        listed = [_pair_json(a, b) for a, b in pairs]
+        listed = [_pair_json(a, b, among) for a, b in pairs]
         output.json({"runs": [first.run_id, second.run_id], "pairs": listed, "unpaired": alone})
         return
     for letter, study in (("A", first), ("B", second)):
         print(f"{letter}: {study.run_id}  {study.command}")
     for a, b in pairs[:MOST_PAIRS]:
-        _print_pair(a, b)
+        _print_pair(a, b, among)
+    if pairs:
+        print(
+            f"\n'differs' allows for all {among:,} comparisons, so chance marks any in 1 run of 20."
+        )
     if len(pairs) > MOST_PAIRS:
         print(f"\n... and {len(pairs) - MOST_PAIRS:,} more pairs of cells; --json has them all.")
     for letter, labels in zip("AB", alone, strict=True):

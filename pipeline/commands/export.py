@@ -144,7 +144,9 @@ def do_export(args: Namespace, output: Output) -> None:
                 raise BadInput(
                     f"{cell.label} was solved, so it has no trials. Add --summary, or --cell."
                 )
-            plan = from_config({**load_config(store, run), "study": None}, args.trust_code)
+            plan = from_config(
+                {**load_config(store, run), "study": None, "outcome": None}, args.trust_code
+            )
             pairs = [
                 pair for pair in zip(study.all_cells, plan.points, strict=True) if pair[0] in chosen
             ]

@@ -118,7 +118,9 @@ def do_replay(args: Namespace, output: Output) -> None:
     config = load_config(store, run)
     which = choose_cell([cell["label"] for cell in config["cells"]], args.cell)
     stored = config["cells"][which]
-    point = from_config({**config, "cells": [stored], "study": None}, args.trust_code).points[0]
+    point = from_config(
+        {**config, "cells": [stored], "study": None, "outcome": None}, args.trust_code
+    ).points[0]
     if point.cell.way in ("solver", "tree"):
         raise BadInput(
             f"{point.label} was solved, so it has no trials. `cardlab play` shows a game."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from cardlab.pipeline.commands import Output, warn
 from cardlab.pipeline.commands.showing_config import print_config
 from cardlab.pipeline.config.grid import Grid
+from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.config.plan import Plan, deck_params, labels_of, written
-from cardlab.pipeline.config.planning import make_plans
+from cardlab.pipeline.config.planning import as_playtest, make_plans
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.config.stored import from_config, read_config
 from cardlab.pipeline.playing.progress import Progress
@@ -58,10 +60,19 @@ def _size(plan: Plan) -> str:
     return f"{plan.name}: {cells:,} cell{'s' * (cells > 1)}, {budget}"
 
 
-def print_study(study: Results, store: Store) -> None:
+def print_answer(study: Results) -> None:
     from cardlab.pipeline.views.terminal import describe
 
-    print(f"\n{describe(study)}\n\nRun {study.run_id}, digest {study.digest[:16]}")
+    print(f"\n{describe(study)}", flush=True)
+
+
+def print_study(study: Results, store: Store) -> None:
+    print_answer(study)
+    print_links(study, store)
+
+
+def print_links(study: Results, store: Store) -> None:
+    print(f"\nRun {study.run_id}, digest {study.digest[:16]}")
     page = store.local_artifact(str(study.run_id), "report.html")
     if page:
         print(f"Report: {page.as_uri()}")
@@ -76,15 +87,35 @@ def _play(plan: Plan, output: Output) -> dict[str, Any]:
     progress = Progress()
     store = Store(say=progress.say)
     progress.tell(_size(plan))
-    study = launch(plan, store, progress)
-    print_study(study, store)
+    study = launch(plan, store, progress, known=print_answer)
+    print_links(study, store)
     return study.to_json() | {"link": study.link} if output.as_json else {"errors": study.errors}
 
 
 def do_run(args: Namespace, output: Output) -> int:
     if args.cfg:
         return print_config(args)
-    plans = make_plans(args.overrides, args.config_dir)
+    return _run(make_plans(args.overrides, args.config_dir), args, output)
+
+
+def do_playtest(args: Namespace, output: Output) -> int:
+    plans = make_plans(as_playtest(args.overrides, args.config_dir), args.config_dir)
+    return _run(plans, args, output)
+
+
+def do_tune(args: Namespace, output: Output) -> int:
+    from cardlab.pipeline.tuning import Search
+
+    wants = [f"want={typed(args.want)}"] if args.want else []
+    search = Search([*args.overrides, *wants], args.config_dir)
+    for note in search.space.grid.files.notices:
+        warn(note)
+    found = _play(search.run(Progress()), output)
+    output.json(found)
+    return 1 if found["errors"] else 0
+
+
+def _run(plans: list[Plan], args: Namespace, output: Output) -> int:
     for note in dict.fromkeys(note for plan in plans for note in plan.notes):
         warn(note)
     found = [(_dry_run if args.dry_run else _play)(plan, output) for plan in plans]
@@ -126,9 +157,12 @@ def do_reproduce(args: Namespace, output: Output) -> int:
         with our_defaults():
             run = store.find(source)
             config, source = load_config(store, run), run.info.run_id
-    plan = replace(from_config(config, args.trust_code), cluster=cluster)
+    command = shlex.join(["cardlab", "reproduce", source, *["--trust-code"] * args.trust_code])
+    plan = replace(from_config(config, args.trust_code, command), cluster=cluster)
     if not config.get("digest"):
-        raise BadInput(f"{source} did not finish, so it has no digest. Go on with: {plan.command}")
+        raise BadInput(
+            f"{source} did not finish, so it has no digest. Launch it again as you first did."
+        )
     from cardlab.pipeline.launch import launch
 
     progress.tell(_size(plan))

@@ -2,12 +2,14 @@
 
 import http.client
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from argparse import Namespace
 from contextlib import suppress
+from ipaddress import ip_address
 
 import psutil
 
@@ -15,6 +17,8 @@ from cardlab.pipeline.commands import Output
 from cardlab.pipeline.commands.serving import free_port, reachable
 from cardlab.pipeline.tracking.store import UI_PORT, Store, our_defaults
 from cardlab.sims.errors import Failure
+
+BACK = "If the page shows traces and no runs, choose Model training, not GenAI, at its top left."
 
 
 def _answers(host: str, port: int) -> bool:
@@ -26,6 +30,14 @@ def _answers(host: str, port: int) -> bool:
         return False
     finally:
         connection.close()
+
+
+def _own_names(host: str) -> list[str]:
+    """By which another machine's browser may know this one."""
+    cards = (address for card in psutil.net_if_addrs().values() for address in card)
+    numbers = [address.address for address in cards if address.family == socket.AF_INET]
+    name = socket.gethostname()
+    return ["localhost", host, name, f"{name}.local", socket.getfqdn(), *numbers]
 
 
 @our_defaults()
@@ -46,6 +58,12 @@ def do_ui(args: Namespace, output: Output) -> None:
         "MLFLOW_BACKEND_STORE_URI": store.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
+    if not ip_address(socket.gethostbyname(args.host)).is_loopback or args.allow:
+        names = _own_names(args.host) + args.allow
+        places = [place for name in names for place in (name, f"{name}:{port}")]
+        settings["MLFLOW_SERVER_ALLOWED_HOSTS"] = ",".join(places)
+        origins = (f"{scheme}://{place}" for place in places for scheme in ("http", "https"))
+        settings["MLFLOW_SERVER_CORS_ALLOWED_ORIGINS"] = ",".join(origins)
     print("Starting the MLflow UI ...", flush=True)
     with tempfile.TemporaryFile("w+") as log:
         server = subprocess.Popen(command, env=settings | os.environ, stdout=log, stderr=log)
@@ -53,7 +71,7 @@ def do_ui(args: Namespace, output: Output) -> None:
             while server.poll() is None and not _answers(host, port):
                 time.sleep(0.3)
             if server.poll() is None:
-                print(f"{link}\nCtrl-C stops it.", flush=True)
+                print(f"{link}\n{BACK}\nCtrl-C stops it.", flush=True)
                 server.wait()
             log.seek(0)
             raise Failure(f"The MLflow server stopped:\n{log.read()[-600:]}")

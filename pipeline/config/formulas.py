@@ -90,7 +90,9 @@ class Formula:
 
     def name(self, node: ast.expr) -> str | None:
         text = ast.unparse(node)
-        if not re.fullmatch(r"((game|deck)\.)?[A-Za-z]\w*", text) or isinstance(node, ast.Constant):
+        if not re.fullmatch(r"(game\.|deck\.(\w+\.)?)?[A-Za-z]\w*", text) or isinstance(
+            node, ast.Constant
+        ):
             return None
         self.names[text] = None
         return identifier(text)

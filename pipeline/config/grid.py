@@ -64,7 +64,13 @@ def each_experiment(overrides: Sequence[str], folders: Sequence[str | Path]) -> 
 class Grid:
     """The trees of a launch, one a cell, before any is checked."""
 
-    def __init__(self, overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> None:
+    def __init__(
+        self,
+        overrides: Sequence[str],
+        config_dirs: Sequence[str | Path] = (),
+        searched: bool = False,
+    ) -> None:
+        """A grid that is `searched` may have intervals, and any number of cells."""
         self.files = files = Files(config_dirs)
         self.typed = typed = list(self._parsed(overrides))
         self.fixed = {s.key: self._only(s) for s in typed if s.key in ("experiment", "cluster")}
@@ -89,7 +95,13 @@ class Grid:
         )
         self.blocks = _in_step([self.settings, *self.also], together or [])
         cells = sum(math.prod(len(s[0].values) or 1 for s in block) for block in self.blocks)
-        if cells > MAX_CELLS:
+        for setting in () if searched else itertools.chain(self.settings, *self.also):
+            if any(isinstance(value, grammar.Interval) for value in setting.values):
+                raise BadInput(
+                    f"{setting.key}=interval(...) has no end of values. Give a step, "
+                    "range(0,1,0.1), or search it with `cardlab tune`."
+                )
+        if cells > MAX_CELLS and not searched:
             raise grammar.too_many_cells(cells)
 
     def _parsed(self, overrides: Sequence[str]) -> Iterator[Setting]:

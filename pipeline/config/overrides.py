@@ -1,6 +1,7 @@
 """Overrides in Hydra's grammar, as plain values. A sweep is a setting with several values."""
 
 import glob
+import json
 import math
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import ChoiceSweep, Glob, Override, RangeSweep, Sweep
+from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, Override, RangeSweep
 from hydra.errors import HydraException
 
 from cardlab.sims.errors import BadInput, first_line
@@ -31,6 +32,26 @@ class Setting:
     values: tuple[Any, ...]
     prefix: str = ""
     deletes_only: Any = None  # the value in `~key=value`
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Every number between two, which only a search can use."""
+
+    low: float
+    high: float
+    whole: bool
+    log: bool
+
+
+def typed(value: Any) -> str:
+    """A value as an override reads it again."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{typed(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(typed, value)) + "]"
+    bare = isinstance(value, str) and re.fullmatch(r"[\w./:-]+", value)
+    return value if bare else json.dumps(value, ensure_ascii=False)
 
 
 @cache
@@ -105,8 +126,11 @@ def _values(text: str, value: Any, options: list[str]) -> list[Any]:
         return [Override._convert_value(item) for item in value.list]
     if isinstance(value, RangeSweep):
         return _range(text, (value.start, value.stop, value.step))
-    if isinstance(value, Sweep):
-        raise BadInput(f"{text} has no end of values. Give a step: range(0,1,0.1).")
+    if isinstance(value, IntervalSweep):
+        log = "log" in value.tags
+        if not math.isfinite(value.end - value.start) or (log and min(value.start, value.end) <= 0):
+            raise BadInput(f"{text} needs finite ends, and on a log scale positive ones.")
+        return [Interval(value.start, value.end, isinstance(value.start, int), log)]
     return [value]
 
 

@@ -52,10 +52,12 @@ class Point:
         budget: dict[str, Any] = {"seed": cell.seed, "method": cell.method, "trials": trials}
         if cell.game.chooses:
             budget["bots"] = cell.bots.written
+        if cell.guest:
+            budget["guest"] = cell.guest.written
+        if cell.shared_key:
+            budget["paired"] = True
         if self.precision:
-            budget |= {
-                f"precision.{k}": v for k, v in vars(self.precision).items() if v is not None
-            }
+            budget |= {f"precision.{k}": v for k, v in self.precision.keys.items()}
         return {"game": cell.game.name, **rules, **deck, **budget}
 
     @cached_property
@@ -89,11 +91,20 @@ class Plan:
     resume: bool = True
     patience: float = 600.0
     notes: Sequence[str] = ()
+    search: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # what the search that chose its cells saw
 
     @property
     def key(self) -> str:
         """The same for two launches that would play the same games."""
         return digest_of(sorted({point.cell.identity for point in self.points}))[:16]
+
+
+def against(point: Point, first: Point) -> Point:
+    """On the first cell's deals and dice, with its differences from that cell counted."""
+    cell = replace(point.cell, shared_key=first.cell.stream_key)
+    return replace(point, cell=replace(cell, baseline=None if point is first else first.cell))
 
 
 def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -114,7 +125,7 @@ def variables(params: Mapping[str, Any], facts: Facts) -> dict[str, Any]:
     short = {
         end: v for end, v in zip(ends, cards.values(), strict=True) if ends.count(end) == 1
     } | short
-    short |= cards | {key.partition(".")[2]: value for key, value in cards.items()}
+    short |= cards
     return {"size": facts["size"], "connection": facts["connection"], **short, **params}
 
 

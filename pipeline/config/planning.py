@@ -14,6 +14,7 @@ from cardlab.pipeline.config.overrides import GROUPS
 from cardlab.pipeline.config.plan import (
     Plan,
     Point,
+    against,
     deck_params,
     labels_of,
     load_study,
@@ -22,6 +23,7 @@ from cardlab.pipeline.config.plan import (
     with_fits,
     written,
 )
+from cardlab.pipeline.config.playtesting import playtest_points
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of, read_cluster, read_precision
 from cardlab.sims.cell import Cell, digest_of
 from cardlab.sims.decks.build import deck_keys
@@ -34,7 +36,7 @@ MAX_FAULTS = 4
 SIMULATIONS, FEWEST_TRIALS, PLAIN_COST = 1_000_000, 20, 200
 
 
-def _top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
+def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
     given = {key: value for key, value in tree.items() if key.lstrip("+") not in STRUCTURE}
     for key in set(given) - {*CELL, *STUDY}:
         whole = grid.complete(tree)
@@ -44,8 +46,8 @@ def _top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
     return read_keys("", CELL | STUDY, given)
 
 
-def _point(grid: Grid, tree: Tree) -> Point:
-    keys, (source, rules) = _top_level(grid, tree), grid.game(tree)
+def point_of(grid: Grid, tree: Tree) -> Point:
+    keys, (source, rules) = top_level(grid, tree), grid.game(tree)
     cell = make_cell(source, rules, grid.deck(tree), keys["seed"], keys["bots"])
     cell = replace(cell, method=keys["method"], plain=keys["plain"])
     precision = read_precision(group_of(tree, "precision"), cell)
@@ -57,7 +59,7 @@ def _point(grid: Grid, tree: Tree) -> Point:
 
 def affordable_trials(cell: Cell) -> int:
     """The default where players search: about the same work for any budget, on any machine."""
-    simulations = sum(cell.bots.budgets[: cell.seats]) * (PLAIN_COST if cell.plain else 1)
+    simulations = cell.simulations * (PLAIN_COST if cell.plain else 1)
     return max(FEWEST_TRIALS, min(int(float(f"{SIMULATIONS / max(simulations, 1):.1g}")), 20_000))
 
 
@@ -79,7 +81,7 @@ def _each_cell(grid: Grid) -> tuple[list[Point], list[dict[str, Any]], Tree]:
         first = first or tree
         try:
             if tree.get("game"):
-                points.append(_point(grid, tree))
+                points.append(point_of(grid, tree))
             else:
                 decks.append(deck_keys(grid.deck(tree)))
         except BadInput as fault:
@@ -129,6 +131,18 @@ def _labelled(points: list[Point], axes: list[str]) -> list[Point]:
     return labelled
 
 
+def _paired(points: list[Point], paired: bool) -> list[Point]:
+    if not paired:
+        if any(point.precision and point.precision.difference for point in points):
+            raise BadInput("precision.difference needs paired cells. Add paired=true.")
+        return points
+    if len(points) < 2:
+        raise BadInput("paired=true needs a grid of two cells or more, such as game.stand=16,17.")
+    if any(point.cell.way or point.cell.seed != points[0].cell.seed for point in points):
+        raise BadInput("paired=true needs one seed, and method=sample. Remove one or the other.")
+    return [against(point, points[0]) for point in points]
+
+
 def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
     """The keys that were set to different values, and that do differ once resolved."""
     named = [*grid.swept, *(setting.key for block in grid.also for setting in block)]
@@ -142,7 +156,9 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
     """Raises BadInput if any cell of the grid is wrong."""
     grid = Grid(overrides, config_dirs)
     named, named_decks, tree = _each_cell(grid)
-    keys, cluster = _top_level(grid, tree), read_cluster(group_of(tree, "cluster"))
+    keys, cluster = top_level(grid, tree), read_cluster(group_of(tree, "cluster"))
+    if keys["want"]:
+        raise BadInput("This asks for a search. Use `cardlab tune`, or add 'want=[]'.")
     unique: dict[object, Point] = {}
     for point in named:
         deck = point.cell.deck.name  # two decks with the same cards are still two rows of a table
@@ -151,9 +167,11 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         )
     points, decks = list(unique.values()), list({digest_of(d): d for d in named_decks}.values())
     twice = len(named) - len(points)
+    points = _paired(points, keys["paired"])
     repeats = f"{twice:,} of the cells named are repeats, and run once."
     axes = _axes(grid, [point.params for point in points] or list(map(deck_params, decks)))
     study = study_source(beside(grid.folder, keys["study"])) if keys["study"] else None
+    study = study or (study_source("playtest") if keys["playtest"] else None)
     module = load_study(study) if study else {}
     if not points and not study:
         raise BadInput("There is no game and no study. Add one, such as game=war.")
@@ -172,10 +190,13 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
     joint = [*keys["joint"], *map(list, module.get("JOINT", []))]
     flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
     about = " and ".join(game.name for game in games) or keys["study"]
+    points = _labelled(_add_fits(points, tree, joint), axes)
+    if keys["playtest"]:
+        points, about = playtest_points(points, keys["playtest"]), f"playtest of {about}"
     return Plan(
         name=keys["name"] or (f"{about} by {', '.join(axes)}" if axes else about)[:200],
         command=shlex.join(["cardlab", "run", *overrides, *flags]),
-        points=_labelled(_add_fits(points, tree, joint), axes),
+        points=points,
         axes=axes,
         decks=decks,
         question=keys["question"] or (module.get("__doc__") or "").strip().split("\n\n")[0] or None,
@@ -184,10 +205,22 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         cluster=cluster,
         resume=keys["resume"],
         patience=keys["patience"],
-        notes=[*grid.files.notices, *([repeats] if twice else []), *_notes(points)],
+        notes=[
+            *grid.files.notices,
+            *([repeats] if twice else []),
+            *_notes([] if keys["playtest"] else points),
+        ],
     )
 
 
 def make_plans(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[Plan]:
     """A plan for each experiment of `experiment=a,b`. All are checked before any is played."""
     return [make_plan(one, config_dirs) for one in each_experiment(overrides, config_dirs)]
+
+
+def as_playtest(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[str]:
+    """The overrides of `run` that make a playtest of these."""
+    grid = Grid(each_experiment(overrides, config_dirs)[0], config_dirs)
+    if grid.sets("trials") and "trials" not in grid.files.given:
+        raise BadInput("A playtest sets its own trials. For four times the games, add playtest=4.")
+    return [*overrides] if grid.sets("playtest") else [*overrides, "playtest=1", "study=null"]

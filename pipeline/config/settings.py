@@ -45,6 +45,10 @@ STUDY = _schema(
     outcome=Text(_, "the outcome that tables and plots lead with"),
     joint=Data(_, "lists of outcomes to count together, for a study module"),
     together=Data(_, "axes that move in step"),
+    paired=Flag(_, "all cells play the same deals and dice"),
+    playtest=Real(_, 0.001, 1e6, "the effort of a playtest; 1 is about a minute"),
+    want=Words(_, "for `tune`: the wants, such as [turns=30,winner.p1=0.5+-0.01]"),
+    settings=Whole(_, 1, 100_000, "for `tune`: the most settings to try"),
     plain=Flag(_, "play in plain Python"),
     resume=Flag(_, "false ignores checkpoints"),
     patience=Real(_, 0, 1e7, "seconds to wait for lost workers or a lost store"),
@@ -56,6 +60,8 @@ PRECISION = _schema(
     absolute=Real(_, 1e-12, MAX_COUNT, "stop when the interval is within ± this"),
     relative=Real(_, 1e-9, 1, "stop when it is within ± this share of the estimate"),
     confidence=Real(_, 0.5, 0.999999, "the level of the interval"),
+    minimum=Whole(_, 1, MAX_TRIALS, "the least number of games, for outcomes with rare jackpots"),
+    difference=Flag(_, "with paired=true, watch each cell's difference from the first"),
 )
 _CHUNK = Whole(_, 1, 10**12, "trials a task; by default fitted to the game's speed")
 CLUSTERS = {
@@ -146,11 +152,23 @@ class Precision:
     absolute: float | None
     relative: float | None
     confidence: float
+    minimum: int | None = None
+    difference: bool = False
+    exact_interval: bool = False  # for a probability; configs of format 1 used the normal one
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        return {
+            k: v
+            for k, v in vars(self).items()
+            if k != "exact_interval" and v is not None and v is not False
+        }
 
     def __str__(self) -> str:
         what = f"P({self.outcome} = {self.value})"
         width = f"{self.absolute:g}" if self.absolute else f"{100 * (self.relative or 0):g}%"
-        return f"{f'mean {self.outcome}' if self.value is None else what} to ±{width}"
+        what = f"mean {self.outcome}" if self.value is None else what
+        return f"{'the difference in ' * self.difference}{what} to ±{width}"
 
 
 def read_precision(given: Mapping[str, Any], cell: Cell) -> Precision | None:
@@ -176,4 +194,6 @@ def read_precision(given: Mapping[str, Any], cell: Cell) -> Precision | None:
         value = (Whole if kind.scale == 1 else Real)(0, -MAX_COUNT, MAX_COUNT).read(
             "precision.value", value
         )
-    return Precision(**{**keys, "outcome": name, "value": value})
+    if keys["difference"] and value is not None and not isinstance(kind, Label | YesNo):
+        raise BadInput("precision.difference watches a mean or a label. Remove precision.value.")
+    return Precision(**{**keys, "outcome": name, "value": value}, exact_interval=value is not None)

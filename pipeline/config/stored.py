@@ -10,14 +10,15 @@ import yaml
 import cardlab
 from cardlab.pipeline.config.formulas import read_fits
 from cardlab.pipeline.config.overrides import MAX_CELLS, too_many_cells
-from cardlab.pipeline.config.plan import Plan, Point, study_source, with_fits
-from cardlab.pipeline.config.settings import CELL, read_precision
+from cardlab.pipeline.config.plan import Plan, Point, against, study_source, with_fits
+from cardlab.pipeline.config.settings import CELL, STUDY, read_precision
+from cardlab.sims.bots import read_bots
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, first_line
 from cardlab.sims.exact.sizing import solvable
 from cardlab.sims.game import built_in, load_game
 from cardlab.sims.making import make_cell
-from cardlab.sims.options import read_keys
+from cardlab.sims.options import Whole, read_keys
 from cardlab.sims.source import Source
 from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
 
@@ -77,6 +78,11 @@ def to_config(
                 "method": point.cell.method,
                 "way": cell.way,
                 "bots": cell.bots.written,
+                "stream": "{:016x}{:016x}".format(*cell.shared_key) if cell.shared_key else None,
+                "paired": bool(cell.baseline),
+                "guest": cell.guest and cell.guest.written,
+                "diary": cell.diary,
+                "scored": cell.scored,
                 "trials": point.trials,
                 "precision": vars(point.precision) if point.precision else None,
                 "fits": [_place(fits, fit) for fit in point.fits],
@@ -94,6 +100,7 @@ def to_config(
         "outcome": plan.outcome,
         "plain": any(point.cell.plain for point in plan.points),
         "axes": list(plan.axes),
+        "search": dict(plan.search),
         "study": _source_to_json(plan.study) if plan.study else None,
         "games": [_source_to_json(game) | {"version": load_game(game).version} for game in games],
         "decks": [dict(keys) for _, keys in decks.values()],
@@ -152,24 +159,42 @@ def source_of(entry: Mapping[str, Any], trust_code: bool, find: Any = built_in) 
     )
 
 
-def from_config(config: Mapping[str, Any], trust_code: bool = False) -> Plan:
-    """A stored config may come from anyone, so all of it is checked again."""
+def from_config(config: Mapping[str, Any], trust_code: bool = False, command: str = "") -> Plan:
+    """A stored config may come from anyone, so all is checked again, and its command is not used."""
     try:
+        for stored in config["cells"]:
+            if not isinstance(stored.get("joint_digests", {}), dict):
+                raise TypeError("joint_digests is no mapping")
+        for entry in config["games"]:
+            Whole(1, 1).read("version", entry.get("version", 1))
         if len(config["cells"]) > MAX_CELLS:
             raise too_many_cells(len(config["cells"]))
         games = [source_of(entry, trust_code) for entry in config["games"]]
         study = config["study"] and source_of(config["study"], trust_code, study_source)
+        points = [_point(config, cell, games[cell["game"]]) for cell in config["cells"]]
+        pairs = zip(points, config["cells"], strict=True)
+        keys = read_keys("", STUDY, {key: config[key] for key in ("name", "question", "outcome")})
+        if config["cells"] and keys["outcome"] not in (
+            None,
+            *(n for p in points for n in p.cell.outcomes),
+        ):
+            raise BadInput(
+                f"The stored config leads with '{keys['outcome']}', which is no outcome."
+            )
+        if not isinstance(config["axes"], list) or not (points or study):
+            raise TypeError("it needs a list of axes, and cells or a study")
         return Plan(
-            name=str(config["name"]),
-            command=str(config["command"]),
-            points=[_point(config, cell, games[cell["game"]]) for cell in config["cells"]],
+            name=keys["name"] or "unnamed",
+            command=command,
+            points=[against(p, points[0]) if cell.get("paired") else p for p, cell in pairs],
+            search=dict(config.get("search", {})),
             axes=[str(axis) for axis in config["axes"]],
             decks=[] if config["cells"] else [deck_keys(keys) for keys in config["decks"]],
-            question=config["question"],
+            question=keys["question"],
             study=study,
-            outcome=config["outcome"],
+            outcome=keys["outcome"],
         )
-    except (KeyError, IndexError, TypeError, AttributeError) as error:
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
         raise BadInput(
             f"The stored config is incomplete ({type(error).__name__}: {first_line(error)}). "
             "Take config.yaml from the run's artifacts again."
@@ -186,7 +211,15 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     cell, trials = (
         solvable(cell, stored.get("way", "deals") == "deals") if exact else (cell, keys["trials"])
     )
-    point = Point(
-        cell, trials, read_precision(stored["precision"] or {}, cell), label=str(stored["label"])
-    )
+    if stream := stored.get("stream"):
+        cell = replace(cell, shared_key=(int(stream[:16], 16), int(stream[16:32], 16)))
+    if stored.get("scored"):
+        cell = replace(cell, scored=True, diary=bool(stored["diary"]))
+    if guest := stored.get("guest"):
+        cell = replace(cell, guest=read_bots(guest, cell.game.rules_of_thumb))
+    wanted = dict(stored["precision"] or {})
+    exact_interval = bool(wanted.pop("exact_interval", False))
+    precision = read_precision(wanted, cell)
+    precision = precision and replace(precision, exact_interval=exact_interval)
+    point = Point(cell, trials, precision, label=str(stored["label"]))
     return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])

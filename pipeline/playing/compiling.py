@@ -46,9 +46,9 @@ def ready(points: Sequence[Point], say: Callable[[str], None]) -> dict[Point, Po
         cell, found[point] = point.cell, point
         if cell.source.built_in or cell.plain:
             continue
-        key = (cell.game, cell.deck.name, loop_for(cell))
+        key = (cell.game, cell.deck.name, loop_for(cell.turns[0]))
         if key not in reasons:
-            reason = why_plain(cell)
+            reason = why_plain(cell.turns[0])
             if reason and reason not in reasons.values():
                 say(reason)
             reasons[key] = reason

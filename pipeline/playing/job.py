@@ -12,7 +12,7 @@ from cardlab.sims.errors import CardlabError
 from cardlab.sims.tally import Tally
 
 FIRST_CHUNK, FIRST_PLAIN_CHUNK = 4096, 16
-GROWTH = 64
+GROWTH, WIDE_CHUNK = 64, 500_000  # a chunk whose games are mostly distinct rows must stay small
 
 
 def first_chunk(cell: Cell) -> int:
@@ -24,7 +24,7 @@ def first_chunk(cell: Cell) -> int:
         if cell.source.built_in
         else FIRST_CHUNK // 16
     )
-    return max(1, size // (1 + 10 * sum(cell.bots.budgets[: cell.seats])))
+    return max(1, size // (1 + 10 * cell.simulations))
 
 
 class Job:
@@ -32,6 +32,7 @@ class Job:
         self.point, self.tally = point, saved
         self.asked = self.saved = saved.trials
         self.played = 0
+        self._wide = False
         self.dropped = False  # nobody wants its result any more
         self.error: CardlabError | None = None
         self.shortfall = math.inf
@@ -63,8 +64,7 @@ class Job:
     def _judge(self) -> None:
         precision, trials = self.point.precision, self.tally.trials
         if precision and trials and (trials in RUNGS or trials == self.point.trials):
-            kind = self.point.cell.outcomes[precision.outcome]
-            self.shortfall, self._judged = shortfall(precision, kind, self.tally), trials
+            self.shortfall, self._judged = shortfall(precision, self.point.cell, self.tally), trials
 
     def next_chunk(self, seconds: float, cores: int, fixed: int | None) -> tuple[int, int] | None:
         """The next range to play, of about `seconds`. None if there is none, or none yet."""
@@ -86,6 +86,7 @@ class Job:
         if self.rate:  # shorter near the end, so that the cores finish together
             share = max(self.rate * seconds / 8, (end - self.asked) / cores)
             size = math.ceil(min(self.rate * seconds, share, GROWTH * self._largest))
+            size = min(size, WIDE_CHUNK) if self._wide else size
         start, self._started = self.asked, True
         self.asked = min(end, start + (fixed or size))
         return start, self.asked
@@ -95,6 +96,7 @@ class Job:
         result = self.early[start] = reply.result
         if isinstance(result, Tally):
             self.played += result.trials
+            self._wide = any(2 * len(t.counts) > result.trials for t in result.tables.values())
             # A short chunk is mostly overhead, so it may raise the rate, but not lower it.
             rate = result.trials / max(reply.seconds, 1e-4)
             telling = result.trials * 4 >= self._largest or reply.seconds > 1

@@ -10,8 +10,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from cardlab.pipeline.analysis.findings import Z95, share_bounds
+from cardlab.pipeline.analysis.pairing import paired_gap
 from cardlab.pipeline.config.settings import Precision
-from cardlab.sims.outcomes import Label, Outcome
+from cardlab.sims.cell import Cell
+from cardlab.sims.outcomes import Label
 from cardlab.sims.tally import Tally
 
 RUNGS = [
@@ -19,7 +22,7 @@ RUNGS = [
     for power in range(2, 15)
     for step in (10, 12, 15, 18, 22, 27, 33, 39, 47, 56, 68, 82)
 ]
-# An interval is believed only once this many trials lie on each side: away from the commonest
+# A normal interval is believed only once this many trials lie on each side: away from the commonest
 # value for a mean, and with and without the event for a probability.
 EVIDENCE = 30
 
@@ -28,8 +31,28 @@ def next_rung(trials: int) -> int:
     return RUNGS[bisect.bisect_right(RUNGS, trials)]
 
 
-def shortfall(precision: Precision, kind: Outcome, tally: Tally) -> float:
+def _difference_shortfall(precision: Precision, cell: Cell, tally: Tally) -> float:
+    """The first cell has no difference, and stops at once."""
+    if not cell.baseline:
+        return 0.0
+    name = precision.outcome
+    word = f"={precision.value}" if isinstance(cell.outcomes[name], Label) else ""
+    scales = (one.outcomes[name].scale for one in (cell, cell.baseline))
+    gap = paired_gap(tally.moments[f"paired {name}{word}"], *scales)
+    target = precision.absolute or (precision.relative or 0) * abs(gap.value)
+    z = NormalDist().inv_cdf((1 + precision.confidence) / 2)
+    return round((gap.high - gap.value) * z / Z95 / target, 9) if target and gap.n else math.inf
+
+
+def shortfall(precision: Precision, cell: Cell, tally: Tally) -> float:
     """The interval's half-width over the wanted one. At 1 or less, the cell may stop."""
+    measure = _difference_shortfall if precision.difference else _own_shortfall
+    least = math.sqrt((precision.minimum or 0) / tally.trials)
+    return max(measure(precision, cell, tally), least)
+
+
+def _own_shortfall(precision: Precision, cell: Cell, tally: Tally) -> float:
+    kind = cell.outcomes[precision.outcome]
     values, counts = tally.values(precision.outcome, kind.at_deal)
     n, numbers = int(counts.sum()), values / kind.scale
     if precision.value is not None:
@@ -38,6 +61,13 @@ def shortfall(precision: Precision, kind: Outcome, tally: Tally) -> float:
             if isinstance(kind, Label)
             else round(float(precision.value) * kind.scale)
         )
+        if precision.exact_interval and n:
+            seen = int(counts[values == wanted].sum())
+            low, high = share_bounds(seen, n, precision.confidence)
+            width = precision.absolute or (precision.relative or 0) * seen / n
+            return (
+                round(float(max(high - seen / n, seen / n - low)) / width, 9) if width else math.inf
+            )
         numbers = (values == wanted).astype(float)
         unusual = min(counts[values == wanted].sum(), counts[values != wanted].sum())
     else:
@@ -56,7 +86,9 @@ def covers(checked: Precision | None, wanted: Precision | None) -> bool:
     """Whether a prefix that had not met `checked` at any earlier rung has not met `wanted`."""
     if wanted is None or checked is None:
         return wanted is None
-    same = (checked.outcome, checked.value) == (wanted.outcome, wanted.value)
+    watched = ("outcome", "value", "difference", "exact_interval")
+    same = all(getattr(checked, key) == getattr(wanted, key) for key in watched)
+    same &= (checked.minimum or 0) <= (wanted.minimum or 0)
     widths = zip(
         (checked.absolute, checked.relative), (wanted.absolute, wanted.relative), strict=True
     )

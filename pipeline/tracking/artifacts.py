@@ -23,6 +23,7 @@ from cardlab.pipeline.views.overview import report_plots
 from cardlab.pipeline.views.report import report
 from cardlab.pipeline.views.style import figure_of, png_of, slug
 from cardlab.pipeline.writing import csv_text
+from cardlab.sims.cell import digest_of
 from cardlab.sims.errors import first_line
 
 CONFIG, RESULT, TALLIES, TABLE = (
@@ -32,6 +33,7 @@ CONFIG, RESULT, TALLIES, TABLE = (
     "distributions.json",
 )
 LIBRARIES = "numba numpy scipy pandas statsmodels matplotlib hydra-core distributed mlflow"
+MOST_VALUES = 20_000  # of one outcome, in files of text
 Files = dict[str, str | bytes]
 
 
@@ -45,7 +47,20 @@ def digests_of(cell: CellResult) -> dict[str, Any]:
     if cell.error:
         return {}
     joint = cell.tally.only(view for view in cell.tally.tables if len(view) > 1)
-    return {"digest": cell.digest, "joint_digests": joint.digests()}
+    moments = {"moments": digest_of(cell.tally.moments)} if cell.tally.moments else {}
+    return {"digest": cell.digest, "joint_digests": joint.digests() | moments}
+
+
+def _without_long_lists(result: dict[str, Any]) -> dict[str, Any]:
+    """The tallies hold every value, and loading a run reads those."""
+    for cell in result["cells"]:
+        cell["outcomes"] = {
+            name: one | {"distribution": {}, "fractions": {}, "values_left_out": size}
+            if (size := len(one["distribution"])) > MOST_VALUES
+            else one
+            for name, one in cell["outcomes"].items()
+        }
+    return result
 
 
 def core_files(plan: Plan, study: Results) -> Files:
@@ -53,7 +68,7 @@ def core_files(plan: Plan, study: Results) -> Files:
     tallies = {"format": FORMAT, "tallies": [cell.tally.to_json() for cell in study.all_cells]}
     return {
         CONFIG: dump_config(config),
-        RESULT: json.dumps(study.to_json()),
+        RESULT: json.dumps(_without_long_lists(study.to_json())),
         TALLIES: gzip.compress(json.dumps(tallies, separators=(",", ":")).encode(), 1, mtime=0),
         "versions.json": json.dumps(versions(), indent=1),
     }
@@ -64,14 +79,14 @@ def fits_text(fits: Sequence[FitResult], full: bool) -> str:
     parts = []
     for fit in fits:
         parts.append(f"{fit.title}\n{fit.equation}" + f"\n{fit.summary}" * (not fit.error))
-        if full and fit.result is not None and not fit.exact:
+        if full and not fit.exact and fit.result is not None:
             with warnings.catch_warnings(action="ignore"):
                 parts.append(str(fit.result.summary().tables[1]))
     return "\n\n".join(parts) + "\n"
 
 
 def cell_files(cell: CellResult, detailed: bool) -> Files:
-    rows = sheets.distribution_rows(cell)
+    rows = sheets.distribution_rows(cell, MOST_VALUES)
     files: Files = {
         TABLE: json.dumps({"columns": sheets.DISTRIBUTION_COLUMNS, "data": rows}),
         "records.json": json.dumps(cell.records, indent=1, ensure_ascii=False),

@@ -23,8 +23,8 @@ def _artifact(store: Store, run: Any, name: str) -> Any:
     data, what = store.read(run, name), f"{name} of run {run.info.run_id[:12]}"
     if data is None and run.info.status != "FINISHED":
         raise Failure(
-            f"Run {run.info.run_id[:12]} has no results: it is {run.info.status}. Its command goes "
-            f"on from the saved counts:\n  {run.data.tags.get('cardlab.command', '')}"
+            f"Run {run.info.run_id[:12]} has no results: it is {run.info.status}. "
+            "The command that launched it goes on from the saved counts."
         )
     if data is None:
         raise Failure(f"{what} is missing. Restore the store's artifacts: {run.info.artifact_uri}")
@@ -50,7 +50,9 @@ def load_run(store: Store, run: Any) -> Study:
 
 def with_code(study: Study, config: dict[str, Any], trust_code: bool) -> Study:
     """With its games, and its study module's figures and tables. The stored findings stand."""
-    study = replace(study, decks=[] if study.all_cells else config["decks"])
+    study = replace(
+        study, decks=[] if study.all_cells else config["decks"], search=config.get("search", {})
+    )
     with suppress(BadInput):  # without trust, the study has the common figures
         pairs = zip(study.all_cells, from_config(config, trust_code).points, strict=True)
         study = replace(study, all_cells=[replace(cell, point=point) for cell, point in pairs])

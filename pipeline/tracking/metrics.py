@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from cardlab.pipeline.analysis.axes import lead_of
+from cardlab.pipeline.analysis.axes import lead_groups, lead_of
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
@@ -66,5 +66,15 @@ def study_metrics(study: Results) -> Iterator[Metric]:
     yield from fit_metrics(study.fits)
     for number, finding in enumerate(study.findings, 1):
         if finding.estimate:
-            yield f"finding.{number}", finding.estimate.value, 0
-            yield f"finding.{number}.se", finding.estimate.se, 0
+            for name in (number, slug(finding.claim)):
+                yield f"finding.{name}", finding.estimate.value, 0
+                yield f"finding.{name}.se", finding.estimate.se, 0
+    for name, measure in study.extras.get("measures", {}).items():
+        yield from ((name, measure["estimate"], 0), (f"{name}.se", measure["se"], 0))
+    for group in lead_groups(study) if len(study.cells) > 1 and not study.extras else ():
+        known = sorted(
+            (e for e in group.values.values() if math.isfinite(e.value)), key=lambda e: e.value
+        )
+        for end, estimate in zip(("lowest", "highest"), known[:1] + known[-1:], strict=False):
+            yield f"{group.outcome}.{end}", estimate.value, 0
+            yield f"{group.outcome}.{end}.se", estimate.se, 0

@@ -18,11 +18,12 @@ from cardlab.pipeline.config.stored import FORMAT, dump_config, has_code, to_con
 from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking import artifacts, metrics
 from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT, Store, driver_tag
+from cardlab.pipeline.views.answers import headline, question_of
 from cardlab.pipeline.views.cell_plot import CellPlotter
 from cardlab.pipeline.views.fit_charts import fit_plots
 from cardlab.pipeline.views.report import shared_params
-from cardlab.pipeline.views.style import figure_of, png_of
-from cardlab.pipeline.views.terminal import caveats, headline, question_of
+from cardlab.pipeline.views.style import figure_of, png_of, slug
+from cardlab.pipeline.views.terminal import caveats
 
 DETAILED_CELLS, PLOTTED_CELLS = 100, 6
 HEARTBEAT_SECONDS = 60.0
@@ -37,11 +38,14 @@ def plain(text: str) -> str:
 
 
 def description(study: Results) -> str:
-    found = [f"- **{f.verdict}**: {plain(f.claim)} {plain(f.evidence)}" for f in study.findings]
+    found = [
+        f"- **{f.verdict}**: {plain(f.claim)} {plain(f.evidence)}" for f in study.surprises_first
+    ]
     if sum(map(len, found)) > MAX_TEXT - 1000:
-        found = [f"- **{f.verdict}**: {plain(f.claim)}" for f in study.findings]
-    lines = [*headline(study), *study.errors[:5], *caveats(study)]
-    parts = [f"**{plain(question_of(study))}**", "\n".join(found), *map(plain, lines)]
+        found = [f"- **{f.verdict}**: {plain(f.claim)}" for f in study.surprises_first]
+    lines = map(plain, [*study.errors[:5], *caveats(study)])
+    opening = [f"**{plain(question_of(study))}**", *map(plain, headline(study))]
+    parts = [*opening, "\n".join(found), *lines]
     return "\n\n".join([*filter(None, parts), "The whole answer is report.html, under Artifacts."])
 
 
@@ -61,7 +65,8 @@ class Recorder:
         }
         self.open_runs: list[str] = []
         self.run_id = self._start(
-            plan.name, {KIND: "study", "cardlab.command": plan.command, **tags}
+            f"{plan.name[:200]} {time.strftime('%b %d %H:%M:%S')}",
+            {KIND: "study", "cardlab.name": plan.name, "cardlab.command": plan.command, **tags},
         )
         self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
         self._cell_runs: dict[CellResult, str] = {}
@@ -92,7 +97,10 @@ class Recorder:
         known = {(n, step): v for n, v, step in measured if v is not None and math.isfinite(v)}
         batch = (
             [Metric(name, float(value), now, step) for (name, step), value in known.items()],
-            [Param(key, written(value)[:MAX_TEXT]) for key, value in params.items()],
+            [
+                Param(re.sub(r"[^\w. -]", "_", key), written(value)[:MAX_TEXT])
+                for key, value in params.items()
+            ],
             [RunTag(key, value[:MAX_TEXT]) for key, value in {ID: run_id, **tags}.items()],
         )
         self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
@@ -132,7 +140,13 @@ class Recorder:
             )
         run_id = self._cell_runs[cell] = self._start(cell.label, tags)
         alone = replace(
-            self.plan, name=cell.label, points=[cell.point], axes=(), study=None, question=None
+            self.plan,
+            name=cell.label,
+            points=[cell.point],
+            axes=(),
+            study=None,
+            question=None,
+            search={},
         )
         study = replace(
             Results.of(alone, [replace(cell, run_id=run_id)]), run_id=run_id, whole=False
@@ -166,6 +180,10 @@ class Recorder:
         files |= artifacts.core_files(self.plan, study)
         tags = {"cardlab.digest": study.digest, DESCRIPTION: description(study)}
         params = shared_params(study) | {"axes": ", ".join(study.axes) or "none"}
+        for axis in (axis for axis in study.axes if axis not in params):
+            values = dict.fromkeys(written(cell.params.get(axis)) for cell in study.all_cells)
+            params[axis] = ",".join(values)
+        tags |= {f"verdict.{slug(finding.claim)}": finding.verdict for finding in study.findings}
         self._write(self.run_id, params, metrics.study_metrics(study), tags, files)
         self._end(self.run_id, "FAILED" if study.errors else "FINISHED")
         return study

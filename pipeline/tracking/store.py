@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
@@ -26,6 +26,8 @@ KIND, ID, DRIVER, HEARTBEAT = (f"cardlab.{tag}" for tag in ("kind", "id", "drive
 PARENT = "mlflow.parentRunId"
 OPEN_SECONDS, STALE_SECONDS = 10.0, 900.0
 UI_PORT = 5000
+PASSING: tuple[str, ...] = ("TEMPORARILY_UNAVAILABLE", "INTERNAL_ERROR", "REQUEST_LIMIT_EXCEEDED")
+PASSING += ("RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED")  # with the above: HTTP's 429 and 5xx
 DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_CONFIGURE_LOGGING": "false",
@@ -118,14 +120,28 @@ class Store:
             except CardlabError:
                 raise
             except Exception as error:
-                code = getattr(error, "error_code", "INTERNAL_ERROR")
-                down = self.remote and code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
+                down = self._is_outage(error)
                 if not (down or "is locked" in str(error)) or time.monotonic() > deadline:
                     raise Failure(self._explain(error, down)) from error
             if attempt == 1:
                 self.say(f"MLflow at {self.name} does not answer. Trying for {self.patience:g} s.")
-            time.sleep(min(0.25 * 2**attempt, 3))
+            time.sleep(min(0.25 * 2 ** min(attempt, 4), 3))
         raise AssertionError
+
+    def _is_outage(self, error: Exception) -> bool:
+        from sqlalchemy.exc import OperationalError
+
+        if self.remote:
+            return getattr(error, "error_code", "INTERNAL_ERROR") in PASSING
+        lost = isinstance(error, OperationalError) or getattr(error, "error_code", "") == PASSING[0]
+        return lost and not self.uri.startswith("sqlite")
+
+    def _pages(self, search: Callable[..., Any], *args: Any, **options: Any) -> Iterator[Any]:
+        page = self.patiently(search, *args, **options)
+        yield from page
+        while page.token:
+            page = self.patiently(search, *args, **options, page_token=page.token)
+            yield from page
 
     def _explain(self, error: Exception, down: bool) -> str:
         reason, fix = re.sub(r"//[^/ ]*@", "//", first_line(error)), "Check MLFLOW_TRACKING_URI."
@@ -164,14 +180,20 @@ class Store:
         server = self.name.rstrip("/") if self.remote else f"http://{host}:{port}"
         return f"{server}/#/experiments/{experiment}/runs?workflowType=machine_learning"
 
-    def search(self, where: str, most: int = 1000) -> list[Any]:
+    def search(self, where: str, most: int | None = None) -> list[Any]:
         """Runs of all experiments, the newest first."""
-        experiments = [e.experiment_id for e in self.patiently(self.client.search_experiments)]
-        order = ["attributes.start_time DESC"]
-        search = self.client.search_runs
-        return list(self.patiently(search, experiments, where, max_results=most, order_by=order))
+        ids = [e.experiment_id for e in self._pages(self.client.search_experiments)]
+        options = {
+            "max_results": min(most or 1000, 1000),
+            "order_by": ["attributes.start_time DESC"],
+        }
+        runs: list[Any] = []
+        for start in range(0, len(ids), 500):  # a database takes only so many values in a query
+            found = self._pages(self.client.search_runs, ids[start : start + 500], where, **options)
+            runs += islice(found, most)
+        return sorted(runs, key=lambda run: -run.info.start_time)[:most]
 
-    def studies(self, most: int = 1000) -> list[Any]:
+    def studies(self, most: int | None = None) -> list[Any]:
         return self.search(f"tags.`{KIND}` = 'study'", most)
 
     def find(self, name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.analysis.findings import Z95, Estimate
+from cardlab.pipeline.analysis.findings import Estimate, share_bounds
 from cardlab.pipeline.views.style import COLOURS, DASHES, GREY, MARKERS, clipped
 
 MOST_BINS = 130
@@ -63,9 +63,11 @@ def bin_band(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval of each bin's height."""
     share = np.minimum(heights * width, 1)
-    n = math.inf if cell.exact else max(cell.outcomes[outcome]["n"], 1)
-    reach = Z95 * np.sqrt(share * (1 - share) / n) / width
-    return np.maximum(heights - reach, 0), heights + reach
+    if cell.exact:
+        return heights, heights
+    n = max(cell.outcomes[outcome]["n"], 1)
+    low, high = share_bounds(np.rint(share * n), n)
+    return np.minimum(low / width, heights), np.maximum(high / width, heights)
 
 
 def distributions(
@@ -123,11 +125,10 @@ def tails(
         dash = DASHES[n] if colours is COLOURS else "-"
         ax.plot(values, above, color=colour, linestyle=dash, drawstyle="steps-pre")
         if not cell.exact and len(values):
-            spread = np.exp(Z95 * np.sqrt((1 - above) / (above * cell.outcomes[outcome]["n"])))
+            games, some = cell.outcomes[outcome]["n"], slice(None, None, len(values) // 2000 + 1)
             ax.fill_between(
-                values,
-                above / spread,
-                np.minimum(above * spread, 1),
+                values[some],
+                *share_bounds(np.rint(above[some] * games), games),
                 step="pre",
                 color=colour,
                 alpha=0.15,
@@ -189,16 +190,20 @@ def band(ax: Any, xs: Sequence[float], estimates: Sequence[Estimate], style: int
     )[0]
 
 
+def reaches(estimates: Sequence[Estimate]) -> np.ndarray:
+    """Below and above each estimate, as matplotlib's error bars take them."""
+    return np.nan_to_num([(e.value - e.low, e.high - e.value) for e in estimates]).clip(0).T
+
+
 def intervals(
     ax: Any, labels: Sequence[str], estimates: Sequence[Estimate], style: int = 0, shift: float = 0
 ) -> Any:
     """A row for each estimate, the first on top, with its 95% interval."""
     rows = np.arange(len(labels))
-    errors = [Z95 * e.se if math.isfinite(e.se) else 0 for e in estimates]
     drawn = ax.errorbar(
         [e.value for e in estimates],
         rows + shift,
-        xerr=errors,
+        xerr=reaches(estimates),
         fmt=MARKERS[style],
         color=COLOURS[style],
         markersize=5,

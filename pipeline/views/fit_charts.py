@@ -14,7 +14,7 @@ from cardlab.pipeline.views.charts import nothing, whole_ticks
 from cardlab.pipeline.views.sheets import words_for
 from cardlab.pipeline.views.style import COLOURS, DASHES, GREY, MARKERS, clipped, slug
 
-MOST_POINTS, MOST_MEANS = 1200, 30
+MOST_POINTS, MOST_MEANS, MOST_ROWS = 1200, 30, 500_000
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,16 @@ class Rows:
 
     @staticmethod
     def of(fit: FitResult) -> "Rows":
-        model, parsed = fit.result.model, fit.fit.parsed
+        assert fit.design and fit.solved
+        frame, parsed = fit.design.rows, fit.fit.parsed
         names = [name for name in parsed.names if name not in parsed.response]
-        column = model.data.frame[identifier(names[0])] if len(names) == 1 else None
-        fitted = np.asarray(fit.result.mu)
+        column = frame[identifier(names[0])] if len(names) == 1 else None
+        some = slice(None, None, len(frame) // MOST_ROWS + 1)
+        y, fitted = fit.solved.response[some], fit.solved.fitted[some]
+        weights = frame["_count"].to_numpy()[some] * (1e9 if fit.exact else 1.0)
         if column is None or column.dtype.kind not in "if":
-            return Rows(fitted, model.endog, fitted, model.freq_weights, None)
-        return Rows(column.to_numpy(float), model.endog, fitted, model.freq_weights, names[0])
+            return Rows(fitted, y, fitted, weights, None)
+        return Rows(column.to_numpy()[some].astype(float), y, fitted, weights, names[0])
 
     def sample(self) -> np.ndarray:
         """Rows for at most MOST_POINTS games, picked evenly, so that a million look like these."""
@@ -60,11 +63,7 @@ class Rows:
 
 def shows_means(fit: FitResult) -> bool:
     """Single games say little when the regressor is a key, or the result a yes or a no."""
-    by_key = (
-        fit.fit.scope == "grid"
-        and fit.result is not None
-        and len(set(Rows.of(fit).x)) <= MOST_MEANS
-    )
+    by_key = fit.fit.scope == "grid" and not fit.error and len(set(Rows.of(fit).x)) <= MOST_MEANS
     return fit.exact or fit.fit.model == "logistic" or by_key
 
 

@@ -30,7 +30,7 @@ def report_plots(study: Results) -> list[Plot]:
     for fit in dict.fromkeys(result.fit for result in study.fits):
         cell = next(cell for cell in study.cells if fit in cell.asked)
         fits += fit_plots([result for result in study.fits if result.fit == fit], cell)
-    for cell in [cell for cell in study.cells if cell.fits][:1]:
+    for cell in [cell for cell in study.cells if any(not fit.error for fit in cell.fits)][:1]:
         fits += fit_plots(cell.fits, cell, f" in the cell {cell.label}" * (len(study.cells) > 1))
     named = {plot.name for plot in plots}
     return plots + [plot for plot in fits if plot.name not in named][:MOST_FITS]
@@ -45,7 +45,7 @@ def _overview(group: Group) -> Iterator[Plot]:
         yield Plot("along_axis", caption, lambda f: _along(f.subplots(), group, axes[0]), size)
     elif axes:
         yield from _several_axes(group, axes)
-    if not group.cells[0].columns[group.outcome].words:
+    if not group.is_chance:
         cells = _spread(group)
         caption = "The distribution, and its tail on a log scale. Bands are 95% intervals."
         if len(cells) < len(group.cells):
@@ -54,7 +54,8 @@ def _overview(group: Group) -> Iterator[Plot]:
     others = [
         name
         for name, column in group.cells[0].columns.items()
-        if name != group.outcome and (column.words or not column.at_deal)
+        if (name != group.outcome or (group.is_chance and not axes))
+        and (column.words or not column.at_deal)
         if all(name in cell.columns for cell in group.cells)
     ][:MOST_PANELS]
     if others and (len(group.cells) == 1 or (len(axes) == 1 and len(group.cells) <= 200)):
@@ -108,7 +109,7 @@ def _others(group: Group, names: Sequence[str], figure: Any) -> None:
             ax.bar(
                 list(map(clipped, labels)),
                 [share.value for share in shares],
-                yerr=[share.high - share.value for share in shares],
+                yerr=charts.reaches(shares),
                 color=COLOURS[0],
             )
             ax.set(xlabel=clipped(column.about), ylabel="probability")
@@ -137,7 +138,8 @@ def _several_axes(group: Group, by_effect: list[str]) -> Iterator[Plot]:
         caption += ", averaged over the other axes." if len(by_effect) > 2 else "."
         yield Plot("lines", caption, partial(_lines, group, across, up))
     caption = "Which axes matter most: the share of the variation between cells that each explains."
-    yield Plot("axes", caption, partial(_effects, group), (8, 1.0 + 0.4 * len(by_effect)))
+    if group.varies:
+        yield Plot("axes", caption, partial(_effects, group), (8, 1.0 + 0.4 * len(by_effect)))
 
 
 def _across(facets: int) -> int:
@@ -154,6 +156,9 @@ def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: An
     found, combinations = group.averages(across, up, *facets), list(group.averages(*facets))
     columns, rows = group.levels(across), group.levels(up)
     known = [e.value for e in found.values() if math.isfinite(e.value)]
+    noise = 12 * max((e.se for e in found.values() if math.isfinite(e.se)), default=0)
+    margin = max(0, noise - (max(known) - min(known)) / 2) if known else 0  # so noise looks flat
+    limits = (min(known, default=0) - margin, max(known, default=0) + margin)
     wide = _across(len(combinations))
     panels = charts.panels(figure, len(combinations), wide, sharey=True)
     for ax, levels in zip(panels, combinations, strict=True):
@@ -161,7 +166,7 @@ def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: An
         roomy = len(columns) * wide <= 14 and len(rows) <= (8 if facets else 16)
         texts = [list(map(_short, row)) for row in table] if roomy else []
         values = np.array([[e.value for e in row] for row in table])
-        image = charts.heat_map(ax, columns, rows, values, texts, (min(known), max(known)))
+        image = charts.heat_map(ax, columns, rows, values, texts, limits)
         charts.name_ticks(ax.xaxis, columns, max(6, 16 // wide))
         ax.set_title(wrapped(", ".join(map("{}={}".format, map(short_name, facets), levels)), 34))
     figure.supxlabel(words_for(across, group.cells[0]), fontsize=10)
@@ -182,6 +187,8 @@ def _lines(group: Group, across: str, by: str, figure: Any) -> None:
 
 def _effects(group: Group, figure: Any) -> None:
     ax, found = figure.subplots(), effects(group)[::-1]
-    bars = ax.barh([e.axis for e in found], [100 * e.share for e in found], color=COLOURS[0])
-    ax.bar_label(bars, fmt="%.1f%%", padding=3)
+    bars = ax.barh(
+        [e.axis for e in found], [100 * e.share * e.clear for e in found], color=COLOURS[0]
+    )
+    ax.bar_label(bars, [f"{e.share:.1%}" if e.clear else "within noise" for e in found], padding=3)
     ax.set(xlim=(0, 108), xlabel=f"per cent of the variation in the {group.title}")

@@ -8,7 +8,8 @@ import cardlab
 from cardlab.pipeline.analysis.findings import Plot, Sheet, shown
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.plan import written
-from cardlab.pipeline.views.terminal import caveats, headline, question_of
+from cardlab.pipeline.views.answers import headline, question_of
+from cardlab.pipeline.views.terminal import caveats
 
 MOST_ROWS, OPEN_ROWS = 1000, 40
 TEMPLATES = Path(__file__).parents[1] / "templates"

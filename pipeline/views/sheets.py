@@ -1,5 +1,6 @@
 """The tables that every study has."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -110,10 +111,14 @@ def summary_sheet(study: Results) -> Sheet:
 DISTRIBUTION_COLUMNS = ("outcome", "value", "probability", "se", "n")
 
 
-def distribution_rows(cell: CellResult) -> list[Sequence[Any]]:
+def distribution_rows(cell: CellResult, most: float = math.inf) -> list[Sequence[Any]]:
+    """An outcome with more than `most` values gets one row that says so."""
     rows: list[Sequence[Any]] = []
     for name, summary in cell.outcomes.items():
         chances, n = summary["distribution"], summary["n"]
+        if len(chances) > most or "values_left_out" in summary:
+            rows.append((name, "too many values to list; see tallies.json.gz", 1.0, 0.0, n))
+            continue
         values = (
             chances
             if cell.columns[name].words
@@ -140,7 +145,7 @@ def fits_sheet(study: Results) -> Sheet:
             place,
             fit.title,
             "exact" if fit.exact else fit.n,
-            fit.error or "; ".join(f"{name} {term}" for name, term in fit.terms.items()),
+            fit.error or fit.listed("; "),
             fit.r_squared,
             fit.residual_sd,
         ]
@@ -152,13 +157,31 @@ def fits_sheet(study: Results) -> Sheet:
 
 def effects_sheet(study: Results) -> Sheet:
     rows = [
-        [group.title, e.axis, f"{e.share:.1%}", e.lowest, e.highest, e.gap]
+        [
+            group.title,
+            e.axis,
+            f"{e.share:.1%}" if e.clear else "within noise",
+            e.lowest,
+            e.highest,
+            e.gap,
+        ]
         for group in lead_groups(study)
         if len(group.axes) > 1
         for e in effects(group)
     ]
     columns = ["measure", "axis", "share of variation", "lowest at", "highest at", "difference"]
     return Sheet("axes", "Which axes matter most, averaging over the others.", columns, rows)
+
+
+def differences_sheet(study: Results) -> Sheet:
+    by_cell: dict[str, dict[str, Estimate]] = {}
+    for found in study.differences:
+        by_cell.setdefault(found.cell, {})[found.outcome] = found.estimate
+    names = list(dict.fromkeys(name for one in by_cell.values() for name in one))
+    rows = [[label, *map(one.get, names)] for label, one in by_cell.items()]
+    first = f"less {study.all_cells[0].label}" if rows else "cell"
+    caption = "Each cell less the first, on the same deals, with ± one standard error."
+    return Sheet("differences", caption, [first, *names], rows)
 
 
 def records_sheet(study: Results) -> Sheet:
@@ -174,6 +197,16 @@ def records_sheet(study: Results) -> Sheet:
 
 def report_sheets(study: Results) -> list[Sheet]:
     first = outcomes_sheet(study.cells[0]) if len(study.cells) == 1 else cells_sheet(study)
-    common = [first, effects_sheet(study), fits_sheet(study), records_sheet(study)]
+    common = (
+        [first]
+        if study.extras
+        else [
+            first,
+            differences_sheet(study),
+            effects_sheet(study),
+            fits_sheet(study),
+            records_sheet(study),
+        ]
+    )
     own = {sheet.name for sheet in study.own_sheets}
     return [*study.own_sheets, *(s for s in common if s.rows and s.name not in own)]

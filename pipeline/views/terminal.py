@@ -1,52 +1,21 @@
 """A study in words and short tables."""
 
-import math
 import re
 import shutil
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from cardlab.pipeline.analysis.axes import effects, lead_groups
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.config.plan import short_name
-from cardlab.pipeline.views.sheets import cells_sheet, outcomes_sheet
+from cardlab.pipeline.config.formulas import read_fits
+from cardlab.pipeline.views.answers import headline, question_of
+from cardlab.pipeline.views.sheets import cells_sheet, differences_sheet, outcomes_sheet
 from cardlab.pipeline.views.text import table
 
-MOST_ROWS, MOST_FITS, MOST_NAMED = 24, 6, 10
-
-
-def question_of(study: Results) -> str:
-    if study.question:
-        return " ".join(study.question.split())
-    groups = lead_groups(study)
-    games = " and ".join(dict.fromkeys(cell.params["game"] for cell in study.all_cells))
-    if len(groups) == 1 and groups[0].axes:
-        *first, last = map(short_name, groups[0].axes)
-        axes = f"{', '.join(first)} and {last}" if first else last
-        return f"In {games}, how does the {groups[0].title} depend on {axes}?"
-    return f"How does {games or study.name} play out?"
-
-
-def headline(study: Results) -> list[str]:
-    """The answer in a sentence or two, for a study that has no findings of its own."""
-    lines = []
-    for group in [] if study.findings else lead_groups(study):
-        known = [(e, cell.label) for cell, e in group.values.items() if math.isfinite(e.value)]
-        known.sort(key=lambda pair: pair[0].value)
-        if len(known) == 1:
-            lines.append(f"The {group.title} is {known[0][0].interval()}.")
-        elif known:
-            ends = [f"{e.interval()} at {label}" for e, label in (known[0], known[-1])]
-            most = (
-                f" Of the axes, {effects(group)[0].axis} matters most."
-                if len(group.axes) > 1
-                else ""
-            )
-            lines.append(f"The {group.title} runs from {ends[0]} to {ends[1]}.{most}")
-    return lines
+MOST_ROWS, MOST_NAMED = 24, 10
 
 
 def _some(names: Sequence[str]) -> str:
@@ -110,32 +79,52 @@ def caveats(study: Results) -> list[str]:
     return lines
 
 
-def _narrowed(sheet: Sheet, width: int) -> list[str]:
-    """As many of the leading columns as fit."""
+def _folded(sheet: Sheet, width: int) -> str:
+    """Columns that do not fit go on below, beside the first column again."""
     rows: list[Sequence[Any]] = [list(map(shown, row)) for row in sheet.rows[:MOST_ROWS]]
-    for count in range(len(sheet.columns), 0, -1):
-        lines = table(sheet.columns[:count], [row[:count] for row in rows])
-        if count <= 3 or max(map(len, lines)) <= width:
-            break
+
+    def lines(columns: list[int]) -> list[str]:
+        return table(
+            [sheet.columns[n] for n in columns], [[row[n] for n in columns] for row in rows]
+        )
+
+    parts = [[0]]
+    for column in range(1, len(sheet.columns)):
+        if len(parts[-1]) > 1 and max(map(len, lines([*parts[-1], column]))) > width:
+            parts.append([0])
+        parts[-1].append(column)
     more = len(sheet.rows) - MOST_ROWS
-    return lines + [f"... and {more:,} more rows, in the report"] * (more > 0)
+    text = "\n\n".join("\n".join(lines(part)) for part in parts)
+    return text + f"\n... and {more:,} more rows, in the report" * (more > 0)
+
+
+def _main_sheets(study: Results) -> list[Sheet]:
+    if study.own_sheets and (study.extras or not study.cells):
+        return [study.own_sheets[0]]
+    if len(study.cells) == 1:
+        return [outcomes_sheet(study.cells[0])]
+    sheet = cells_sheet(study)
+    pairs = zip(study.cells, sheet.rows, strict=True)
+    rows = [[f"{study.all_cells.index(cell)}: {row[0]}", *row[1:]] for cell, row in pairs]
+    return [s for s in (replace(sheet, rows=rows), differences_sheet(study)) if s.rows]
 
 
 def describe(study: Results) -> str:
     width = min(shutil.get_terminal_size((100, 24)).columns, 120)
     wrap = textwrap.TextWrapper(width, break_on_hyphens=False).fill
-    blocks = [wrap(question_of(study))]
-    if len(study.cells) == 1:
-        blocks.append("\n".join(_narrowed(outcomes_sheet(study.cells[0]), width)))
-    elif study.cells:
-        blocks.append("\n".join(_narrowed(cells_sheet(study), width)))
-    elif study.own_sheets:
-        blocks.append("\n".join(_narrowed(study.own_sheets[0], width)))
+    answer = (line if line.startswith("cardlab ") else wrap(line) for line in headline(study))
+    blocks = ["\n".join([wrap(question_of(study)), *answer])]
+    blocks += [_folded(sheet, width) for sheet in _main_sheets(study)]
     blocks += map(wrap, caveats(study))
-    fits = [*study.fits, *(study.cells[0].fits if len(study.cells) == 1 else [])]
+    fits = [(fit.title, fit) for fit in study.fits]
+    for cell in study.cells:
+        place = f" in {cell.label}" * (len(study.cells) > 1)
+        usual = cell.point.cell.game.fits if cell.point and place else ()
+        asked = [fit for fit in cell.fits if fit.fit not in read_fits(usual)]
+        fits += [(fit.title + place, fit) for fit in asked]
     blocks.append(
-        "\n".join(f"{fit.title}\n    {fit.summary}" for fit in fits[:MOST_FITS])
-        + f"\n... and {len(fits) - MOST_FITS} more fits, in the report" * (len(fits) > MOST_FITS)
+        "\n".join(f"{title}\n    {fit.summary}" for title, fit in fits[:MOST_ROWS])
+        + f"\n... and {len(fits) - MOST_ROWS} more fits, in the report" * (len(fits) > MOST_ROWS)
     )
     indent = " " * 11
     blocks.append(
@@ -143,7 +132,7 @@ def describe(study: Results) -> str:
             textwrap.fill(
                 text, width, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False
             )
-            for finding in study.findings
+            for finding in study.surprises_first
             for start, text in (
                 (f"{finding.verdict.upper():<11}", finding.claim),
                 (indent, finding.evidence),

@@ -11,6 +11,7 @@ from cardlab.pipeline.explorer import controls
 from cardlab.pipeline.explorer.catalogue import Catalogue
 from cardlab.pipeline.explorer.picture import picture_of
 from cardlab.pipeline.explorer.refining import quick_session, refine
+from cardlab.pipeline.views.charts import step_of
 from cardlab.sims.game import built_in_games
 
 
@@ -34,7 +35,9 @@ def test_the_last_picture_is_that_of_the_command_shown(game):
     assert cell.digest == played(shlex.split(plan.command)[2:]).digest
     assert cell.exact == (game in ("ride_the_bus", "triads"))
     bars = picture_of(study, cell.length, "").bars
-    assert sum(bars["top"] * bars["width"]) == pytest.approx(1, abs=0.003)
+    assert sum(bars["top"] * bars["width"]) == pytest.approx(
+        step_of([cell], cell.length), abs=0.003
+    )
 
 
 def test_it_refines_and_can_be_cancelled():

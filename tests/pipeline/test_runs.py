@@ -97,7 +97,7 @@ def test_reproduce_needs_neither_conf_nor_the_deck_file_nor_the_counts(
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda c: c.update(format=2), "later release"),
+        (lambda c: c.update(format=99), "later release"),
         (lambda c: c.pop("format"), "not stored by cardlab"),
         (lambda c: c.pop("decks"), "incomplete"),
         (lambda c: c["fits"][0].update(formula="rounds ~ I(exit())"), "is code"),

@@ -97,9 +97,14 @@ def test_copies_and_numbers_are_axes_of_a_fit(cli, folder):
     words = ["deck.count.Dark Forest=6,12,30", "deck.fill.Otter=60", "fits=dark ~ Dark_Forest"]
     done = cli("run", "game=./top.py", "deck=./forest.txt", "method=exact", *words, "--json")
     assert "60 cards, 3 different" in done.err
-    found = {c["params"]["deck.count.Dark Forest"]: c["outcomes"]["dark"] for c in done.json["cells"]}
+    found = {
+        c["params"]["deck.count.Dark Forest"]: c["outcomes"]["dark"] for c in done.json["cells"]
+    }
     assert {n: one["mean"] for n, one in found.items()} == pytest.approx({6: 0.1, 12: 0.2, 30: 0.5})
-    assert deck_of(f"deck={DECKS / 'paragraphs.csv'}", "deck.cost.Smith=7").columns["cost"] == [7, 1]
+    assert deck_of(f"deck={DECKS / 'paragraphs.csv'}", "deck.cost.Smith=7").columns["cost"] == [
+        7,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])

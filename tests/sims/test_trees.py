@@ -202,8 +202,8 @@ def test_an_exact_run_of_the_first_release_keeps_its_digest_by_the_tree(folder):
             "out.n = sum(c.rank for c in table.deck()[:9])",
             r"about 1\.3e\+15 leaves.*symbol.*draw_set",
         ),
-        ("", "while table.roll(6) != 6: out.n += 1", "no end"),
-        ("", "while table.coin(): out.n += 1", "no end"),
+        ("", "while table.roll(6) != 6: out.n += 1", "no exact answer"),
+        ("", "while table.coin(): out.n += 1", "no exact answer"),
         (
             "def symbol(f, rules): return f.rank",
             "out.n = table.deck().top.name == 'Qs'",

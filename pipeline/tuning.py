@@ -1,0 +1,239 @@
+"""The search for settings that meet the wants. Batches are fixed, so any cluster finds the same."""
+
+import math
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardlab.pipeline.analysis.findings import finite
+from cardlab.pipeline.analysis.wanted import Standing
+from cardlab.pipeline.config import playtesting
+from cardlab.pipeline.config.overrides import typed
+from cardlab.pipeline.config.plan import Plan, Point, label_of, study_source
+from cardlab.pipeline.config.planning import affordable_trials, top_level
+from cardlab.pipeline.config.settings import group_of, read_cluster
+from cardlab.pipeline.config.wants import MEASURES, Space, check_want, measurable, read_want
+from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
+from cardlab.pipeline.playing.compiling import ready
+from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.session import Session
+from cardlab.sims.cell import Cell
+from cardlab.sims.errors import BadInput, Failure
+
+BATCH, FINALISTS, GROWTH, FIRST_GAMES = 12, 3, 4, 250
+HOPE = 2.5  # a setting stays in while it could be the best, were it this many errors better
+MOST_GAMES, SEARCHED_GAMES = 2_000_000, 4  # for a setting: outright, and times a run's default
+Setting = tuple[int, ...]
+
+
+@dataclass
+class Candidate:
+    cells: list[Cell]
+    ceiling: int
+    games: int = 0
+    standing: Standing | None = None
+
+    def loss(self, errors: float = 0) -> float:
+        return self.standing.loss(errors) if self.standing else math.inf
+
+    @property
+    def known(self) -> bool:
+        return self.games >= self.ceiling or bool(self.standing and self.standing.blur <= 1)
+
+
+class Search:
+    """Making one checks all that can be checked before any game is played."""
+
+    def __init__(self, overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> None:
+        self.overrides, self.folders = overrides, config_dirs
+        self.space = space = Space(overrides, config_dirs)
+        tree = space.tree([0] * len(space.axes))
+        self.keys, self.cluster = (
+            top_level(space.grid, tree),
+            read_cluster(group_of(tree, "cluster")),
+        )
+        wanted = self.keys["want"]
+        self.wants = [
+            read_want(text) for text in (wanted if isinstance(wanted, list) else [wanted])
+        ]
+        if not self.wants:
+            raise BadInput("Say what you want, such as --want turns=30 --want winner.p1=0.5.")
+        if self.keys["method"] == "exact" or self.keys["paired"] or self.keys["playtest"]:
+            raise BadInput("A search sets its own budgets. Remove method, paired and playtest.")
+        self.tried: dict[Setting, Candidate] = {}
+        self.refused: dict[Setting, str] = {}
+        self.games = 0
+
+    def _candidate(self, setting: Setting) -> Candidate:
+        point = self.space.point(setting)
+        for want in self.wants:
+            check_want(want, point.cell)
+        needs = [MEASURES[w.name] for w in self.wants if w.name not in measurable(point.cell)]
+        cells = [playtesting.match(point.cell, *match) for match in dict.fromkeys(needs) if match]
+        if None in needs:
+            cells.append(playtesting.among_equals(point.cell))
+        elif len(needs) < len(self.wants):
+            cells.append(point.cell)
+        searched = [SEARCHED_GAMES * affordable_trials(cell) for cell in cells if cell.searches]
+        given = self.space.grid.sets("trials")
+        return Candidate(cells, point.trials if given else max(searched, default=MOST_GAMES))
+
+    def _points(self, candidate: Candidate, games: int) -> list[Point]:
+        """A match plays a game for each seat."""
+        return [Point(cell, max(2, games // len(cell.turns) ** 2)) for cell in candidate.cells]
+
+    def _play_more(self, session: Session, candidates: Sequence[Candidate]) -> None:
+        for one in candidates:
+            one.games = min(one.ceiling, one.games * GROWTH or FIRST_GAMES)
+        wanted = [self._points(one, one.games) for one in candidates]
+        every = list(ready([p for points in wanted for p in points], self._say_once).values())
+        results = iter(session.play(every))
+        self.games += sum(point.trials * len(point.cell.turns) for point in every)
+        for one, points in zip(candidates, wanted, strict=True):
+            cells = [next(results) for _ in points]
+            for error in (cell.error for cell in cells if cell.error):
+                setting = next(s for s, candidate in self.tried.items() if candidate is one)
+                raise Failure(f"{self.label(setting)} failed in {error['message']}")
+            one.standing = Standing.of(self.wants, cells)
+
+    def _race(self, session: Session, racing: Sequence[Candidate]) -> None:
+        """The most hopeful third goes on to more games, until the best is well known."""
+        while racing:
+            self._play_more(session, racing)
+            bar = min(one.loss(HOPE) for one in self.tried.values())
+            hopeful = [one for one in racing if not one.known and one.loss(-HOPE) <= bar]
+            racing = sorted(hopeful, key=Candidate.loss)[: -(-len(racing) // 3)]
+
+    def _found(self) -> bool:
+        aimless = not any(want.direction for want in self.wants)
+        return aimless and any(
+            c.standing and c.standing.miss(HOPE) <= 0 for c in self.tried.values()
+        )
+
+    def _ask(self, trial: Any) -> Setting:
+        positions = []
+        for axis, *_ in self.space.axes:
+            last = len(axis.values) - 1
+            numeric = all(type(value) in (int, float) for value in axis.values)
+            positions.append(
+                trial.suggest_int(axis.key, 0, last)
+                if numeric
+                else trial.suggest_categorical(axis.key, range(last + 1))
+            )
+        return tuple(positions)
+
+    def _new(self, setting: Setting, dice: np.random.Generator) -> Setting | None:
+        """The setting, or if that is known already, the first unknown one on a walk from it."""
+        sizes = [len(step[0].values) for step in self.space.axes]
+        for _ in range(20 * sum(sizes)):
+            if setting not in self.tried and setting not in self.refused:
+                try:
+                    self.tried[setting] = self._candidate(setting)
+                except BadInput as fault:
+                    self.refused[setting] = str(fault)
+                return setting
+            axis = int(dice.integers(len(sizes)))
+            moved = min(max(setting[axis] + int(dice.choice((-1, 1))), 0), sizes[axis] - 1)
+            setting = (*setting[:axis], moved, *setting[axis + 1 :])
+        return None
+
+    def run(self, progress: Progress, client: Any = None, checkpoints: bool = True) -> Plan:
+        """Searches, and returns the plan that plays the best few again."""
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self._say_once = cache(progress.say)
+        seed = self.keys["seed"] % 2**32
+        sampler = optuna.samplers.TPESampler(
+            seed=seed, n_startup_trials=2 * BATCH, multivariate=True
+        )
+        study, dice = optuna.create_study(sampler=sampler), np.random.default_rng(seed)
+        saved = Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints else None
+        options = (self.cluster, self.keys["patience"], Progress(False), client, saved)
+        with Session(*options, self.keys["resume"]) as session:
+            while (left := self.keys["settings"] - len(self.tried) - len(self.refused)) > 0:
+                asked = [study.ask() for _ in range(min(BATCH, left))]
+                batch = [s for trial in asked if (s := self._new(self._ask(trial), dice))]
+                self._race(session, [self.tried[s] for s in batch if s in self.tried])
+                self._tell(study, asked, batch)
+                progress.tell(f"{len(self.tried):,} settings, {self.games:,} games")
+                if not batch or self._found():
+                    break
+            if not self.tried:
+                raise BadInput(f"No setting can be played. {next(iter(self.refused.values()))}")
+            if not self._found():
+                hopeful = sorted(
+                    (c for c in self.tried.values() if not c.known), key=lambda c: c.loss(-1)
+                )
+                self._race(session, hopeful[:BATCH])
+        return self._plan()
+
+    def _tell(self, study: Any, asked: Sequence[Any], batch: Sequence[Setting]) -> None:
+        """Optuna hears of what was played, which may be a neighbour of what it asked for."""
+        import optuna
+
+        kinds = asked[0].distributions
+        for trial in asked:
+            study.tell(trial, state=optuna.trial.TrialState.FAIL)
+        for setting in batch:
+            loss = self.tried[setting].loss() if setting in self.tried else 1000.0
+            params = dict(zip(kinds, setting, strict=True))
+            study.add_trial(optuna.create_trial(params=params, distributions=kinds, value=loss))
+
+    def label(self, setting: Setting) -> str:
+        values = self.space.values(setting)
+        return label_of({"game": "", **values}, list(values))
+
+    def _command(self, verb: str, overrides: Sequence[str]) -> str:
+        flags = [word for folder in self.folders for word in ("--config-dir", str(folder))]
+        return shlex.join(["cardlab", verb, *overrides, *flags])
+
+    def _plan(self) -> Plan:
+        best = sorted(self.tried, key=lambda setting: self.tried[setting].loss(HOPE))[:FINALISTS]
+        points, finalists = [], []
+        for setting in best:
+            one, values = self.tried[setting], self.space.values(setting)
+            blur = one.standing.blur if one.standing else 1
+            games = min(one.ceiling, max(FIRST_GAMES, math.ceil(one.games * blur / 100) * 100))
+            for point in self._points(one, games):
+                fresh = replace(point.cell, seed=(point.cell.seed + 1) % 2**63)
+                role = f": {fresh.guest.written} among {fresh.bots.written}" if fresh.guest else ""
+                points.append(replace(point, cell=fresh, label=self.label(setting) + role))
+            own = (*values, "want", "settings", "trials")
+            kept = [o for o in self.overrides if o.lstrip("+").partition("=")[0] not in own]
+            kept += ["want=[]"] * ("want" in self.space.grid.files.given)
+            run = self._command("run", [*kept, *(f"{k}={typed(v)}" for k, v in values.items())])
+            finalists.append({"label": self.label(setting), "params": values, "command": run})
+        history = [
+            [
+                dict(self.space.values(setting)),
+                {n: finite(e.value) for n, e in one.standing.found.items()},
+            ]
+            for setting, one in self.tried.items()
+            if one.standing
+        ]
+        texts = [want.text for want in self.wants]
+        return Plan(
+            name=self.keys["name"] or f"tune {points[0].cell.game.name}",
+            command=self._command("tune", self.overrides),
+            points=points,
+            axes=[key for key in self.space.values(best[0]) if key in points[0].params],
+            question=self.keys["question"] or f"Which settings give {' and '.join(texts)}?",
+            study=study_source("tune"),
+            cluster=self.cluster,
+            resume=self.keys["resume"],
+            patience=self.keys["patience"],
+            search={
+                "wants": texts,
+                "games": self.games,
+                "space": math.prod(len(step[0].values) for step in self.space.axes),
+                "refused": [len(self.refused), next(iter(self.refused.values()), "")],
+                "finalists": finalists,
+                "history": history,
+            },
+        )
