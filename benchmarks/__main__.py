@@ -3,11 +3,16 @@
 import sys
 
 import command
+import games
+import honesty
 import kernels
 import scale
 
 PARTS = {
     "kernels": kernels.figures,
+    "games": games.figures,
+    "coverage": honesty.coverage,
+    "tuning": honesty.tuning,
     "small": command.small,
     "long": command.long,
     "grid": command.grid,
@@ -16,7 +21,7 @@ PARTS = {
 
 if set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"The parts are: {', '.join(PARTS)}.")
-print("| Ratio | Target | Median (range) | Measured |\n|---|---|---|---|")
+print("| Figure | Median (range) | Measured |\n|---|---|---|")
 for part in sys.argv[1:] or PARTS:
     for figure in PARTS[part]():
         print(figure, flush=True)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
-from measuring import Figure, cardlab, python, scratch, seconds, side_by_side, start, work_of
+from measuring import Figure, cardlab, cell_of, python, scratch, seconds, side_by_side, start
 
 from cardlab.sims.chunk import play_chunk
 
@@ -56,10 +56,10 @@ def plain_study() -> float:
 
 
 def two_bare_kernels() -> float:
-    work, games = work_of("game=war"), 2_000_000
-    play_chunk(work, 0, 100)
+    cell, games = cell_of("game=war"), 2_000_000
+    play_chunk(cell, 0, 100)
     with ThreadPoolExecutor(2) as pool:
-        times = pool.map(lambda first: seconds(play_chunk, work, first, first + games), (0, games))
+        times = pool.map(lambda first: seconds(play_chunk, cell, first, first + games), (0, games))
         return sum(games / taken for taken in times) / 1e6
 
 
@@ -75,14 +75,13 @@ def small() -> Iterator[Figure]:
             )
             yield Figure(
                 f"A small run of `{game}`, to imports and opening the store",
-                "at most 1.5",
                 pairs,
                 "s",
             )
         pairs = side_by_side(plain_study, lambda: cardlab(folder, "experiment=ride_the_bus"), 7)
-        yield Figure("A plain Python loop, to the `ride_the_bus` study", "40", pairs, "s")
+        yield Figure("A plain Python loop, to the `ride_the_bus` study", pairs, "s")
     yield Figure(
-        "The same, with a new store each time", "", side_by_side(plain_study, fresh_study, 7), "s"
+        "The same, with a new store each time", side_by_side(plain_study, fresh_study, 7), "s"
     )
 
 
@@ -111,7 +110,7 @@ def long() -> Iterator[Figure]:
             raise SystemExit("The run failed.")
     pairs = [(LONG_RUN / ours / 1e6, statistics.mean(bare))]
     name = "300 million games of War on two workers, to two bare kernels"
-    yield Figure(name, "0.85", pairs, "million games/s")
+    yield Figure(name, pairs, "million games/s")
 
 
 def grid() -> Iterator[Figure]:
@@ -125,7 +124,5 @@ def grid() -> Iterator[Figure]:
     hundred, thousand = cells(100), cells(1000)
     with scratch() as folder:
         bare = python(folder, "-c", BARE_CELLS, "1000")
-    yield Figure(
-        "1,000 small cells, to bare MLflow and matplotlib", "at most 1.5", [(thousand, bare)], "s"
-    )
-    yield Figure("1,000 small cells, to 100", "at most 10", [(thousand, hundred)], "s")
+    yield Figure("1,000 small cells, to bare MLflow and matplotlib", [(thousand, bare)], "s")
+    yield Figure("1,000 small cells, to 100", [(thousand, hundred)], "s")

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from measuring import Figure, baseline, seconds, side_by_side, work_of
+from measuring import Figure, baseline, cell_of, seconds, side_by_side
 
-from cardlab.sims.chunk import Work, play_chunk
+from cardlab.sims.cell import Cell
+from cardlab.sims.chunk import play_chunk
 from cardlab.sims.making import make_cell
 from cardlab.sims.tally import Tally
 
@@ -14,12 +15,12 @@ WAR_GAMES, BUS_GAMES, STARTS = 500_000, 2_000_000, range(6, 14)
 FIRST = 100  # the first trials of a user's game are played in plain Python as well
 
 
-def speed(works: list[Work], games: int) -> Callable[[], float]:
+def speed(cells: list[Cell], games: int) -> Callable[[], float]:
     """Millions of games a second, over all the cells together."""
-    for work in works:
-        play_chunk(work, 0, 5000)  # compiles
+    for cell in cells:
+        play_chunk(cell, 0, min(games, 5000))  # compiles
     return lambda: (
-        len(works) * games / sum(seconds(play_chunk, w, FIRST, FIRST + games) for w in works) / 1e6
+        len(cells) * games / sum(seconds(play_chunk, w, FIRST, FIRST + games) for w in cells) / 1e6
     )
 
 
@@ -41,21 +42,21 @@ def mean_rounds(tally: Tally) -> float:
 def figures() -> Iterator[Figure]:
     for jokers in (0, 2):
         pairs = side_by_side(
-            speed([work_of(f"game=war deck.jokers={jokers}")], WAR_GAMES), partial(c_war, jokers)
+            speed([cell_of(f"game=war deck.jokers={jokers}")], WAR_GAMES), partial(c_war, jokers)
         )
-        yield Figure(f"War, {jokers} jokers", "1.5, aim 3", pairs, "million games/s")
+        yield Figure(f"War, {jokers} jokers", pairs, "million games/s")
 
-    works = [work_of(f"game=ride_the_bus game.start={start}") for start in STARTS]
-    pairs = side_by_side(speed(works, BUS_GAMES), c_bus)
-    yield Figure("Ride the Bus, start 6 to 13", "2, aim 3", pairs, "million games/s")
+    cells = [cell_of(f"game=ride_the_bus game.start={start}") for start in STARTS]
+    pairs = side_by_side(speed(cells, BUS_GAMES), c_bus)
+    yield Figure("Ride the Bus, start 6 to 13", pairs, "million games/s")
 
-    fixed = work_of("game=war game.face_down=0 game.pickup=last_played_first")
+    fixed = cell_of("game=war game.face_down=0 game.pickup=last_played_first")
     ours, theirs = mean_rounds(play_chunk(fixed, 0, 200_000)), baseline("war", 200_000, 0)["mean"]
     pairs = [(a * ours, b * theirs) for a, b in side_by_side(speed([fixed], WAR_GAMES), c_war)]
-    yield Figure("War, fixed pickup, cycles detected", "1, aim 2", pairs, "million rounds/s")
+    yield Figure("War, fixed pickup, cycles detected", pairs, "million rounds/s")
 
-    war = work_of("game=war")  # as a user's copy of war.py, which has no tuned kernel
-    source = replace(war.cell.source, built_in=False, text=f"{war.cell.source.text}# mine")
-    copy = make_cell(source, {}, war.cell.deck_keys)
-    pairs = side_by_side(speed([replace(war, cell=copy)], WAR_GAMES // 2), c_war)
-    yield Figure("War written with the kit", "0.7", pairs, "million games/s")
+    war = cell_of("game=war")  # as a user's copy of war.py, which has no tuned kernel
+    source = replace(war.source, built_in=False, text=f"{war.source.text}# mine")
+    copy = make_cell(source, {}, war.deck_keys)
+    pairs = side_by_side(speed([copy], WAR_GAMES // 2), c_war)
+    yield Figure("War written with the kit", pairs, "million games/s")

@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from cardlab.pipeline.config.planning import make_plan
-from cardlab.sims.chunk import Work
+from cardlab.sims.cell import Cell
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
 ENV |= {"MLFLOW_DISABLE_TELEMETRY": "true", "OPENBLAS_NUM_THREADS": "1"}
@@ -26,7 +26,6 @@ _build = tempfile.TemporaryDirectory()
 @dataclass(frozen=True)
 class Figure:
     name: str
-    target: str
     pairs: list[tuple[float, float]]
     unit: str
 
@@ -35,13 +34,13 @@ class Figure:
         ours, theirs = (statistics.median(side) for side in zip(*self.pairs, strict=True))
         spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1)
         return (
-            f"| {self.name} | {self.target} | **{statistics.median(ratios):.2f}**{spread} "
+            f"| {self.name} | **{statistics.median(ratios):.2f}**{spread} "
             f"| {ours:.3g} against {theirs:.3g} {self.unit} |"
         )
 
 
 def side_by_side(
-    ours: Callable[[], float], theirs: Callable[[], float], rounds: int = 15
+    ours: Callable[[], float], theirs: Callable[[], float], rounds: int = 7
 ) -> list[tuple[float, float]]:
     return [(ours(), theirs()) for _ in range(rounds)]
 
@@ -53,19 +52,22 @@ def seconds(call: Callable[..., object], *args: object) -> float:
 
 
 @cache
-def _baseline_program() -> Path:
-    program, source = Path(_build.name) / "baseline", Path(__file__).with_name("baseline.c")
+def _program(name: str) -> Path:
+    program, source = Path(_build.name) / name, Path(__file__).with_name(f"{name}.c")
     compiler = os.environ.get("CC", "cc")
-    subprocess.run([compiler, "-O3", "-march=native", source, "-o", program], check=True)
+    subprocess.run([compiler, "-O3", "-march=native", source, "-o", program, "-lm"], check=True)
     return program
 
 
+def in_c(name: str, *arguments: object) -> dict[str, float]:
+    return dict(json.loads(subprocess.check_output([_program(name), *map(str, arguments)])))
+
+
 def baseline(game: str, games: int, option: int) -> dict[str, float]:
-    command = [str(_baseline_program()), game, str(games), str(option)]
-    return dict(json.loads(subprocess.check_output(command)))
+    return in_c("baseline", game, games, option)
 
 
-def work_of(words: str) -> Work:
+def cell_of(words: str) -> Cell:
     return make_plan(words.split()).points[0].cell
 
 

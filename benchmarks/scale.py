@@ -79,15 +79,15 @@ def figures() -> Iterator[Figure | str]:
     with scratch() as folder:
         cardlab(folder, "game=ride_the_bus trials=1000")
         pairs = [(peak_megabytes(folder, "1e9"), peak_megabytes(folder, "1e8"))]
-        yield Figure("The driver's peak memory at 10^9 trials, to 10^8", "at most 1.2", pairs, "MB")
+        yield Figure("The driver's peak memory at 10^9 trials, to 10^8", pairs, "MB")
         cardlab(folder, "game=war trials=1000")
         pairs = [(first_checkpoint("1e12"), first_checkpoint("1e8"))]
-        yield Figure("Time to the first checkpoint at 10^12 trials, to 10^8", "", pairs, "s")
+        yield Figure("Time to the first checkpoint at 10^12 trials, to 10^8", pairs, "s")
         for game, size, chunks in (("ride_the_bus", 100_000, 3000), ("war", 500_000, 300)):
             driver, scheduler = chunk_costs(folder, f"game={game}", size, chunks)
             cores = MAX_CHUNK_SECONDS / max(driver, scheduler)
             yield (
-                f"| A chunk of {size:,} games of `{game}` | 10,000 cores | "
+                f"| A chunk of {size:,} games of `{game}` | "
                 f"**{round(cores, -3):,.0f}** cores "
                 f"| driver {1000 * driver:.1f} ms, scheduler {1000 * scheduler:.1f} ms |"
             )

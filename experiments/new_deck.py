@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardlab import BadInput, Finding, Plot, Sheet, Study
+from cardlab import Answer, BadInput, Finding, Plot, Sheet, Study
 from cardlab.pipeline.views.deck_pictures import deck_plots
 from cardlab.pipeline.views.style import COLOURS, MARKERS
 from cardlab.sims.decks.build import build_deck
@@ -148,7 +148,7 @@ def attribute_figures(deck: Deck) -> Iterator[Published]:
     )
 
 
-def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     decks = [build_deck(keys) for keys in study.decks]
     ranked = [deck for deck in decks if deck.keys["type"] == "ranked"][:1]
     new = [deck for deck in decks if deck.keys["type"] == "attributes" and deck.keys["copies"]][:1]
@@ -161,6 +161,13 @@ def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
             figures.append(
                 figure if as_published else figure._replace(reason="This is not the paper's deck.")
             )
+    agree = sum(figure.agrees for figure in figures)
+    yield Answer(
+        f"Of {len(figures)} figures in Palmer and Denelsbeck's paper (Bridges 2024), {agree} agree "
+        f"with an exact count."
+        + f" The other {len(figures) - agree} come first below."
+        * (agree < len(figures))
+    )
     for figure in figures:
         evidence = f"Published: {figure.published}{figure.unit}. Exact count: {figure.exact}."
         if not figure.agrees:

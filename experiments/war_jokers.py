@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from cardlab import Finding, Plot, Sheet, Study
+from cardlab import Answer, Finding, Plot, Sheet, Study
 from cardlab.experiments import _joker_question, war_rules
 from cardlab.experiments._joker_question import CLAIMS, Question, games_needed, questions
 from cardlab.pipeline.analysis.fits import fit_cells
 from cardlab.pipeline.config.formulas import Fit
 from cardlab.pipeline.views import charts
+from cardlab.pipeline.views.answers import plainly
 from cardlab.pipeline.views.fit_charts import fit_plot
 from cardlab.pipeline.views.style import COLOURS, GREY, wrapped
 
@@ -22,11 +23,19 @@ JOINT = _joker_question.JOINT
 FIRST_TRIED = 200
 
 
-def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     question, *others = questions(study.cells, study.axes)
     if others:
         yield from war_rules.analyse(study)
         return
+    without, with_them = question.sides("mean_x")
+    if math.isfinite((change := question.estimates[2]).value):
+        how = "longer" if change.value > 0 else "shorter"
+        effect = f"make the game {abs(change.value) / without.value:.0%} {how}"
+        yield Answer(
+            f"Jokers {effect if change.differs_from(0) else 'do not clearly change the length'}: "
+            f"{plainly(with_them)} rounds with them, and {plainly(without)} without."
+        )
     yield from question.findings()
     cells = question.cells
     for formula in ("p1_rounds_won ~ rounds", "p1_wars_won ~ wars"):

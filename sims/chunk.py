@@ -184,11 +184,9 @@ def _walk_chunk(cell: Cell, start: int, stop: int) -> Tally:
     code, notices = kernels_of(cell).code, Counter[str]()
     walker = partial(code, False) if code else None
     chances = counting_leaves.chances_in(cell, start, stop, walker, notices)
-    if code and code.program.walks_through_sets:
-        if chances != counting_leaves.chances_in(cell, start, stop, partial(code, True), Counter()):
-            chances = counting_leaves.chances_in(
-                cell, start, stop, None, Counter()
-            )  # names the line
+    again = partial(counting_leaves.chances_in, cell, start, stop, notices=Counter())
+    if code and code.program.walks_through_sets and chances != again(partial(code, True)):
+        chances = again(None)  # names the line
     notices["plain"] += 0 if code else notices["leaves"]
     check_state(
         cell, lambda fresh: counting_leaves.chances_in(fresh, start, start + 1, None, Counter())

@@ -108,9 +108,9 @@ def load_game(source: Source) -> Game:
     play = names.get("play")
     if not hasattr(play, "__code__") or play.__code__.co_argcount != 3:  # type: ignore[union-attr]
         raise BadInput(f"{file} needs `def play(table, rules, out):`. `cardlab new` writes one.")
-    options, outcomes = names.get("OPTIONS", {}), names.get("OUTCOMES")
-    scoring = outcomes in (None, {}) and ".score(" in source.text
-    outcomes = {} if scoring else outcomes
+    options, declared = names.get("OPTIONS", {}), names.get("OUTCOMES")
+    scoring = declared in (None, {}) and ".score(" in source.text
+    outcomes: Any = {} if scoring else declared
     _check_names(file, "OPTIONS", options, Option, '{"hand": Whole(7, 1, 20)}', "name")
     _check_names(file, "OUTCOMES", outcomes, Count | Label, '{"turns": Count()}', "jokers")
     if not (outcomes or scoring) or len(outcomes) > MAX_OUTCOMES:

@@ -93,7 +93,7 @@ class PlainArray(np.ndarray):
     def __iter__(self) -> Any:
         return (self[n] for n in range(len(self)))
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:  # type: ignore[override]
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array.item() if return_scalar else super().__array_wrap__(array, context, False)
 
 

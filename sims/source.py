@@ -91,7 +91,9 @@ def _named(code: bytes, folder: Path) -> Iterator[Path]:
         nodes = list(ast.walk(ast.parse(code)))
     for node in nodes:
         modules = [a.name for a in node.names] if isinstance(node, ast.Import) else []
-        modules += [node.module] if isinstance(node, ast.ImportFrom) and not node.level else []
+        modules += (
+            [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
+        )
         for module in modules:
             top = module.partition(".")[0]
             if top not in ("cardlab", *sys.stdlib_module_names):

@@ -14,7 +14,10 @@ from cardlab.sims.snapshot import snapshot
 from cardlab.sims.trial import Trial
 
 FIRST_CHECKED, WIDEST_GAP = 20, 1 << 17
-OUTLIVES = "this changes something that outlives the trial, so later trials would depend on it. Make it inside `play`"
+OUTLIVES = (
+    "this changes something that outlives the trial, so later trials would depend on it. "
+    "Make it inside `play`"
+)
 DRAWS = ("draw", "take", "draw_any")
 
 

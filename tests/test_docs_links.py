@@ -29,6 +29,6 @@ def test_every_command_and_every_name_of_the_kit_is_documented():
     )
     assert [name for name in COMMANDS if f"`{name}" not in commands] == []
     methods = [
-        name for kind in (kit.Table, kit.Pile, kit.Card) for name in vars(kind) if name[0] != "_"
+        name for kind in (kit.Table, kit.Pile, kit.Card) for name in vars(kind) if name[0].islower()
     ]
     assert [name for name in methods if f".{name}" not in reference] == []

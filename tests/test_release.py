@@ -79,5 +79,7 @@ def test_a_checkpoint_of_format_1_opens_and_equals_fresh_counts(old_store, cli):
     fresh = played(
         "game=war game.pickup=p1_first deck.jokers=2 deck.joker_probability=0.5 trials=40"
     )
+    words = "game=war game.pickup=p1_first deck.jokers=2 deck.joker_probability=0.5 trials=50"
+    assert cli("run", *words.split(), "--json").json["cells"][0]["played"] == 10
     saved = read_tally(Path(listed["file"]))
     assert (saved.digest, saved.records) == (fresh.digest, fresh.tally.records)

@@ -33,7 +33,10 @@ class Design:
         import patsy
 
         self.rows, self._categories = rows, categories
-        parts = lambda: (self.frame(where) for where in self._slices(100_000))
+
+        def parts() -> Iterator[pd.DataFrame]:
+            return map(self.frame, self._slices(100_000))
+
         scope, self._kept = patsy.EvalEnvironment([names]), None
         self._infos = patsy.incr_dbuilders(
             text, parts, scope, NA_action=patsy.NAAction(NA_types=[])
@@ -82,11 +85,10 @@ class Solution:
 
 def _triangle(blocks: Iterator[np.ndarray]) -> np.ndarray:
     """R of the QR decomposition of the blocks, stacked."""
-    found = None
+    found: Any = None
     for block in blocks:
         found = np.linalg.qr(block if found is None else np.vstack([found, block]), "r")
-    assert found is not None
-    return found
+    return np.asarray(found)
 
 
 def _basis(design: Design, used: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

@@ -20,7 +20,7 @@ def do_runs(args: Namespace, output: Output) -> None:
     found = [
         {
             "run_id": run.info.run_id,
-            "name": run.info.run_name,
+            "name": run.data.tags.get("cardlab.name", run.info.run_name),
             "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(run.info.start_time / 1000)),
             "status": run.info.status,
             "cells": int(run.data.metrics.get("cells", 0)),

@@ -127,10 +127,10 @@ def _values(text: str, value: Any, options: list[str]) -> list[Any]:
     if isinstance(value, RangeSweep):
         return _range(text, (value.start, value.stop, value.step))
     if isinstance(value, IntervalSweep):
-        log = "log" in value.tags
-        if not math.isfinite(value.end - value.start) or (log and min(value.start, value.end) <= 0):
+        log, low, high = "log" in value.tags, value.start or 0.0, value.end or 0.0
+        if not math.isfinite(high - low) or (log and min(low, high) <= 0):
             raise BadInput(f"{text} needs finite ends, and on a log scale positive ones.")
-        return [Interval(value.start, value.end, isinstance(value.start, int), log)]
+        return [Interval(low, high, isinstance(value.start, int), log)]
     return [value]
 
 

@@ -177,10 +177,10 @@ class Page:
     def _play(self, setting: Any, views: tuple[str, str], cancelled: threading.Event) -> None:
         try:
             plan = self.catalogue.plan(*setting)
-            point, game = plan.points[0], plan.points[0].cell.game
-            counts = [name for name, kind in game.outcomes.items() if not isinstance(kind, Label)]
+            point, cell = plan.points[0], plan.points[0].cell
+            counts = [name for name, kind in cell.outcomes.items() if not isinstance(kind, Label)]
             fits = [fit.formula for fit in point.fits if fit.scope == "cell"]
-            outcome = views[0] if views[0] in counts else game.length
+            outcome = views[0] if views[0] in counts else cell.length
             fit = views[1] if views[1] in fits else "".join(fits[:1])
             self._soon(cancelled, self._planned, plan, (counts, outcome), (fits, fit))
             for study in refine(self.session, plan, cancelled):

@@ -11,11 +11,12 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.views.answers import headline, question_of
 from cardlab.pipeline.views.charts import bin_band, bins_for, histogram
 from cardlab.pipeline.views.fit_charts import Rows
 from cardlab.pipeline.views.sheets import outcomes_sheet, words_for
 from cardlab.pipeline.views.style import COLOURS
-from cardlab.pipeline.views.terminal import caveats, headline, question_of
+from cardlab.pipeline.views.terminal import caveats
 
 MARKS = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆"}
 DASHES = ("solid", "dashed", "dotted", "dotdash")

@@ -89,7 +89,8 @@ def _slurm(keys: Cluster) -> Any:
         scheduler.setdefault("host", LOOPBACK)
     cluster = None
     try:
-        cluster = SLURMCluster(**given | {**keys.options, "scheduler_options": scheduler})
+        arguments: dict[str, Any] = {**given, **keys.options, "scheduler_options": scheduler}
+        cluster = SLURMCluster(**arguments)
         _submit_jobs(cluster, keys)
         cluster.sync(cluster._correct_state)
         for job in [job for job in cluster.workers.values() if job.job_id is None][:1]:

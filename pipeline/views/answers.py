@@ -47,9 +47,9 @@ def _of_group(group: Group) -> str:
             f"The {group.title} is about {plainly(group.averages()[()], group.is_chance)} "
             "throughout: the cells differ by no more than sampling error."
         )
-    strongest, *rest = effects(group) or [None]
-    leads = strongest and rest and strongest.clear and strongest.leads(rest[0])
-    most = f" Of the axes, {strongest.axis} matters most." if strongest and leads else ""
+    axes = effects(group)
+    leads = len(axes) > 1 and axes[0].clear and axes[0].leads(axes[1])
+    most = f" Of the axes, {axes[0].axis} matters most." if leads else ""
     return f"The {group.title} runs from {first} at {at_low} to {last} at {at_high}.{most}"
 
 

@@ -156,7 +156,7 @@ class CardCompiler(Statements):
             and owner.type.cls is twins.Out
             and not self.current.scope.trusted
         ):
-            kind = self.given.game.outcomes.get(name) or self.fail()
+            kind: Any = self.given.game.outcomes.get(name) or self.fail()
             value = self.call(static(kind.accepted), [self.constant(name), value])
         return super().set_attribute(owner, name, value)
 
@@ -181,8 +181,8 @@ class CardCompiler(Statements):
                 1,
                 0,
             )
-        if any(target is method for method in (*ABOUT_ONE, *ABOUT_TWO)):
-            names = ["self", *(ABOUT_ONE | ABOUT_TWO)[target]]
+        for method in (m for m in (*ABOUT_ONE, *ABOUT_TWO) if m is target):
+            names = ["self", *(ABOUT_ONE | ABOUT_TWO)[method]]
             given = {"relation": NOTHING} | self._by_name(names, args, named or {})
             return self._about_cards(target, [given.get(name) or self.fail() for name in names])
         if (

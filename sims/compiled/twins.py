@@ -37,7 +37,7 @@ def mix(z: int) -> int:
 
 @replaces(streams.blend)
 def blend(so_far: int, number: int) -> int:
-    product = (so_far + number + 1) * MIX1
+    product = (so_far * GAMMA + number + 1) * MIX1
     return product ^ shifted_right(product, 32)
 
 

@@ -280,7 +280,8 @@ class Calls(Operators):
         for name in sorted(callee.code.typed & set(given)) if callee.trusted else ():
             if isinstance(given[name].type, Union):  # so that the answer is known while compiling
                 return self.split(
-                    given[name], lambda one: self._write_out(callee, given | {name: one}, consumer)
+                    given[name],
+                    lambda one, name=name: self._write_out(callee, given | {name: one}, consumer),
                 )
         if len(self.open_calls) > MAX_NESTING or self.out.count > MAX_INSTRUCTIONS:
             raise Unsupported("calls that nest so deeply, or so much code", "Use loops and lists.")

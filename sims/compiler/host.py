@@ -100,7 +100,7 @@ class Image:
         elif isinstance(kind, Static) and Static(obj) == kind:
             return []
         elif isinstance(kind, Member) and type(obj) is kind.cls:
-            return [list(kind.cls).index(obj)]
+            return [list(type(obj)).index(obj)]
         elif isinstance(kind, Tuple) and type(obj) is class_of(kind) is range:
             return [obj.start, obj.stop, obj.step]
         elif (

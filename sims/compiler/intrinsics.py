@@ -363,12 +363,12 @@ def _hashable(c: Calls, value: Value) -> Value:
         if isinstance(kind, Box) and kind.cls is sequences.LongTuple and kind.root.item:
             return any(map(refused, parts(kind.root.item)))
         cls = class_of(kind)
-        if isinstance(kind, Instance) and cls.__hash__ and not is_frozen(cls):
-            if defined(cls, "__eq__") is not ABSENT or compared_fields(cls, "eq"):
-                raise Unsupported(
-                    f"a {cls.__name__}, which can change, as a key",
-                    "Use a frozen dataclass or a tuple.",
-                )
+        can_change = isinstance(kind, Instance) and cls.__hash__ and not is_frozen(cls)
+        if can_change and (defined(cls, "__eq__") is not ABSENT or compared_fields(cls, "eq")):
+            raise Unsupported(
+                f"a {cls.__name__}, which can change, as a key",
+                "Use a frozen dataclass or a tuple.",
+            )
         return cls is not None and cls.__hash__ is None
 
     if any(map(refused, parts(value.type))):

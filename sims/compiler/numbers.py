@@ -59,7 +59,8 @@ def checked(c: Memory, name: str, a: Slot, b: Slot) -> str:
 def arithmetic(c: Memory, name: str, a: Value, b: Value, wraps: bool) -> Value:
     """`name` is that of the function in `operator`. With `wraps`, overflow is not looked for."""
     function: Any = portable.power if name == "pow" else getattr(operator, name)
-    if isinstance(a.slots[0], int) and isinstance(b.slots[0], int):
+    constant = isinstance(a.slots[0], int) and isinstance(b.slots[0], int)
+    if constant and not (wraps and name in _WHOLE and FLOAT not in (a.type, b.type)):
         if name in ("pow", "lshift") and b.type is INT and b.slots[0] > 2000:
             return c.fail()
         with suppress(Unsupported):  # past 64 bits, which only the trials that come here meet

@@ -84,7 +84,7 @@ class _Simplify(ast.NodeTransformer):
             body = [ast.For(part.target, source, body, [])]
         outer = {n.target.id for n in ast.walk(body[0]) if isinstance(n, ast.NamedExpr)}
         arguments = ast.arguments([], [ast.arg(FIRST_ITERABLE)], None, [], [], None, [])
-        made: Any = ast.FunctionDef(GENERATOR, arguments, [ast.Nonlocal(sorted(outer)), *body], [])  # type: ignore[call-overload]
+        made: Any = ast.FunctionDef(GENERATOR, arguments, [ast.Nonlocal(sorted(outer)), *body], [])
         return ast.Call(made, [node.generators[0].iter], [])
 
     def visit_ListComp(self, node: ast.ListComp) -> ast.expr:

@@ -72,7 +72,7 @@ def with_roles(rows: Rows, keys: Mapping[str, Any]) -> tuple[Rows, list[str], li
     }
     cast = []
     for row in rows:
-        card = {}
+        card: dict[str, Any] = {}
         for column, value in row.items():
             card |= {role: value for role, source in chosen.items() if source == column}
             card |= {kept[column]: value} if column in kept else {}

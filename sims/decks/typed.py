@@ -32,7 +32,7 @@ def is_typed_list(text: str) -> bool:
 
 
 def typed_records(path: Path, text: str) -> Records:
-    found, lines, section = Records(), _lines(text), {}
+    found, lines, section = Records(), _lines(text), dict[str, str]()
     starts = {n for n, _ in lines} - {n + 1 for n, _ in lines}
     counted = {n for n, line in lines if _counted(line)}
     for n, line in lines:

@@ -25,8 +25,8 @@ class _PlainWalk(walk.Walk):
         set_order.uses.clear()
         super().play_leaf()
         leaf = list(self.leaf)
-        for set_order.backwards in [{place} for place in set_order.uses]:
-            (file, line), *_ = set_order.backwards
+        for file, line in list(set_order.uses):
+            set_order.backwards = {(file, line)}
             try:
                 self._run()
             finally:

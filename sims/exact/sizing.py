@@ -52,6 +52,8 @@ class _Probe(Walk):
     def end_set(self) -> None:
         self.in_set = False
 
+    side: int | None
+
     def leaves(self, side: int | None = None) -> float:
         for part in (self.choices, self.counts, self.lows, self.steps):
             part.clear()
@@ -70,7 +72,8 @@ def _sets(counts: tuple[int, ...], size: int) -> int:
 
 def tree_size(cell: Cell, most: float = 1e300, probes: int = PROBES) -> float:
     """Infinite past `most`. Raises Mistake if the tree has no end, or `symbol` is wrong."""
-    probe, sizes = _Probe(replace(cell, units=1), most), []
+    probe = _Probe(replace(cell, units=1), most)
+    sizes: list[float] = []
     with redirect_stdout(StringIO()):
         try:
             while len(sizes) < probes:

@@ -93,7 +93,7 @@ class SeatedTable(GuidedTable):
         line = f"Player {seat + 1} chooses {names[pick]}"
         if self._humans:
             self.tell_news()
-            hidden = secret and not self._humans == 1 << seat
+            hidden = secret and self._humans != 1 << seat
             self._say(f"Player {seat + 1} chooses in secret" if hidden else line)
         if advice:
             tried = [

@@ -28,7 +28,7 @@ def plan_of(game, deck, trials, **changes):
 
 @pytest.mark.parametrize("game", built_in_games())
 def test_the_last_picture_is_that_of_the_command_shown(game):
-    plan = plan_of(game, "new_deck" if game == "triads" else "standard", 5000)
+    plan = plan_of(game, "new_deck" if game in ("triads", "bounty") else "standard", 5000)
     with quick_session(plan) as session:
         *_, study = refine(session, plan, Event())
     cell = study.cells[0]

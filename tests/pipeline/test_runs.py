@@ -22,7 +22,9 @@ def test_what_mlflow_keeps(cli, store):
     found = cli("run", "game=war", "deck.jokers=0,2", "trials=3000", "--json").json
     client = store.client
     parent = client.get_run(found["run_id"])
-    assert (parent.info.run_name, parent.info.status) == ("war by deck.jokers", "FINISHED")
+    assert (
+        parent.info.run_name.startswith("war by deck.jokers ") and parent.info.status == "FINISHED"
+    )
     assert parent.data.tags["cardlab.digest"] == found["digest"]
     assert "workflowType=machine_learning" in found["link"]
     cell = found["cells"][1]

@@ -125,7 +125,8 @@ def test_dice_and_cards_against_icepool(folder):
     body = "out.n = sum(sorted(table.roll(6) for _ in range(4))[1:]) + 20 * table.chance(0.1)"
     tenth = icepool.Die({0: 9, 20: 1})
     assert fractions(game(folder, "n=Count()", body)) == of_die(icepool.d6.highest(4, 3) + tenth)
-    body = "stock = table.deck()\nburnt = [stock.draw() for _ in range(20)]\nout.n = sum(c.rank for c in stock.deal(4, 3)[2])"
+    body = "stock = table.deck()\nburnt = [stock.draw() for _ in range(20)]\n"
+    body += "out.n = sum(c.rank for c in stock.deal(4, 3)[2])"
     words = game(folder, "n=Count()", body, "def symbol(face, rules): return face.rank")
     assert fractions(words) == of_die(icepool.Deck(range(1, 14), times=4).deal(3).sum())
 
@@ -174,7 +175,8 @@ def test_any_chunks_and_plain_python_give_the_same_counts(folder):
     words = game(
         folder,
         "n=Count()",
-        "s = table.deck()\nout.n = sum(c.rank for c in s.draw_set(2)) * table.roll(3) + 3 ** (45 * (s.top.rank == 1)) % 5",
+        "s = table.deck()\nout.n = sum(c.rank for c in s.draw_set(2)) * table.roll(3)"
+        " + 3 ** (45 * (s.top.rank == 1)) % 5",
     )
     point = point_of(f"{words} deck.ranks=3 method=exact")
     cuts = [0, 1, 2, point.trials // 3, point.trials - 1, point.trials]

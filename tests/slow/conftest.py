@@ -1,3 +1,4 @@
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -51,3 +52,15 @@ def long_run():
         check=check,
         under_way=lambda: until(lambda: list(Path().glob("cardlab-checkpoints/*/*.gz"))),
     )
+
+
+@pytest.fixture
+def other_code(tmp_path_factory):
+    """The environment of a machine with another cardlab."""
+    root, tree = tmp_path_factory.mktemp("other"), Path(__file__).parents[2]
+    for name in ("package", "conf", "experiments", "pipeline", "sims"):
+        place = root / "cardlab" / name.replace("package", "")
+        shutil.copytree(tree / name, place, ignore=shutil.ignore_patterns("__pycache__"))
+    with (root / "cardlab/sims/streams.py").open("a") as file:
+        file.write("GAMMA += 2\n")
+    return {"PYTHONPATH": str(root)}

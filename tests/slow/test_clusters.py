@@ -1,14 +1,11 @@
 """Stock `dask scheduler` and `dask worker` processes, which share no folder with the driver."""
 
 import os
-import shutil
-from pathlib import Path
+import signal
 
 import pytest
 from helpers import played
 from processes import LOOPBACK, free_port
-
-import cardlab
 
 LOCAL = ["--host", LOOPBACK, "--dashboard-address", f"{LOOPBACK}:0"]
 
@@ -32,20 +29,6 @@ class Cluster:
 @pytest.fixture
 def cluster(start, store, tmp_path_factory):
     return Cluster(start, tmp_path_factory.mktemp("cluster"))
-
-
-@pytest.fixture
-def other_code(tmp_path_factory):
-    """The environment of a machine with another cardlab."""
-    root = tmp_path_factory.mktemp("other")
-    shutil.copytree(
-        Path(cardlab.__file__).parent,
-        root / "cardlab",
-        ignore=shutil.ignore_patterns("__pycache__"),
-    )
-    with (root / "cardlab/sims/streams.py").open("a") as file:
-        file.write("GAMMA += 2\n")
-    return {"PYTHONPATH": str(root)}
 
 
 def test_a_users_game_and_deck_travel_to_workers(start, cluster, cli, folder):
@@ -164,3 +147,13 @@ def test_slurm_with_a_stand_in_for_sbatch(start, store, tmp_path_factory):
     ).json
     assert found["cells"][0]["digest"] == played("game=ride_the_bus").digest
     assert ["#SBATCH -p short" in job.read_text() for job in tools.glob("job*")] == [True, True]
+
+
+def test_a_frozen_worker_is_named_and_its_chunks_are_played_elsewhere(start, cluster, long_run):
+    frozen = cluster.worker("--name", "icy")
+    cluster.worker()
+    process = start(*long_run.words, *cluster.keys)
+    process.says("Dask dashboard")
+    os.killpg(frozen.popen.pid, signal.SIGSTOP)
+    process.says("icy .* does not answer")
+    long_run.check(process)

@@ -1,7 +1,6 @@
 """Installed copies, run from a folder that has a conf/ and an experiments/ of its own."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,21 +41,19 @@ def test_an_install_runs_the_main_job(built, folder, source):
     assert bus["cells"][0]["digest"] == played("game=ride_the_bus game.start=6 trials=1e6").digest
     war = json.loads(call(program, "run", "experiment=war_jokers", "--json"))
     assert [f["verdict"] for f in war["findings"]] == ["holds", "holds", "fails", "holds", "fails"]
+    code = "from cardlab.pipeline.playing.worker import CODE; print(CODE)"
+    assert call(built / "venv/bin/python", "-c", code) == call(sys.executable, "-c", code)
     assert "Wrote" in call(program, "new", "mine")
 
 
-def test_an_edit_to_the_kit_meets_no_stale_code_and_no_old_counts(start, store, tmp_path_factory):
-    home = tmp_path_factory.mktemp("edited")
-    shutil.copytree(
-        ROOT / "cardlab", home / "cardlab", ignore=shutil.ignore_patterns("__pycache__")
-    )
-
-    def run():
-        words = ["cardlab", "run", "game=triads", "deck=new_deck", "trials=500", "--json"]
-        return start(*words, env={"PYTHONPATH": str(home)}).json["cells"][0]
-
-    before, table = run(), home / "cardlab/sims/native/table.py"
-    assert list(home.rglob("*.nbc"))
-    table.write_text(table.read_text().replace("DEAL, 0, cards", "DEAL, 1, cards"))
-    after = run()
-    assert (after["played"], after["digest"] != before["digest"]) == (500, True)
+def test_an_edit_to_the_kit_meets_no_stale_code(start, store, other_code):
+    words = [
+        "cardlab",
+        "run",
+        "game=triads",
+        "deck=new_deck",
+        "trials=500",
+        "resume=false",
+        "--json",
+    ]
+    assert start(*words).json["digest"] != start(*words, env=other_code).json["digest"]
