@@ -30,6 +30,7 @@ CLAIMS = (
     "Jokers bring the points closer to the line.",
 )
 FEWEST_GAMES = 30  # below this the intervals are not to be believed
+FEWEST_FOR_BEND = 1000  # nor that of the bend, which a few long games decide
 STRAIGHT = 0.01  # a curve that adds less than this share to the line's rise counts as straight
 POWER = 2.8  # standard errors between 0 and an effect that is found four times in five
 
@@ -126,7 +127,9 @@ class Question:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         bend, slope, length, r_squared, distance = self.estimates
-        straight = bend.between(-STRAIGHT, STRAIGHT)
+        straight = (
+            bend.between(-STRAIGHT, STRAIGHT) if not 0 < bend.n < FEWEST_FOR_BEND else "undecided"
+        )
         rising = self.lines[2].get("slope").between(0)
         return [
             straight if rising == "holds" else rising,

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardlab import BadInput, CellResult, Estimate, Finding, Plot, Sheet, Study
+from cardlab import Answer, BadInput, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import average
 from cardlab.pipeline.analysis.findings import UNKNOWN
 from cardlab.pipeline.config.plan import labels_of
 from cardlab.pipeline.views import charts
+from cardlab.pipeline.views.answers import plainly
 from cardlab.pipeline.views.style import COLOURS, GREY, MARKERS, clipped
 from cardlab.sims.game import built_in
 from cardlab.sims.making import make_cell
@@ -64,9 +65,26 @@ def _first_seat(cell: CellResult, players: int) -> Estimate:
     return Estimate(mean - 1 / players, se, cell.trials)
 
 
+def _searches(cell: CellResult) -> bool:
+    return bool(cell.params.get("bots", "random") != "random")
+
+
+def search_gains(study: Study, tables: list[Seating]) -> dict[str, Estimate]:
+    """By deck, what the first seat gains in wins when it searches and the other plays at random."""
+    plain = {table.deck: table.cell for table in tables if table.players == 2}
+    return {
+        deck: cell.probability("winner", "p1") - plain[deck].probability("winner", "p1")
+        for cell in study.cells
+        if _searches(cell)
+        and cell.variables["players"] == 2
+        and (deck := cell.params["deck"]) in plain
+    }
+
+
 def tables_of(study: Study) -> list[Seating]:
-    shed = [cell for cell in study.cells if "blocked" in cell.columns]
-    others = [a for a in study.axes if a not in ("game", "deck", "game.players", "game.strategy")]
+    shed = [cell for cell in study.cells if "blocked" in cell.columns and not _searches(cell)]
+    own = ("game", "deck", "game.players", "game.strategy", "bots")
+    others = [axis for axis in study.axes if axis not in own]
     names = labels_of([cell.params for cell in shed], ["deck", *others])
     placed = {
         (name, c.variables["players"], str(c.variables["strategy"])): c
@@ -153,15 +171,26 @@ def _student(fit: Any, level: float) -> float:
     return float(stdtrit(fit.df_resid, 1 - level / 2))
 
 
-def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     tables = tables_of(study)
     decks = Decks(tables)
     if {NEW, OLD} <= set(decks.connection):
+        new, old = (plainly(decks.values["turns"][deck]) for deck in (NEW, OLD))
+        yield Answer(f"Shed lasts {new} turns with the new deck, and {old} with the standard one.")
         yield from against_standard(decks)
     yield from by_connection(decks)
     triads = [cell for cell in study.cells if cell.params["game"] == "triads"]
     if triads and tables:
         yield only_here(triads, tables)
+    if {NEW, OLD} <= set(gains := search_gains(study, tables)):
+        more = gains[NEW] - gains[OLD]
+        yield Finding(
+            "A searching player gains more with the new deck than with the standard one.",
+            more.between(0),
+            f"It wins {gains[NEW].scaled(100)} points more often than a random player with the new "
+            f"deck, and {gains[OLD].scaled(100)} with the standard one.",
+            more,
+        )
     if tables:
         caption = "Shed with random play, by deck and number of players, with 95% intervals."
         size = (11, 1.4 + 0.42 * min(len(decks.connection), 30))

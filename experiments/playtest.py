@@ -78,13 +78,14 @@ def _amount(test: Playtest, estimate: Estimate) -> str:
 def _sentences(test: Playtest) -> Iterator[str]:
     found = test.measures
     if test.advantages:
-        seat, edge = max(enumerate(test.advantages), key=lambda pair: abs(pair[1].value))
+        seat, edge = max(enumerate(test.advantages), key=lambda pair: abs(pair[1].value + 1e-9))
         most = 100 * max(max(e.high, -e.low) for e in test.advantages)
         if is_clear(edge, len(test.advantages)) and abs(edge.value) > FAIR / 2:
             how = "often" if edge.value > 0 else "seldom"
             yield f"The {SEATS[seat]} seat wins {100 * abs(edge.value):.1f} points too {how}."
         elif math.isfinite(most):
-            yield f"The seats are fair, to within {most:.1f} points."
+            claim = "The seats are fair" if most < 5 else "No seat has a clear edge"
+            yield f"{claim}, to within {most:.1f} points."
     if "stalemates" in found and found["stalemates"].value:
         yield f"{100 * found['stalemates'].value:.2g}% of games never end."
     if skill := found.get("skill") or found.get("skill_in_points"):

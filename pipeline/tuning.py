@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.pipeline.analysis.findings import finite
-from cardlab.pipeline.analysis.wanted import Standing
+from cardlab.pipeline.analysis.wanted import MISSED, Standing
 from cardlab.pipeline.config import playtesting
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.config.plan import Plan, Point, label_of, study_source
@@ -27,7 +27,7 @@ from cardlab.sims.errors import BadInput, Failure
 
 BATCH, FINALISTS, GROWTH, FIRST_GAMES = 12, 3, 4, 250
 HOPE = 2.5  # a setting stays in while it could be the best, were it this many errors better
-MOST_GAMES, SEARCHED_GAMES = 2_000_000, 4  # for a setting: outright, and times a run's default
+MOST_GAMES = 2_000_000  # for a setting; where players search, twice the default of a run
 Setting = tuple[int, ...]
 
 
@@ -37,6 +37,7 @@ class Candidate:
     ceiling: int
     games: int = 0
     standing: Standing | None = None
+    enough: dict[Cell, int] = field(default_factory=dict)
 
     def loss(self, errors: float = 0) -> float:
         return self.standing.loss(errors) if self.standing else math.inf
@@ -79,19 +80,22 @@ class Search:
             cells.append(playtesting.among_equals(point.cell))
         elif len(needs) < len(self.wants):
             cells.append(point.cell)
-        searched = [SEARCHED_GAMES * affordable_trials(cell) for cell in cells if cell.searches]
+        searched = [2 * affordable_trials(cell) for cell in cells if cell.searches]
         given = self.space.grid.sets("trials")
         return Candidate(cells, point.trials if given else max(searched, default=MOST_GAMES))
 
     def _points(self, candidate: Candidate, games: int) -> list[Point]:
-        """A match plays a game for each seat."""
-        return [Point(cell, max(2, games // len(cell.turns) ** 2)) for cell in candidate.cells]
+        """A match plays a game for each seat, and no more games once its want is clearly met."""
+        budgets = {cell: min(games, candidate.enough.get(cell, games)) for cell in candidate.cells}
+        return [Point(cell, max(2, n // len(cell.turns) ** 2)) for cell, n in budgets.items()]
 
     def _play_more(self, session: Session, candidates: Sequence[Candidate]) -> None:
         for one in candidates:
             one.games = min(one.ceiling, one.games * GROWTH or FIRST_GAMES)
         wanted = [self._points(one, one.games) for one in candidates]
         every = list(ready([p for points in wanted for p in points], self._say_once).values())
+        if sum(point.trials * point.cell.simulations for point in every) > 200_000:
+            self._tell_user(f"Playing {len(candidates)} of them {candidates[0].games:,} times.")
         results = iter(session.play(every))
         self.games += sum(point.trials * len(point.cell.turns) for point in every)
         for one, points in zip(candidates, wanted, strict=True):
@@ -100,12 +104,20 @@ class Search:
                 setting = next(s for s, candidate in self.tried.items() if candidate is one)
                 raise Failure(f"{self.label(setting)} failed in {error['message']}")
             one.standing = Standing.of(self.wants, cells)
+            for cell in (cell for cell in one.cells if cell.guest and cell not in one.enough):
+                match = (cell.guest and cell.guest.written, cell.bots.written)
+                own = [want for want in self.wants if MEASURES.get(want.name) == match]
+                if (
+                    not any(w.direction for w in own)
+                    and Standing(own, one.standing.found).miss(2 * HOPE) <= 0
+                ):
+                    one.enough[cell] = GROWTH * one.games
 
-    def _race(self, session: Session, racing: Sequence[Candidate]) -> None:
-        """The most hopeful third goes on to more games, until the best is well known."""
+    def _race(self, session: Session, racing: Sequence[Candidate], worst: float = MISSED) -> None:
+        """The most hopeful third goes on to more games, until the best is well known or past hope."""
         while racing:
             self._play_more(session, racing)
-            bar = min(one.loss(HOPE) for one in self.tried.values())
+            bar = min(worst, *(one.loss(HOPE) for one in self.tried.values()))
             hopeful = [one for one in racing if not one.known and one.loss(-HOPE) <= bar]
             racing = sorted(hopeful, key=Candidate.loss)[: -(-len(racing) // 3)]
 
@@ -147,7 +159,8 @@ class Search:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._say_once = cache(progress.say)
+        self._say_once, self._tell_user = cache(progress.say), progress.tell
+        progress.tell(f"Searching {self.space.size:,} settings, {BATCH} at a time.")
         seed = self.keys["seed"] % 2**32
         sampler = optuna.samplers.TPESampler(
             seed=seed, n_startup_trials=2 * BATCH, multivariate=True
@@ -170,7 +183,7 @@ class Search:
                 hopeful = sorted(
                     (c for c in self.tried.values() if not c.known), key=lambda c: c.loss(-1)
                 )
-                self._race(session, hopeful[:BATCH])
+                self._race(session, hopeful[:FINALISTS], math.inf)
         return self._plan()
 
     def _tell(self, study: Any, asked: Sequence[Any], batch: Sequence[Setting]) -> None:
@@ -231,7 +244,7 @@ class Search:
             search={
                 "wants": texts,
                 "games": self.games,
-                "space": math.prod(len(step[0].values) for step in self.space.axes),
+                "space": self.space.size,
                 "refused": [len(self.refused), next(iter(self.refused.values()), "")],
                 "finalists": finalists,
                 "history": history,

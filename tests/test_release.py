@@ -1,8 +1,10 @@
-"""What every later release must keep: the digests, and the files of format 1. Never edit these.
+"""What every later release must keep: the digests, and the stored files. Never edit these.
 
 CI runs this file on Python 3.11 and 3.13, and on Numba's generic processor.
 """
 
+import gzip
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -14,10 +16,13 @@ from mlflow.store.db.utils import _upgrade_db
 from sqlalchemy import create_engine
 
 import cardlab
+from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.playing.checkpoints import read_tally
 from cardlab.sims.game import built_in_games
+from cardlab.sims.tally import Tally
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"
+FORMAT_2 = FORMAT_1.with_name("format2")
 STORED = "7190a7b3395042790ec11ae9b78944fa67fe1ee8d1ad4e8265f1668f49c8f198"
 PINNED = {
     "game=ride_the_bus game.start=13": "d995e1cb37fd8489",
@@ -34,6 +39,12 @@ PINNED = {
     "game=shed game.players=3 game.strategy=[keep_options,random]": "affa4200ec5f94d6",
     "game=shed deck=new_deck": "2312d606750f32f1",
     "game=triads deck=new_deck": "8cc34cd1d3db498f",
+    "game=oh_hell": "54b8ec0e32be0292",
+    "game=crazy_eights bots=[long_suit,random]": "e7a761b1dd2bc3ce",
+    "game=blackjack bots=threshold": "e75ebc8b7dd0afaa",
+    "game=poker_hands": "4437a8907cc9c733",
+    "game=bounty deck=new_deck": "ee7dec93663c3e8d",
+    "game=war deck.count.K=2": "7f4f79b7d8c60112",
 }
 
 
@@ -83,3 +94,21 @@ def test_a_checkpoint_of_format_1_opens_and_equals_fresh_counts(old_store, cli):
     assert cli("run", *words.split(), "--json").json["cells"][0]["played"] == 10
     saved = read_tally(Path(listed["file"]))
     assert (saved.digest, saved.records) == (fresh.digest, fresh.tally.records)
+
+
+@pytest.mark.parametrize("run", ["paired", "tune", "playtest"])
+def test_a_run_of_format_2_opens_and_reproduces(store, cli, run):
+    stored = json.loads((FORMAT_2 / run / "result.json").read_text("utf-8"))
+    tallies = json.loads(gzip.decompress((FORMAT_2 / run / "tallies.json.gz").read_bytes()))
+    for cell, tally in zip(stored["cells"], tallies["tallies"], strict=True):
+        assert CellResult.from_json(cell, Tally.from_json(tally)).outcomes == cell["outcomes"]
+    again = cli("reproduce", FORMAT_2 / run / "config.yaml", "--json").json
+    assert again["reproduced"] and again["digest"] == stored["digest"]
+
+
+def test_a_checkpoint_of_format_2_is_resumed(store, cli, folder):
+    shutil.copytree(FORMAT_2 / "cardlab-checkpoints", folder / "cardlab-checkpoints")
+    words = "game=blackjack bots=threshold game.stand=15,16 deck.count.K=2 paired=true trials=250"
+    found = cli("run", *words.split(), "--json").json
+    assert [cell["played"] for cell in found["cells"]] == [50, 50]
+    assert found["differences"][0]["n"] == 250

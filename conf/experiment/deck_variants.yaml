@@ -13,5 +13,6 @@ grid:
   game.strategy: [random, [keep_options, random]]
 also:
   - {game: triads, deck: new_deck, deck.copies: [1, 2, 3, 4, 5], method: exact}
+  - {game: shed, deck: [standard, new_deck], bots: [[mcts:100, random]], trials: 4000}
 fits:
-  - {formula: turns ~ connection, by: [players, strategy]}
+  - {formula: turns ~ connection, by: [players, strategy, bots]}

@@ -9,6 +9,7 @@ from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
 from cardlab.pipeline.analysis.measures import Playtest
 from cardlab.pipeline.config.wants import Want
 
+MISSED = 100.0  # a loss above this is that of a setting which misses a want
 SHARP = 5  # standard errors in a want's unit, at which a setting is well enough known
 
 
@@ -50,7 +51,7 @@ class Standing:
         """
         miss, aims = self.miss(errors), [want for want in self.wants if want.direction]
         if miss > 0 or not aims:
-            return round(math.asinh(miss) + 100 * (miss > 0), 9)
+            return round(math.asinh(miss) + MISSED * (miss > 0), 9)
         reached = (w.direction * self.found[w.name].value - errors * self._error(w) for w in aims)
         return round(-sum(map(math.asinh, reached)), 9)
 

@@ -171,10 +171,11 @@ def do_reproduce(args: Namespace, output: Output) -> int:
     print_study(study, store)
     differences = list(_differences(config, study))
     print(*differences[:40] or [f"Reproduced: every digest equals that of {source}."], sep="\n")
-    verdict = {
+    verdict: dict[str, Any] = {
         "reproduced": not differences,
         "stored_digest": config["digest"],
         "differences": differences,
     }
+    verdict["paired_differences"] = [difference.to_json() for difference in study.differences]
     output.json(study.to_json() | verdict | {"link": study.link})
     return 1 if differences else 0

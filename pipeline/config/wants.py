@@ -134,6 +134,10 @@ class Space:
             return any(f"{key}=0.5" in line and "whole" in line for line in str(fault).split("\n"))
         return False
 
+    @property
+    def size(self) -> int:
+        return math.prod(len(step[0].values) for step in self.axes)
+
     def values(self, positions: Sequence[int]) -> Mapping[str, Any]:
         return {
             s.key: s.values[n] for step, n in zip(self.axes, positions, strict=True) for s in step

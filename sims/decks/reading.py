@@ -123,6 +123,8 @@ def _read(path: Path, given: str, _version: object) -> tuple[dict[str, Any], lis
     rows, said, doubts = roles.with_roles(records.rows, keys)
     cards = clean_cards(rows, records.places)
     tags = others.get("tags", sorted({*map(str.casefold, tags), *roles.tag_columns(cards)}))
+    blank = [p for row, p in zip(rows, records.places, strict=True) if row.get("count") == ""]
+    doubts += [f"{place} has no number of copies, and counts as 1." for place in blank[:5]]
     size = sum(card.get("count", 1) for card in cards)
     different = {repr({**card, "count": 1}) for card in cards if card.get("count", 1)}
     for what, columns in (("numbers", roles.number_columns(cards)), ("tags", tags)):

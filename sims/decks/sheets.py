@@ -73,12 +73,17 @@ def workbook_rows(path: Path, sheet: str | None) -> tuple[list[Row], list[str]]:
     if not named:
         fix = nearest(sheet, filled) if sheet and filled else "Add the cards."
         raise BadInput(f"{path} has no sheet {f'{sheet!r} ' if sheet else ''}with cards. {fix}")
+    named.sort(key=lambda name: not _has_header(sheets[name].to_python(nrows=10)))
     chosen = sheets[named[0]]
     if chosen.total_height * chosen.total_width > MAX_VALUES:
         raise BadInput(f"{path} has more than {MAX_VALUES:,} cells, which is the limit.")
     rows = [[tidy(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False)]
     doubt = f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
     return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] * (len(named) > 1)
+
+
+def _has_header(rows: list[list[Any]]) -> bool:
+    return any(KNOWN & set(map(column_name, row)) for row in rows)
 
 
 def table_records(path: Path, rows: list[Row], keys: Mapping[str, Any]) -> Records:

@@ -40,7 +40,7 @@ def test_a_paired_run_is_sharper_and_reproduces(store, cli):
     gap, cell = found["differences"][0], found["cells"][1]
     assert (gap["outcome"], gap["baseline"], gap["n"]) == ("payoff", "stand=15", cell["trials"])
     assert gap["se"] < min(0.0052, cell["outcomes"]["payoff"]["se"] * 2**0.5 / 2)
-    assert cli("reproduce", "last", "--json").json["differences"] == found["differences"]
+    assert cli("reproduce", "last", "--json").json["paired_differences"] == found["differences"]
 
 
 @pytest.mark.slow
@@ -89,7 +89,7 @@ def test_tuning_meets_a_want_on_any_cluster(store, cli):
 
 def test_wants_that_cannot_be_met_or_read(folder, cli):
     words = ["game=ride_the_bus", "game.start=3,6,9"]
-    study = cardlab.tune(words, want=["dealt>=19", "emptied<=0.0001"], log=False)
+    study = cardlab.tune(words, want=["dealt>=19", "turned<=5"], log=False)
     assert not study.extras["met"] and "No setting met" in study.answer
     assert cardlab.tune(words, want="dealt=max", log=False).extras["best"]["params"] == {
         "game.start": 9

@@ -31,7 +31,7 @@ def test_a_rare_event_is_not_separation(folder):
     rare = game(
         folder,
         "x=Count(), y=YesNo()",
-        "out.x = table.pick(2)\nout.y = table.chance(2.0**-30 * (1 + out.x))",
+        "out.x = table.pick(2)\nout.y = table.pick(2) <= out.x and all(table.coin() for _ in range(29))",
     )
     (fit,) = played([rare, "method=exact", "fits=y == 1 ~ x"]).fits
     assert fit.terms["x"].value == pytest.approx(np.log(2), rel=1e-6)

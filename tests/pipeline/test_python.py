@@ -39,6 +39,7 @@ def test_a_callers_client_is_used_and_left_open_even_inside_an_event_loop(folder
     assert not list(folder.iterdir())
 
 
+@pytest.mark.slow
 def test_the_callers_state_is_left_alone(store):
     script = """
 import logging, os, signal, warnings

@@ -96,7 +96,7 @@ def test_where_a_cell_stops_does_not_depend_on_the_cluster_or_on_checkpoints(fol
 
 
 def test_the_ceiling_is_reported_and_an_unseen_event_stops_nothing(folder):
-    study = run("game.start=11,13 precision.outcome=emptied precision.absolute=0.02 trials=50_000")
+    study = run("game.start=11,13 precision.outcome=emptied precision.relative=5% trials=50_000")
     never, often = study.cells
     assert (never.trials, never.precision["reached"]) == (50_000, False)
     assert often.trials < 5000 and often.precision["reached"]

@@ -8,9 +8,16 @@ from cardlab.pipeline.config.compose import Files
 from cardlab.sims.decks.build import build_deck
 
 SMALLER = {"deck_variants": ["game.players=2"], "war_rules": ["game.short_war=lose"]}
+SMALLER["new_game"] = ["playtest=0.01"]
 
 
-@pytest.mark.parametrize("experiment", Files().options("experiment"))
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name in ("deck_variants", "new_game")))
+        for name in Files().options("experiment")
+    ],
+)
 def test_every_experiment(cli, store, experiment):
     words = [f"experiment={experiment}", "trials=300", *SMALLER.get(experiment, [])]
     found = cli("run", *words, "--json").json
@@ -63,9 +70,10 @@ def test_the_formulas_of_deck_sizes_equal_counting(design):
         assert Design.of(deck.keys).connection(relation) == pytest.approx(deck.connection(relation))
 
 
+@pytest.mark.slow
 def test_deck_variants_compares_the_new_deck_with_the_standard_one():
     findings = cardlab.run(
         "experiment=deck_variants", "game.players=2", "trials=3000", log=False
     ).findings
     assert findings[0].claim == "With the new deck in place of the standard one, Shed is shorter."
-    assert (findings[0].verdict, findings[-1].verdict, len(findings)) == ("fails", "holds", 12)
+    assert (findings[0].verdict, findings[11].verdict, len(findings)) == ("fails", "holds", 13)

@@ -25,6 +25,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NATURAL)
 def test_a_natural_game_is_compiled_whole_and_equals_plain(name):
     deck = f"deck={GAMES}/natural/forest.csv" if name == "lands" else ""

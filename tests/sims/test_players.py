@@ -3,9 +3,11 @@
 import io
 
 import pytest
-from helpers import GAMES, game, near, played
+from helpers import GAMES, cell_of, game, near, played
 
 from cardlab import BadInput
+from cardlab.sims.table import Table
+from cardlab.sims.trial import play_at
 
 RIDDLES = f"game={GAMES}/riddles.py deck.ranks=2 trials=600"
 ORACLES = f"game={GAMES}/small_oracles.py"
@@ -13,6 +15,7 @@ BLIND = (
     "hidden_card in_a_variable worked_out coming_die secret_choice picked_blind forgets_a_shuffle"
 )
 SURE = "remembers counts_cards deduces_a_void after_a_reshuffle open_choice revealed_secret"
+pytestmark = pytest.mark.slow  # each game's search takes some seconds to compile
 
 
 @pytest.mark.parametrize("bot", ["mcts:40", "flat:40"])
@@ -172,3 +175,35 @@ def test_a_human_sees_only_their_own_cards_and_survives_a_slip(cli, monkeypatch)
     monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
     result = cli(*words)
     assert result.status == 0 and "left unfinished" in result.out
+
+
+def test_oh_hell_move_for_move_against_openspiel():
+    import pyspiel
+
+    rules = {"players": 3, "num_suits": 4, "num_cards_per_suit": 13, "num_tricks_fixed": 5}
+    theirs, cell = pyspiel.load_game("oh_hell", rules), cell_of("game=oh_hell")
+
+    def action(option):
+        if isinstance(option, int):
+            return 52 + option
+        return (option.rank - 2) % 13 * 4 + "cdsh".index(option.suit[0])
+
+    class Following(Table):
+        def deck(self):
+            stock = super().deck()
+            for move in (5, 2, *map(action, stock[:16])):  # tricks, dealer, hands and trump
+                state.apply_action(move)
+            return stock
+
+        def choose(self, seat, options):
+            assert (state.current_player(), state.legal_actions()) == (
+                seat,
+                sorted(map(action, options)),
+            )
+            state.apply_action(action(pick := super().choose(seat, options)))
+            return pick
+
+    for trial in range(300):
+        state, table = theirs.new_initial_state(), Following(cell, trial)
+        play_at(table, trial)
+        assert state.is_terminal() and state.returns() == table._scores

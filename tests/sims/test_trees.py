@@ -47,6 +47,7 @@ def test_seven_card_poker(cli, store):
     ]
 
 
+@pytest.mark.slow
 def test_bridge(folder):
     top = "from collections import Counter\ndef symbol(face, rules): return face.attributes['suit']"
     body = "out.n = sorted(Counter(c.suit for c in table.deck().draw_set(13)).values()) == [2, 3, 4, 4]"
@@ -66,6 +67,7 @@ def test_bridge(folder):
     assert sum((int(n) - 10) ** 2 * p for n, p in points.items()) == Fraction(290, 17)
 
 
+@pytest.mark.slow
 def test_the_dealers_busts_from_a_real_shoe(folder):
     body = """
         shoe, hard, ace = table.deck(), 0, False
@@ -155,6 +157,7 @@ STEPS = [
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_generated_games_agree_with_sampling(folder, seed):
     rng = random.Random(seed)
     cases = ["; ".join(s for s in rng.choices(STEPS[:-1], k=7)) for _ in range(4)]
