@@ -43,7 +43,7 @@ PINNED = {
     "game=crazy_eights bots=[long_suit,random]": "e7a761b1dd2bc3ce",
     "game=blackjack bots=threshold": "e75ebc8b7dd0afaa",
     "game=poker_hands": "4437a8907cc9c733",
-    "game=bounty deck=new_deck": "ee7dec93663c3e8d",
+    "game=bounty deck=new_deck": "21a3494e8eb314a6",
     "game=war deck.count.K=2": "7f4f79b7d8c60112",
 }
 

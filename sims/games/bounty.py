@@ -3,10 +3,10 @@
 from cardlab.kit import Card, Count, Deck, Outcomes, Rules, Table, Whole
 
 OPTIONS = {
-    "hand": Whole(7, 2, 15, "Characteristic cards dealt to each player"),
+    "hand": Whole(5, 2, 15, "Characteristic cards dealt to each player"),
     "row": Whole(5, 1, 9, "Complete cards on offer"),
     "trait": Whole(1, 0, 5, "points for each pair of one's prizes that share a colour"),
-    "head_start": Whole(0, 0, 20, "points that the second player starts with"),
+    "head_start": Whole(1, 0, 20, "points that the second player starts with"),
 }
 OUTCOMES = {"prizes": Count("prizes claimed")}
 TRAITS = ("pattern", "colour", "shape")
