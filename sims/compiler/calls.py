@@ -281,7 +281,7 @@ class Calls(Operators):
             if isinstance(given[name].type, Union):  # so that the answer is known while compiling
                 return self.split(
                     given[name],
-                    lambda one, name=name: self._write_out(callee, given | {name: one}, consumer),
+                    lambda one: self._write_out(callee, given | {name: one}, consumer),
                 )
         if len(self.open_calls) > MAX_NESTING or self.out.count > MAX_INSTRUCTIONS:
             raise Unsupported("calls that nest so deeply, or so much code", "Use loops and lists.")

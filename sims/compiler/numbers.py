@@ -61,7 +61,7 @@ def arithmetic(c: Memory, name: str, a: Value, b: Value, wraps: bool) -> Value:
     function: Any = portable.power if name == "pow" else getattr(operator, name)
     constant = isinstance(a.slots[0], int) and isinstance(b.slots[0], int)
     if constant and not (wraps and name in _WHOLE and FLOAT not in (a.type, b.type)):
-        if name in ("pow", "lshift") and b.type is INT and b.slots[0] > 2000:
+        if name in ("pow", "lshift") and b.type is INT and int(b.slots[0]) > 2000:
             return c.fail()
         with suppress(Unsupported):  # past 64 bits, which only the trials that come here meet
             return c.pure(function, [a, b])
