@@ -1,4 +1,4 @@
-"""Regressions on tallies. A GLM with frequency weights equals the fit on the raw rows."""
+"""Regressions on tallies. A fit with frequency weights equals the fit on the raw rows."""
 
 from __future__ import annotations
 

@@ -277,12 +277,12 @@ class Calls(Operators):
         consumer: Body | None = None,
         routine: Routine | None = None,
     ) -> Value:
-        for name in sorted(callee.code.typed & set(given)) if callee.trusted else ():
-            if isinstance(given[name].type, Union):  # so that the answer is known while compiling
-                return self.split(
-                    given[name],
-                    lambda one: self._write_out(callee, given | {name: one}, consumer),
-                )
+        typed = sorted(callee.code.typed & set(given)) if callee.trusted else []
+        if mixed := next((name for name in typed if isinstance(given[name].type, Union)), None):
+            # Each type apart, so that the answer is known while compiling.
+            return self.split(
+                given[mixed], lambda one: self._write_out(callee, given | {mixed: one}, consumer)
+            )
         if len(self.open_calls) > MAX_NESTING or self.out.count > MAX_INSTRUCTIONS:
             raise Unsupported("calls that nest so deeply, or so much code", "Use loops and lists.")
         place, returns = self.site(callee.code), self.label()
