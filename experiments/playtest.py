@@ -46,7 +46,9 @@ def analyse(study: Study) -> Iterator[Item]:
     for test in tests:
         yield from _findings(test, f" ({test.label})" * (len(tests) > 1))
     names = list(dict.fromkeys(name for test in tests for name in test.measures))
-    rows = [[n, *(t.measures.get(n) for t in tests), ABOUT.get(n, "")] for n in names]
+    rows = [
+        [n.replace("_", " "), *(t.measures.get(n) for t in tests), ABOUT.get(n, "")] for n in names
+    ]
     games = ", ".join(f"{test.equal.trials:,}" for test in tests if test.equal)
     caption = f"With ± one standard error. Games between equals: {games}. The JSON has each n."
     yield Sheet("measures", caption, ["measure", *(t.label for t in tests), "meaning"], rows)
