@@ -96,7 +96,9 @@ def test_a_checkpoint_of_format_1_opens_and_equals_fresh_counts(old_store, cli):
     assert (saved.digest, saved.records) == (fresh.digest, fresh.tally.records)
 
 
-@pytest.mark.parametrize("run", ["paired", "tune", "playtest"])
+@pytest.mark.parametrize(
+    "run", ["paired", "tune", pytest.param("playtest", marks=pytest.mark.slow)]
+)
 def test_a_run_of_format_2_opens_and_reproduces(store, cli, run):
     stored = json.loads((FORMAT_2 / run / "result.json").read_text("utf-8"))
     tallies = json.loads(gzip.decompress((FORMAT_2 / run / "tallies.json.gz").read_bytes()))

@@ -39,6 +39,7 @@ def test_a_natural_game_is_compiled_whole_and_equals_plain(name):
         assert near(result.mean(outcome), mean, se)
 
 
+@pytest.mark.slow
 def test_random_programs_equal_plain_python():
     found = sum((programs.compare(seed, 12) for seed in range(8)), Counter())
     assert found["programs"] >= 7 and found["equal"] > 60

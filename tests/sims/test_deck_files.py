@@ -101,10 +101,8 @@ def test_copies_and_numbers_are_axes_of_a_fit(cli, folder):
         c["params"]["deck.count.Dark Forest"]: c["outcomes"]["dark"] for c in done.json["cells"]
     }
     assert {n: one["mean"] for n, one in found.items()} == pytest.approx({6: 0.1, 12: 0.2, 30: 0.5})
-    assert deck_of(f"deck={DECKS / 'paragraphs.csv'}", "deck.cost.Smith=7").columns["cost"] == [
-        7,
-        1,
-    ]
+    dearer = deck_of(f"deck={DECKS / 'list.yaml'}", "deck.level.Scout=7")
+    assert dearer.columns["level"] == [7, 7, 7, 2]
 
 
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])
