@@ -90,8 +90,6 @@ def test_a_checkpoint_of_format_1_opens_and_equals_fresh_counts(old_store, cli):
     fresh = played(
         "game=war game.pickup=p1_first deck.jokers=2 deck.joker_probability=0.5 trials=40"
     )
-    words = "game=war game.pickup=p1_first deck.jokers=2 deck.joker_probability=0.5 trials=50"
-    assert cli("run", *words.split(), "--json").json["cells"][0]["played"] == 10
     saved = read_tally(Path(listed["file"]))
     assert (saved.digest, saved.records) == (fresh.digest, fresh.tally.records)
 
@@ -114,3 +112,9 @@ def test_a_checkpoint_of_format_2_is_resumed(store, cli, folder):
     found = cli("run", *words.split(), "--json").json
     assert [cell["played"] for cell in found["cells"]] == [50, 50]
     assert found["differences"][0]["n"] == 250
+
+
+def test_a_checkpoint_of_the_first_release_is_resumed(store, cli, folder):
+    shutil.copytree(FORMAT_1.with_name("release1"), folder, dirs_exist_ok=True)
+    (cell,) = cli("run", "game=ride_the_bus", "trials=50", "--json").json["cells"]
+    assert (cell["played"], cell["digest"]) == (10, played("game=ride_the_bus trials=50").digest)
