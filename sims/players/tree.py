@@ -7,7 +7,7 @@ from cardlab.sims.pile import MAX_SEATS
 from cardlab.sims.players.record import Record
 
 MAX_EDGES, MAX_NODES = 1 << 20, 1 << 19
-EXPLORATION = 0.5  # in units of the range of scores seen
+EXPLORATION, DOUBT = 0.5, 0.25  # in units of the range of scores seen
 
 
 class Tree:
@@ -53,7 +53,10 @@ class Tree:
         return self.firsts[place]
 
     def descend(self, seat: int, first: int, count: int, record: Record, evenly: bool) -> int:
-        """An untried option if there is one, and else that with the highest upper bound."""
+        """An untried option if there is one, and else that with the highest upper bound.
+
+        As in Bernstein's bound, `doubt` keeps a few unlucky tries from shutting an option out.
+        """
         visits = untried = 0
         for edge in range(first, first + count):
             visits += self.visits[edge]
@@ -68,15 +71,15 @@ class Tree:
         elif evenly:
             best = visits % count
         else:
-            reach = (
-                EXPLORATION
-                * ((self.highs[seat] - self.lows[seat]) or 1.0)
-                * math.sqrt(_log(visits))
+            spread = (self.highs[seat] - self.lows[seat]) or 1.0
+            reach, doubt = (
+                EXPLORATION * spread * math.sqrt(_log(visits)),
+                DOUBT * spread * _log(visits),
             )
             highest = -math.inf
             for option in range(count):
                 tries = self.visits[first + option]
-                bound = self.totals[first + option] / tries + reach / math.sqrt(tries)
+                bound = (self.totals[first + option] + doubt) / tries + reach / math.sqrt(tries)
                 if bound > highest:
                     best, highest = option, bound
         self.path.append((first + best) * MAX_SEATS + seat)

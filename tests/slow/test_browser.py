@@ -105,7 +105,7 @@ def test_the_printed_link_opens_on_the_runs(start, store, cli, page):
     page.get_by_role("gridcell", name="ride_the_bus").get_by_role("button").click()
     for name in ("start=6", "start=7"):
         expect(page.get_by_role("link", name=name)).to_be_visible()
-    page.get_by_role("link", name="ride_the_bus", exact=True).click()
+    page.get_by_role("link", name=re.compile(r"^ride_the_bus \w{3} \d")).click()
     expect(page.get_by_text("A larger start deals more cards.")).to_be_visible()
     page.get_by_role("tab", name="Artifacts").click()
     page.get_by_text("report.html", exact=True).click()
