@@ -12,7 +12,7 @@ from cardlab.sims.making import make_cell
 from cardlab.sims.tally import Tally
 
 WAR_GAMES, BUS_GAMES, STARTS = 500_000, 2_000_000, range(6, 14)
-FIRST = 100  # the first trials of a user's game are played in plain Python as well
+FIRST = 10**7  # early in a run, many trials of a user's game are played in plain Python as well
 
 
 def speed(cells: list[Cell], games: int) -> Callable[[], float]:
