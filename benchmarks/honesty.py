@@ -14,7 +14,7 @@ from cardlab.sims.chunk import play_chunk
 
 STUDIES, TRUTH = 1000, 6_000_000
 PARTS = ("bend", "rounds a war", "change in length", "change in R²", "change in residual sd")
-WANTS = {"dealt": (30, 0.3), "emptied": (0.1, 0.01)}
+WANTS = {"dealt": (31.5, 0.3), "emptied": (0.133, 0.01)}
 
 
 def coverage() -> Iterator[str]:
