@@ -20,9 +20,7 @@ for package, folder in folders.items():
 shutil.copy(ROOT / "pyproject.toml", COPY)
 files = sum(len(list((ROOT / folder).rglob("*.py"))) for folder in folders.values())
 
-types = subprocess.run(
-    [TOOLS / "mypy", "-p", "cardlab"], cwd=COPY, stdout=subprocess.PIPE, text=True
-)
+types = subprocess.run([TOOLS / "mypy", "cardlab"], cwd=COPY, stdout=subprocess.PIPE, text=True)
 print(types.stdout, end="", flush=True)
 imports = subprocess.run([TOOLS / "lint-imports", "--no-cache", "--no-logo"], cwd=COPY)
 if types.returncode or imports.returncode:
