@@ -1,7 +1,6 @@
 """The search for settings that meet the wants. Batches are fixed, so any cluster finds the same."""
 
 import math
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -15,7 +14,7 @@ from cardlab.pipeline.analysis.wanted import MISSED, Standing
 from cardlab.pipeline.config import playtesting
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.config.plan import Plan, Point, label_of, study_source
-from cardlab.pipeline.config.planning import affordable_trials, top_level
+from cardlab.pipeline.config.planning import affordable_trials, command_line, top_level
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.config.wants import MEASURES, Space, check_want, measurable, read_want
 from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
@@ -202,10 +201,6 @@ class Search:
         values = self.space.values(setting)
         return label_of({"game": "", **values}, list(values))
 
-    def _command(self, verb: str, overrides: Sequence[str]) -> str:
-        flags = [word for folder in self.folders for word in ("--config-dir", str(folder))]
-        return shlex.join(["cardlab", verb, *overrides, *flags])
-
     def _plan(self) -> Plan:
         best = sorted(self.tried, key=lambda setting: self.tried[setting].loss(HOPE))[:FINALISTS]
         points, finalists = [], []
@@ -220,7 +215,9 @@ class Search:
             own = (*values, "want", "settings", "trials")
             kept = [o for o in self.overrides if o.lstrip("+").partition("=")[0] not in own]
             kept += ["want=[]"] * ("want" in self.space.grid.files.given)
-            run = self._command("run", [*kept, *(f"{k}={typed(v)}" for k, v in values.items())])
+            run = command_line(
+                "run", [*kept, *(f"{k}={typed(v)}" for k, v in values.items())], self.folders
+            )
             finalists.append({"label": self.label(setting), "params": values, "command": run})
         history = [
             [
@@ -233,7 +230,7 @@ class Search:
         texts = [want.text for want in self.wants]
         return Plan(
             name=self.keys["name"] or f"tune {points[0].cell.game.name}",
-            command=self._command("tune", self.overrides),
+            command=command_line("tune", self.overrides, self.folders),
             points=points,
             axes=[key for key in self.space.values(best[0]) if key in points[0].params],
             question=self.keys["question"] or f"Which settings give {' and '.join(texts)}?",

@@ -23,7 +23,7 @@ from cardlab.pipeline.config.plan import (
     with_fits,
     written,
 )
-from cardlab.pipeline.config.playtesting import playtest_points
+from cardlab.pipeline.config.playtesting import PLAIN_COST, playtest_points
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of, read_cluster, read_precision
 from cardlab.sims.cell import Cell, digest_of
 from cardlab.sims.decks.build import deck_keys
@@ -33,7 +33,7 @@ from cardlab.sims.making import make_cell, unknown_words
 from cardlab.sims.options import read_keys
 
 MAX_FAULTS = 4
-SIMULATIONS, FEWEST_TRIALS, PLAIN_COST = 1_000_000, 20, 200
+SIMULATIONS, FEWEST_TRIALS = 1_000_000, 20
 
 
 def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
@@ -152,6 +152,11 @@ def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
     return [key for key in keys if len({written(p[key]) for p in params if key in p}) > 1]
 
 
+def command_line(verb: str, overrides: Sequence[str], config_dirs: Sequence[str | Path]) -> str:
+    flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
+    return shlex.join(["cardlab", verb, *overrides, *flags])
+
+
 def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> Plan:
     """Raises BadInput if any cell of the grid is wrong."""
     grid = Grid(overrides, config_dirs)
@@ -188,14 +193,13 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
             f"outcome={keys['outcome']} is unknown. {nearest(keys['outcome'], outcomes)}"
         )
     joint = [*keys["joint"], *map(list, module.get("JOINT", []))]
-    flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
     about = " and ".join(game.name for game in games) or keys["study"]
     points = _labelled(_add_fits(points, tree, joint), axes)
     if keys["playtest"]:
         points, about = playtest_points(points, keys["playtest"]), f"playtest of {about}"
     return Plan(
         name=keys["name"] or (f"{about} by {', '.join(axes)}" if axes else about)[:200],
-        command=shlex.join(["cardlab", "run", *overrides, *flags]),
+        command=command_line("run", overrides, config_dirs),
         points=points,
         axes=axes,
         decks=decks,
