@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.compiler import portable
+from cardlab.sims.compiler.host import as_python
 from cardlab.sims.compiler.statements import MAX_PASSES
 from cardlab.sims.compiler.syntax import is_note
 
@@ -87,8 +88,13 @@ class PlainArray(np.ndarray):
     """Its items are Python's numbers. Numpy's own wrap round, and add up True and True to True."""
 
     def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return found.item() if isinstance(found, np.generic) else found
+        return as_python(super().__getitem__(index))
+
+    def argmax(self, *args: Any, **named: Any) -> Any:
+        return as_python(super().argmax(*args, **named))
+
+    def argmin(self, *args: Any, **named: Any) -> Any:
+        return as_python(super().argmin(*args, **named))
 
     def __iter__(self) -> Any:
         return (self[n] for n in range(len(self)))

@@ -241,7 +241,12 @@ def usual_switches(cell: Cell) -> tuple[str, ...]:
 
 
 def room_for(cell: Cell) -> int:
-    return max(64, 1 << (len(cell.deck) - 1).bit_length())
+    return max(64, 1 << len(cell.deck).bit_length())
+
+
+def _candidates(compiler: CardCompiler, address: Value) -> Value:
+    sides = compiler.out.sides(address.slots[0], "fixed")
+    return packed([whole(sides[1]), whole(sides[2])] if sides else [address, address])
 
 
 INTRINSICS.update(
@@ -251,6 +256,7 @@ INTRINSICS.update(
             card, lambda one: whole(one.slots[0]) if one.type is CARD else c.fail()
         ),
         lazy.as_fraction: lambda c, *args: c.pure(lazy.as_fraction, list(args), INT),
+        twins.candidates: _candidates,
         twins.ring_size: lambda c: whole(c.room),
         table.index_of: lambda c, card: c.split(card, lambda one: whole(c.index(one))),
     }

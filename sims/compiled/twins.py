@@ -25,7 +25,8 @@ RANGES = [streams.swap_range(max(n, 1)) for n in range(MAX_CARDS + 1)]
 as_card = declared("(number): the card that it stands for")
 token_of = declared("(card): that number")
 replaces(lazy.token_of)(token_of)
-ring_size = declared("(): a power of two that is no less than the deck")
+ring_size = declared("(): a power of two that is more than the deck")
+candidates = declared("(address): the two that it was chosen from, or else itself twice")
 
 
 @replaces(streams.mix)
@@ -141,9 +142,15 @@ class Ring(NamedTuple):
         poke(self.address + 1, "fixed tail", peek(self.address + 1, "fixed tail") - 1)
 
     def append(self, card: Any) -> None:
-        tail = peek(self.address + 1, "fixed tail")
-        poke(self._place(tail), "card", token_of(card))
-        poke(self.address + 1, "fixed tail", tail + 1)
+        """Where this is one of two piles, the card is written past the end of both. That does no
+        harm, and the processor need not wait to learn which pile is meant."""
+        first, second = candidates(self.address)
+        Ring(first)._write_past_the_end(card)
+        Ring(second)._write_past_the_end(card)
+        poke(self.address + 1, "fixed tail", peek(self.address + 1, "fixed tail") + 1)
+
+    def _write_past_the_end(self, card: Any) -> None:
+        poke(self._place(peek(self.address + 1, "fixed tail")), "card", token_of(card))
 
     def appendleft(self, card: Any) -> None:
         poke(self.address, "fixed head", peek(self.address, "fixed head") - 1)

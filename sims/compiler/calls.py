@@ -87,7 +87,7 @@ class Calls(Operators):
         super().begin_pass()
         self.tags: dict[str, int] = {}
         self.texts: list[str] = []
-        self.open_calls: list[tuple[Code, Routine | None]] = []
+        self.open_calls: tuple[tuple[Code, Routine | None], ...] = ()
         self._written: dict[Code, int] = {}
 
     def block(self, body: list[ast.stmt]) -> None:
@@ -295,21 +295,22 @@ class Calls(Operators):
         scope.serial, scope.names, scope.spoilt = self.serial, callee.names, set()
         self.env |= {(scope, name): value for name, value in given.items()}
         call = Call(scope, returns, consumer)
-        self.open_calls.append((callee.code, routine))
+        outer_calls = self.open_calls
+        self.open_calls = (*outer_calls, (callee.code, routine))
         try:
             with self.inside(place, call), suppress(Dead):
                 self.block(callee.code.body)
                 if not call.faulty:
                     self.jump(returns)
         finally:
-            self.open_calls.pop()
+            self.open_calls = outer_calls
         if call.faulty:
             raise Unsupported
         return self.arrive(returns)
 
     def _generator(self, callee: Callee, given: Named) -> Callable[[Body], None]:
         """Its code is written where it is used, which can therefore be only once."""
-        unused, made_in = [self.open_loops], list(self.open_calls)
+        unused, made_in = [self.open_loops], self.open_calls
 
         def consume(body: Body) -> None:
             if unused != [self.open_loops]:
@@ -318,7 +319,7 @@ class Calls(Operators):
                     "Make it a list, or use `iter` on one.",
                 )
             unused.clear()
-            outer, calls = self.current, list(self.open_calls)
+            outer, calls = self.current, self.open_calls
 
             def consumer(item: Value) -> None:
                 inner, self.open_calls = self.open_calls, calls
@@ -328,7 +329,7 @@ class Calls(Operators):
                 finally:
                     self.open_calls = inner
 
-            self.open_calls = list(made_in)
+            self.open_calls = made_in
             try:
                 self._write_out(callee, given, consumer)
             finally:

@@ -121,7 +121,7 @@ class Function:
             self._choices[found] = (condition, a, b, 0)
         return found
 
-    def _sides(self, address: Slot, tag: str) -> tuple[Slot, Slot, Slot] | None:
+    def sides(self, address: Slot, tag: str) -> tuple[Slot, Slot, Slot] | None:
         """For a fixed place that is one of two. Touching both keeps them in registers, and spares
         the processor from waiting to learn which is meant."""
         if address not in self._choices or not tag.startswith("fixed"):
@@ -142,12 +142,12 @@ class Function:
         return place, f"!tbaa !{number}" + (f", {NEVER_CHANGES}" if tag == "input" else "")
 
     def load(self, address: Slot, tag: str) -> Slot:
-        if sides := self._sides(address, tag):
+        if sides := self.sides(address, tag):
             return self.select(sides[0], self.load(sides[1], tag), self.load(sides[2], tag))
         return self.get("load i64, ptr {}, {}".format(*self._access(address, tag)))
 
     def store(self, address: Slot, slot: Slot, tag: str) -> None:
-        if sides := self._sides(address, tag):
+        if sides := self.sides(address, tag):
             condition, a, b = sides
             self.store(a, self.select(condition, slot, self.load(a, tag)), tag)
             return self.store(b, self.select(condition, self.load(b, tag), slot), tag)

@@ -10,6 +10,7 @@ from helpers import GAMES, cell_of, game, near, played, point_of, rows_of
 
 import cardlab
 from cardlab.sims.chunk import play_chunk
+from cardlab.sims.compiled import kernel
 from cardlab.sims.errors import Failure
 from cardlab.sims.trial import play_trial
 
@@ -149,6 +150,24 @@ def test_lists_made_in_a_long_loop_give_their_room_back():
     tally = play_chunk(cell, 21, 22)
     assert "handed_back" not in tally.notices
     assert tally.table("triples").keys[0, 1] == pytest.approx(3e6 / 36, rel=0.02)
+
+
+def test_numbers_from_an_array_are_pythons_both_ways(folder):
+    body = """
+        z = np.zeros(4, np.int64)
+        z[table.roll(3)] = 5
+        parts = (z.argmax(), z.argmin(), z.sum(), z.max(), z.min(), z[0])
+        out.n = sum(part.bit_length() for part in parts) + z.any() + z.any()
+    """
+    cell = cell_of(game(folder, "n=Count()", body, "import numpy as np"))
+    assert rows_of(cell, 9).tolist() == [list(play_trial(cell, n).row) for n in range(9)]
+
+
+def test_a_function_called_in_a_loop_is_not_taken_for_recursive():
+    cell = cell_of("game=war")
+    assert (
+        kernel.bound(cell, kernel.SAMPLE).program.text.count("define internal") == 2
+    )  # runtime.ll's
 
 
 def test_floats_are_the_same_everywhere(folder):
