@@ -6,11 +6,13 @@ import command
 import games
 import honesty
 import kernels
+import players
 import scale
 
 PARTS = {
     "kernels": kernels.figures,
     "games": games.figures,
+    "players": players.figures,
     "coverage": honesty.coverage,
     "tuning": honesty.tuning,
     "small": command.small,

@@ -1,19 +1,62 @@
-"""Users' games, players and exact answers, on one core."""
+"""Users' games and exact answers, on one core."""
 
 import itertools
+import shutil
+import subprocess
+import sys
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from kernels import speed
-from measuring import Figure, cell_of, in_c, seconds, side_by_side
+from measuring import ENV, Figure, cell_of, scratch, seconds, side_by_side
+from scripts import SCRIPTS
 
 from cardlab.pipeline.config.planning import make_plan
 from cardlab.sims.chunk import play_chunk
 
-NATURAL = Path(__file__).parents[1] / "tests/games/natural"
+ROOT, FIRST_RELEASE = Path(__file__).parents[1], "6adf0d0"
+NATURAL = ROOT / "tests/games/natural"
+# From a game that is read and checked to its first counts. Both sides have their libraries loaded.
+COMPILE = """
+import time, numba, llvmlite.binding
+from cardlab.pipeline.config.{module} import make_plan
+from cardlab.sims.chunk import play_chunk
+def first_counts(game):
+    (point,) = make_plan([game, "trials=2"]).points
+    began = time.process_time()
+    play_chunk(point.{part}, 0, 2)
+    return time.process_time() - began
+first_counts("game=ride_the_bus")
+print(first_counts("game=./mine.py"))
+"""
+
+
+def compiling() -> Figure:
+    """The first release comes from git's history. Each side compiles its own `war.py`."""
+    edits = itertools.count(200_000)
+    with scratch() as old, scratch() as new:
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "cardlab"], cwd=ROOT)
+        (old / "old.tar").write_bytes(archive)
+        shutil.unpack_archive(old / "old.tar", old)
+
+        def after_an_edit(folder: Path, war: Path, module: str, part: str) -> float:
+            edited = war.read_text("utf-8").replace("rules.max_rounds", str(next(edits)))
+            (folder / "mine.py").write_text(edited, "utf-8")
+            command = [sys.executable, "-c", COMPILE.format(module=module, part=part)]
+            env = ENV | {"XDG_CACHE_HOME": str(folder)}
+            return float(subprocess.check_output(command, cwd=folder, env=env))
+
+        ours = partial(after_an_edit, new, ROOT / "sims/games/war.py", "planning", "cell")
+        theirs = partial(after_an_edit, old, old / "cardlab/sims/games/war.py", "grid", "work")
+        return Figure(
+            "Compiling War after an edit, to version 1", side_by_side(ours, theirs, 3), "s"
+        )
+
+
+def script_speed(script: Callable[[], float], games: int) -> float:
+    return games / seconds(lambda: [script() for _ in range(games)]) / 1e6
 
 
 def poker_in_python() -> Counter[object]:
@@ -26,22 +69,14 @@ def poker_in_python() -> Counter[object]:
 
 
 def figures() -> Iterator[Figure | str]:
-    for name in ("blackjack", "eights", "whist", "poker"):
-        cell = cell_of(f"game={NATURAL / name}.py")
-        plain = replace(cell, plain=True)
-        pairs = side_by_side(speed([cell], 200_000), speed([plain], 300), 3)
-        yield Figure(f"`{name}.py`, compiled to plain", pairs, "million games/s")
-
-    def oh_hell_in_c(games: int, budget: int) -> float:
-        return in_c("oh_hell", games, budget, 13, 5)["games_per_second"] / 1e6
-
-    pairs = side_by_side(
-        speed([cell_of("game=oh_hell")], 200_000), partial(oh_hell_in_c, 400_000, 0)
-    )
-    yield Figure("Oh Hell at random, to `oh_hell.c`", pairs, "million games/s")
-    ours = speed([cell_of("game=oh_hell bots=[mcts:1000,random]")], 30)
-    pairs = side_by_side(ours, partial(oh_hell_in_c, 120, 1000), 3)
-    yield Figure("Oh Hell with one `mcts:1000`, to `oh_hell.c`", pairs, "million games/s")
+    for script in SCRIPTS:
+        name = script.__name__
+        deck = f"deck={NATURAL}/forest.csv" if name == "lands" else ""
+        games = round(0.2 / seconds(lambda s=script: [s() for _ in range(100)]) * 100)
+        ours = speed([cell_of(f"game={NATURAL / name}.py {deck}")], 50 * games)
+        pairs = side_by_side(ours, partial(script_speed, script, games), 5)
+        yield Figure(f"`{name}.py`, to a script", pairs, "million games/s")
+    yield compiling()
 
     (point,) = make_plan(["game=poker_hands", "method=exact"]).points
     play_chunk(point.cell, 0, 1)

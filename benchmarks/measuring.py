@@ -32,9 +32,10 @@ class Figure:
     def __str__(self) -> str:
         ratios = [ours / theirs for ours, theirs in self.pairs]
         ours, theirs = (statistics.median(side) for side in zip(*self.pairs, strict=True))
-        spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1)
+        digits = 0 if statistics.median(ratios) >= 20 else 2
+        spread = f" ({min(ratios):.{digits}f} to {max(ratios):.{digits}f})" if ratios[1:] else ""
         return (
-            f"| {self.name} | **{statistics.median(ratios):.2f}**{spread} "
+            f"| {self.name} | **{statistics.median(ratios):.{digits}f}**{spread} "
             f"| {ours:.3g} against {theirs:.3g} {self.unit} |"
         )
 

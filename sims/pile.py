@@ -207,7 +207,7 @@ class Pile:
     def _show_all(self) -> None:
         if self._table.WATCHED and self._seats:
             for position in range(len(self._cards)):
-                self._table._show(self._cards[position], self._seats)
+                self._table._show(self._cards[position], self._seats, True)
 
 
 def _high_first(card: Card) -> int:

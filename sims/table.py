@@ -286,7 +286,7 @@ class Table:
         if in_python() and pile is self._stock and not arrives:
             self._drawn.append(card)
 
-    def _show(self, thing: Any, seats: int) -> None:
+    def _show(self, thing: Any, seats: int, in_a_pile: bool = False) -> None:
         pass
 
     # Deals that are written down, which only Python plays

@@ -38,13 +38,17 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
             return shoe.top
         return shoe.draw()
 
-    # The dealer's hand is played out first, face down. No chance changes by that, and in paired
-    # cells the dealer then has the same hand however many cards the player takes.
+    def dealer_plays() -> None:
+        while value(dealer)[0] < 17 or (rules.hit_soft_17 and value(dealer) == (17, True)):
+            dealer.append(draw())
+
     mine, dealer = [draw(), draw()], [draw(), draw()]
     table.show([*mine, dealer[0]])
     naturals = (value(mine)[0] == 21) - (dealers_natural := value(dealer)[0] == 21)
-    while value(dealer)[0] < 17 or (rules.hit_soft_17 and value(dealer) == (17, True)):
-        dealer.append(draw())
+    # The dealer plays first, face down, and so has the same hand in paired cells however many
+    # cards the player takes. With replacement the shuffles would give away how many it drew.
+    if not rules.replacement:
+        dealer_plays()
     table.note(f"The player has {mine}, and the dealer shows {dealer[0]}")
 
     stake = 1
@@ -58,6 +62,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         table.show(mine[-1])
         table.note(f"The player takes {mine[-1]}")
 
+    dealer_plays()
     total, theirs = value(mine)[0], value(dealer)[0]
     table.note(f"The dealer has {dealer}: {total} against {theirs}")
     if naturals or dealers_natural:

@@ -6,6 +6,8 @@ from cardlab.sims.compiler.library.primitives import reserved
 ROOM = 200_000
 # How much is known of a place in a shuffled pile.
 UNTOUCHED, UNSEEN, REVEALED, HELD = range(4)
+# Whether the rules have handled a card, and if so whether the seat saw it.
+NEVER, IN_SIGHT, IN_SECRET = range(3)
 # Ways to think of a new world, from the most forgetful on. BLIND also forgets from which hidden
 # place an openly shown card came.
 BLIND, FRESH, WALK = range(3)
@@ -18,6 +20,9 @@ class Record:
         self.seat = self.key = self.counter = self.options_key = 0
         self.starts, self.truth, self.levels = reserved(ROOM), reserved(ROOM), reserved(ROOM)
         self.slot_of, self.pick_of = [-1] * cards, [-1] * cards
+        # For each card: how much the seat knew of it before its last shuffle or hidden pick, how
+        # much it knows since, and whether the rules hold it outside every pile.
+        self.earlier, self.lately, self.held = [NEVER] * cards, [NEVER] * cards, [False] * cards
         # For each event: a hash of all that was seen before it, and what came of it. A hidden pick
         # has its true position, and the key of its card once the seat has seen that card.
         self.trail, self.values, self.forced = reserved(ROOM), reserved(ROOM), reserved(ROOM)
@@ -34,19 +39,49 @@ class Record:
         self.starts.append(0)
         for card in range(len(self.slot_of)):
             self.slot_of[card] = self.pick_of[card] = -1
+            self.earlier[card] = self.lately[card] = NEVER
+            self.held[card] = False
 
     def random(self, n: int) -> int:
         """From the player's own stream: the trial's would tell the future."""
         self.counter += 1
         return (streams.aside(self.key, self.counter) * n) >> 32
 
+    def rewind(self, decision: int, visit: int) -> None:
+        """Each option meets the same worlds in the same order, so luck favours none of them."""
+        self.counter = streams.aside(self.key, (decision << 32) + (1 << 31) + visit) << 15
+
+    def shuffled(self, card: int) -> None:
+        """The card lies in the next slot."""
+        self._lose_track(card)
+        self.slot_of[card], self.pick_of[card] = len(self.truth), -1
+        self.truth.append(card)
+        self.levels.append(UNTOUCHED)
+
+    def picked(self, card: int, event: int) -> None:
+        if self.pick_of[card] >= 0:
+            self._lose_track(card)
+        self.pick_of[card] = event
+
+    def _lose_track(self, card: int) -> None:
+        self.earlier[card], self.lately[card] = max(self.earlier[card], self.lately[card]), NEVER
+
     def touch(self, card: int) -> None:
         slot = self.slot_of[card]
+        self.lately[card] = self.lately[card] or IN_SECRET
         if slot >= 0 and self.levels[slot] == UNTOUCHED:
             self.levels[slot] = UNSEEN
 
-    def see(self, card: int, openly: bool) -> None:
-        slot = self.slot_of[card]
+    def see(self, card: int, openly: bool, in_a_pile: bool) -> None:
+        """Holds the card to its slot and its pick in every world, if it surely came from there.
+
+        A variable may remember a card that has been put back and shuffled, as in a draw with
+        replacement. Showing that card tells nothing of where it lies now.
+        """
+        earlier = self.earlier[card]
+        if not (in_a_pile or earlier == NEVER or (earlier == IN_SIGHT and self.held[card])):
+            return
+        slot, self.lately[card] = self.slot_of[card], IN_SIGHT
         if slot >= 0 and self.levels[slot] < REVEALED:
             self.levels[slot] = REVEALED if openly else HELD
         if self.pick_of[card] >= 0:

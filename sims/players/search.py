@@ -72,9 +72,7 @@ class Search:
             self.options_differ |= not self.fits
             if not (self.fits and self.plays_on):
                 self.stop()
-            tree.path.clear()
-            tree.left = 0
-            move = self.first_move = tree.descend(seat, 0, count, record, self.flat)
+            move = self.first_move
         else:
             first = -1
             if count > 1 and not tree.left >> seat & 1:
@@ -175,6 +173,9 @@ class Search:
         way, tries, found = WALK if peeks else self.first_world(), 0, 0
         for _ in range(bots.budgets[seat]):
             done = False
+            self.first_move = self.tree.set_out(seat, record, self.flat)
+            if way != WALK:
+                record.rewind(len(self.script), self.tree.visits[self.first_move])
             for _ in range(TRIES if way != WALK else 0):
                 record.redeal(way)
                 tries, done = tries + 1, self.try_world(True)

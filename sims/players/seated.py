@@ -47,7 +47,7 @@ class SeatedTable(GuidedTable):
         if arrives:
             self._show(card, pile._seats)
 
-    def _show(self, thing: Any, seats: int) -> None:
+    def _show(self, thing: Any, seats: int, in_a_pile: bool = False) -> None:
         if seats & self._humans:
             self._fresh.setdefault(seats, []).append(name_of(thing))
 

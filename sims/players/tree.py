@@ -7,6 +7,7 @@ from cardlab.sims.pile import MAX_SEATS
 from cardlab.sims.players.record import Record
 
 MAX_EDGES, MAX_NODES = 1 << 20, 1 << 19
+TRUSTED = 2  # visits, from which an option can be the favourite
 EXPLORATION, DOUBT = 0.5, 0.25  # in units of the range of scores seen
 
 
@@ -16,7 +17,10 @@ class Tree:
     def __init__(self) -> None:
         self.keys, self.firsts = reserved(MAX_NODES), reserved(MAX_NODES)
         self.visits, self.totals = reserved(MAX_EDGES), reserved(MAX_EDGES)
-        self.path = reserved(MAX_EDGES)  # edge * MAX_SEATS + seat, for this simulation
+        self.path = reserved(
+            MAX_EDGES
+        )  # of this simulation: each step's edge, node, width and seat
+        self.values = [0.0] * MAX_SEATS  # what each seat's earlier steps learn from it
         self.lows, self.highs = [0.0] * MAX_SEATS, [0.0] * MAX_SEATS
         self.nodes = self.width = self.simulations = 0
         self.left = 0  # the seats, as bits, that have left the tree in this simulation
@@ -52,6 +56,12 @@ class Tree:
         self._add_edges(count)
         return self.firsts[place]
 
+    def set_out(self, seat: int, record: Record, evenly: bool) -> int:
+        """Begins a simulation, and gives the option that it tries."""
+        self.path.clear()
+        self.left = 0
+        return self.descend(seat, 0, self.width, record, evenly)
+
     def descend(self, seat: int, first: int, count: int, record: Record, evenly: bool) -> int:
         """An untried option if there is one, and else that with the highest upper bound.
 
@@ -82,18 +92,31 @@ class Tree:
                 bound = (self.totals[first + option] + doubt) / tries + reach / math.sqrt(tries)
                 if bound > highest:
                     best, highest = option, bound
-        self.path.append((first + best) * MAX_SEATS + seat)
+        self.path.append((first + best, first, count, seat))
         return best
 
     def learn(self, scores: list[float]) -> None:
+        """A seat that tried something out at a later step would really play its favourite there.
+        So its earlier steps learn the favourite's worth, and plans are not blamed for the trials."""
         for seat, score in enumerate(scores):
             self.lows[seat] = min(self.lows[seat], score) if self.simulations else score
             self.highs[seat] = max(self.highs[seat], score) if self.simulations else score
         self.simulations += 1
-        for step in self.path:
-            seat = step % MAX_SEATS
-            self.visits[step // MAX_SEATS] += 1
-            self.totals[step // MAX_SEATS] += scores[seat] if seat < len(scores) else 0.0
+        for seat in range(MAX_SEATS):
+            self.values[seat] = scores[seat] if seat < len(scores) else 0.0
+        for edge, first, count, seat in reversed(self.path):
+            favourite = self._favourite(first, count)
+            self.visits[edge] += 1
+            self.totals[edge] += self.values[seat]
+            if favourite >= 0 and favourite != edge:
+                self.values[seat] = self.mean(favourite)
+
+    def _favourite(self, first: int, count: int) -> int:
+        best = -1
+        for edge in range(first, first + count):
+            if self.visits[edge] >= TRUSTED and (best < 0 or self.mean(edge) > self.mean(best)):
+                best = edge
+        return best
 
     def mean(self, option: int) -> float:
         return self.totals[option] / self.visits[option] if self.visits[option] else -math.inf

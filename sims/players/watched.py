@@ -47,6 +47,12 @@ class WatchedTable(Table):
         self._public, self._private = 0, [0] * MAX_SEATS
         self._events = self._shuffles = self._hidden = self._scripted = self._luck = 0
 
+    def _key(self, thing: Any) -> int:
+        """In the tree, cards that the game cannot tell apart lead to the same node."""
+        if isinstance(thing, Card) and self._mode == IN_TREE:
+            return blend(-1, self._cell.likeness[index_of(thing)])
+        return key_of(thing)
+
     def _card_with(self, index: int) -> Card:
         return self._by_index[index] if in_python() else self._card(index)
 
@@ -61,17 +67,19 @@ class WatchedTable(Table):
         """All see that a hand grows or shrinks."""
         if in_python():
             Table._moved(self, pile, card, arrives)
-        if self._mode == REAL and not arrives:
-            self._record.touch(index_of(card))
+        if self._mode == REAL:
+            self._record.held[index_of(card)] = not arrives
+            if not arrives:
+                self._record.touch(index_of(card))
         if pile._seats and self._mode != PLAYOUT:
             self._public = blend(self._public, 2 * pile._number + arrives)
-            self._show(card, pile._seats)
+            self._show(card, pile._seats, True)
 
-    def _show(self, thing: Any, seats: int) -> None:
+    def _show(self, thing: Any, seats: int, in_a_pile: bool = False) -> None:
         if self._mode != PLAYOUT:
-            self._tell(key_of(thing), seats)
+            self._tell(self._key(thing), seats)
             if self._mode == REAL:
-                self._note_cards(thing, seats)
+                self._note_cards(thing, seats, in_a_pile)
 
     def _tell(self, key: int, seats: int) -> None:
         if seats == EVERYONE:
@@ -82,14 +90,14 @@ class WatchedTable(Table):
             self._private[seat] = blend(self._private[seat], key)
             seats &= seats - 1
 
-    def _note_cards(self, thing: Any, seats: int) -> None:
+    def _note_cards(self, thing: Any, seats: int, in_a_pile: bool) -> None:
         if isinstance(thing, Card):
             self._search.diary.card_seen(index_of(thing), seats, self._events - self._shuffles)
             if seats >> self._record.seat & 1:
-                self._record.see(index_of(thing), seats == EVERYONE)
+                self._record.see(index_of(thing), seats == EVERYONE, in_a_pile)
         elif isinstance(thing, tuple | list | Pile):
             for part in thing:
-                self._note_cards(part, seats)
+                self._note_cards(part, seats, in_a_pile or isinstance(thing, Pile))
 
     def _event(self, kind: int, about: int) -> int:
         """In a replay, all that the seat has seen until now must be as it was."""
@@ -140,9 +148,7 @@ class WatchedTable(Table):
         record = self._record
         self._shuffles += 1
         for card in pile._cards:
-            record.slot_of[index_of(card)], record.pick_of[index_of(card)] = len(record.truth), -1
-            record.truth.append(index_of(card))
-            record.levels.append(0)
+            record.shuffled(index_of(card))
         record.starts.append(len(record.truth))
 
     def _as_in_the_world(self, pile: Pile) -> None:
@@ -202,7 +208,7 @@ class WatchedTable(Table):
 
     def _note_pick(self, pick: Any, event: int) -> None:
         if isinstance(pick, Card):
-            self._record.pick_of[index_of(pick)] = event
+            self._record.picked(index_of(pick), event)
 
     def _hidden_pick(self, event: int, options: Any) -> int:
         record = self._record
@@ -229,7 +235,7 @@ class WatchedTable(Table):
         seen = 0
         if self._mode == IN_TREE or seat == record.seat:
             for option in options:
-                seen = blend(seen, key_of(option))
+                seen = blend(seen, self._key(option))
             self._tell(seen, 1 << seat)
         hidden = secret and seat != record.seat
         if self._mode == REAL:
@@ -249,8 +255,7 @@ class WatchedTable(Table):
 
     def _real_pick(self, seat: int, options: Sequence[Any], seen: int, advised: int) -> int:
         search, bots = self._search, self._cell.bots
-        for option in options:
-            self._note_cards(option, 1 << seat)
+        self._note_cards(options, 1 << seat, False)
         if in_python() and search.audited == self._events:
             search.pause(seat, len(options), seen)
         if advised >= 0:

@@ -34,6 +34,29 @@ def forgets_a_shuffle(table, stock):
     stock.shuffle()
     guess(table, stock.top.colour)
 
+def shown_after_a_shuffle(table, stock):
+    card = stock.top
+    stock.shuffle()
+    table.show(card)
+    guess(table, stock.top.colour)
+
+def with_replacement(table, stock):
+    def draw():
+        stock.shuffle()
+        stock.put_under(card := stock.draw())
+        return card
+    *mine, hidden = [draw() for _ in range(5)]
+    table.show(mine)
+    guess(table, hidden.colour)
+
+def picked_twice(table, stock):
+    def draw():
+        stock.put_under(card := stock.draw_any())
+        return card
+    *mine, hidden = [draw() for _ in range(4)]
+    table.show(mine)
+    guess(table, hidden.colour)
+
 def whose_was_higher(table, stock):
     a, b = stock.draw(), stock.draw()
     table.show(max(a, b, key=lambda card: card.name))
@@ -77,7 +100,8 @@ def partners(table, stock):
     table.score(1, right)
 
 RIDDLES = {f.__name__: f for f in (hidden_card, in_a_variable, worked_out, coming_die, secret_choice,
-    picked_blind, forgets_a_shuffle, whose_was_higher, remembers, counts_cards, deduces_a_void,
+    picked_blind, forgets_a_shuffle, shown_after_a_shuffle, with_replacement, picked_twice,
+    whose_was_higher, remembers, counts_cards, deduces_a_void,
     after_a_reshuffle, open_choice, revealed_secret, partners)}
 OPTIONS = {"riddle": Choice("none", *RIDDLES)}
 

@@ -1,9 +1,12 @@
 """Ordinary Python, compiled: it equals plain Python, or hands the trial back."""
 
+import random
+import runpy
 import shutil
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import programs
 import pytest
 from helpers import GAMES, cell_of, game, near, played, point_of, rows_of
@@ -38,6 +41,21 @@ def test_a_natural_game_is_compiled_whole_and_equals_plain(name):
     if name in EXPECTED:
         outcome, mean, se = EXPECTED[name]
         assert near(result.mean(outcome), mean, se)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", "blackjack eights lands poker war_for_several whist".split())
+def test_a_natural_game_agrees_with_the_script_that_it_is_timed_against(name):
+    script = runpy.run_path(str(GAMES.parents[1] / "benchmarks/scripts.py"))[name]
+    random.seed(0)
+    values = [script() for _ in range(1000 if name == "war_for_several" else 20_000)]
+    deck = f"deck={GAMES}/natural/forest.csv" if name == "lands" else ""
+    result = played(f"game={GAMES}/natural/{name}.py {deck} trials=20_000")
+    if name == "poker":
+        found, values = result.probability("hand", "pair"), [value == 1 for value in values]
+    else:
+        found = result.mean(next(iter(result.outcomes)))
+    assert near(found, np.mean(values), np.std(values) / len(values) ** 0.5)
 
 
 @pytest.mark.slow

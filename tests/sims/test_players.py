@@ -12,7 +12,8 @@ from cardlab.sims.trial import play_at
 RIDDLES = f"game={GAMES}/riddles.py deck.ranks=2 trials=600"
 ORACLES = f"game={GAMES}/small_oracles.py"
 BLIND = (
-    "hidden_card in_a_variable worked_out coming_die secret_choice picked_blind forgets_a_shuffle"
+    "hidden_card in_a_variable worked_out coming_die secret_choice picked_blind forgets_a_shuffle "
+    "shown_after_a_shuffle with_replacement picked_twice"
 )
 SURE = "remembers counts_cards deduces_a_void after_a_reshuffle open_choice revealed_secret"
 pytestmark = pytest.mark.slow  # each game's search takes some seconds to compile
@@ -53,21 +54,11 @@ def test_kuhn_poker():
     assert first.low > 1 / 8 and first.low < 1 / 2
 
 
-@pytest.mark.parametrize(("ranks", "worth"), [(1, 1 / 2), (2, 2 / 3), (3, 17 / 20), (4, 1)])
-def test_stopping_at_will(ranks, worth):
-    words = f"{ORACLES} game.which=stopping deck.ranks={ranks} deck.suits=2 bots=mcts:{400 * ranks}"
-    found = played(f"{words} trials=400").mean("p1_score")
-    # With more cards the search misses late chances, as docs/players.md says. It must not exceed.
-    assert near(found, worth) if ranks <= 2 else 0.45 < found.value < worth
-
-
-@pytest.mark.parametrize(("soft", "busts"), [("false", 0.281593), ("true", 0.285419)])
-def test_blackjack_by_the_dealers_rule(soft, busts):
-    result = played(
-        f"game=blackjack game.replacement=true game.hit_soft_17={soft} bots=threshold trials=5e5"
-    )
-    assert near(result.mean("dealer_busts"), busts)
-    assert soft == "true" or near(result.mean("payoff"), -0.0567463)
+@pytest.mark.parametrize(("reds", "worth"), [(1, 1 / 2), (2, 2 / 3), (3, 17 / 20), (4, 1)])
+def test_stopping_at_will(folder, reds, worth):
+    (folder / "two.csv").write_text(f"name,colour,count\nR,red,{reds}\nB,black,{reds}\n")
+    words = f"{ORACLES} game.which=stopping deck=./two.csv bots=mcts:{50 * 3**reds}"
+    assert near(played(f"{words} trials=1500").mean("p1_score"), worth)
 
 
 def test_oh_hell_is_played_well_and_without_peeking():

@@ -1,0 +1,60 @@
+"""Oh Hell's players on one core: their strength, and their speed beside C and OpenSpiel."""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+
+import pyspiel
+from kernels import speed
+from measuring import Figure, cell_of, in_c, seconds, side_by_side
+
+from cardlab.pipeline.analysis.pairing import of_means
+from cardlab.pipeline.config.playtesting import match
+from cardlab.sims.chunk import play_chunk
+
+SMALL_DECK = "game=oh_hell deck.ranks=7 game.hand=9"
+
+
+def strength(words: str, deals: int) -> str:
+    """Each deal is played with the searching player in each of the three seats."""
+    tally = play_chunk(match(cell_of(words), "mcts:100", "random"), 0, deals)
+    score = of_means(tally.moments["guest score"], lambda means: means[1] / means[0] / 100)
+    return f"**{score.value:.2f}** ± {score.se:.2f} | {3 * deals:,} games"
+
+
+def in_openspiel(games: int) -> float:
+    """Games a second, with the settings at which its ISMCTS plays best."""
+    rules = {"players": 3, "num_suits": 4, "num_cards_per_suit": 7, "num_tricks_fixed": 9}
+    game, evaluator = pyspiel.load_game("oh_hell", rules), pyspiel.RandomRolloutEvaluator(1, 0)
+    most_visited = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
+    bot = pyspiel.ISMCTSBot(0, evaluator, 7, 1000, -1, most_visited)
+
+    def play() -> None:
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            legal = state.legal_actions()
+            searches = state.current_player() == 0 and len(legal) > 1
+            state.apply_action(bot.step(state) if searches else random.choice(legal))
+
+    return games / sum(seconds(play) for _ in range(games))
+
+
+def games_in_c(games: int, budget: int) -> float:
+    return in_c("oh_hell", games, budget, 7, 9)["games_per_second"]
+
+
+def figures() -> Iterator[Figure | str]:
+    yield f"| Score of `mcts:100`, 28 cards, hand 9 | {strength(SMALL_DECK, 1500)} |"
+    yield f"| The same, 52 cards, hand 5 | {strength('game=oh_hell', 3000)} |"
+
+    at_random = speed([cell_of(SMALL_DECK)], 200_000)
+    pairs = side_by_side(lambda: 1e6 * at_random(), partial(games_in_c, 400_000, 0))
+    yield Figure("Random games, to `oh_hell.c`", pairs, "games/s")
+
+    searching = speed([cell_of(f"{SMALL_DECK} bots=[mcts:1000,random]")], 30)
+    for name, theirs in (
+        ("`oh_hell.c`", partial(games_in_c, 120, 1000)),
+        ("OpenSpiel's ISMCTS", partial(in_openspiel, 10)),
+    ):
+        pairs = side_by_side(lambda: 1e6 * searching(), theirs, 5)
+        yield Figure(f"Games with one `mcts:1000`, to {name}", pairs, "games/s")
