@@ -62,8 +62,9 @@ def tune(
 
     _check(client)
     words = _words(overrides) + [f"want={typed(_words([want]))}"] * bool(want)
-    search, shown = Search(words, [config_dir] if config_dir else []), Progress(progress)
-    return _launch(search.run(shown, client, checkpoints=log), shown, client, store, log)
+    shown = Progress(progress)
+    search = Search(words, [config_dir] if config_dir else [], shown)
+    return _launch(search.run(client, checkpoints=log), shown, client, store, log)
 
 
 def _words(overrides: Sequence[str | Sequence[str]]) -> list[str]:

@@ -14,7 +14,7 @@ from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
 from cardlab.pipeline.playing.compiling import ready
 from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.session import Session
+from cardlab.pipeline.session import Session, result_of
 from cardlab.pipeline.study import Study, analysed
 from cardlab.pipeline.tracking.recorder import Recorder
 from cardlab.pipeline.tracking.store import Store, our_defaults
@@ -109,7 +109,7 @@ def launch(
                     while unrecorded:
                         record.attempt(record.recorder.cell, unrecorded.pop(0))
 
-            for cell in session.as_finished(jobs, meanwhile):
+            for cell in map(result_of, session.as_finished(jobs, meanwhile)):
                 results[cell.point] = cell
                 _report_failure(plan, cell, progress)
                 unrecorded.append(cell)

@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, Self
 
 from cardlab.pipeline.analysis.cell_result import CellResult
@@ -18,7 +19,7 @@ from cardlab.pipeline.playing.crew import DaskCrew
 from cardlab.pipeline.playing.dispatch import MAX_CHUNK_SECONDS, Dispatcher
 from cardlab.pipeline.playing.job import Job
 from cardlab.pipeline.playing.progress import Progress
-from cardlab.sims.tally import Tally
+from cardlab.sims.tally import Records, Tally
 
 
 class Session:
@@ -116,19 +117,23 @@ class Session:
 
     def as_finished(
         self, jobs: Sequence[Job], meanwhile: Callable[[], None] = lambda: None
-    ) -> Iterator[CellResult]:
+    ) -> Iterator[Job]:
         left, ready = dict.fromkeys(jobs), deque[Job]()
         while left:
             meanwhile()
             ready += [] if ready else self.wait(list(left), 0.2)
             if ready:
                 del left[ready[0]]
-                yield result_of(ready.popleft())
+                yield ready.popleft()
 
     def play(self, points: Sequence[Point]) -> list[CellResult]:
-        """The results, in the order of the points."""
-        found = {cell.point: cell for cell in self.as_finished(self.add(points))}
-        return [found[point] for point in points]
+        """The results in the order of the points, without records, whose deals take long to write."""
+        jobs = self.add(points)
+        found = {
+            job: CellResult.of(job.point, replace(job.tally, records=Records()), error=job.error)
+            for job in self.as_finished(jobs)
+        }
+        return [found[job] for job in jobs]
 
 
 def result_of(job: Job) -> CellResult:

@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cardlab.pipeline.analysis.findings import finite
 from cardlab.pipeline.analysis.wanted import MISSED, Standing
 from cardlab.pipeline.config import playtesting
@@ -20,6 +18,7 @@ from cardlab.pipeline.config.wants import MEASURES, Space, check_want, measurabl
 from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
 from cardlab.pipeline.playing.compiling import ready
 from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.proposing import REFUSED, Positions, Proposer
 from cardlab.pipeline.session import Session
 from cardlab.sims.cell import Cell
 from cardlab.sims.errors import BadInput, Failure
@@ -27,7 +26,6 @@ from cardlab.sims.errors import BadInput, Failure
 BATCH, FINALISTS, GROWTH, FIRST_GAMES = 12, 3, 4, 250
 HOPE = 2.5  # a setting stays in while it could be the best, were it this many errors better
 MOST_GAMES = 2_000_000  # for a setting; where players search, twice the default of a run
-Setting = tuple[int, ...]
 
 
 @dataclass
@@ -49,8 +47,11 @@ class Candidate:
 class Search:
     """Making one checks all that can be checked before any game is played."""
 
-    def __init__(self, overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> None:
+    def __init__(
+        self, overrides: Sequence[str], config_dirs: Sequence[str | Path], progress: Progress
+    ) -> None:
         self.overrides, self.folders = overrides, config_dirs
+        self.progress, self._say_once = progress, cache(progress.say)
         self.space = space = Space(overrides, config_dirs)
         tree = space.tree([0] * len(space.axes))
         self.keys, self.cluster = (
@@ -65,11 +66,11 @@ class Search:
             raise BadInput("Say what you want, such as --want turns=30 --want winner.p1=0.5.")
         if self.keys["method"] == "exact" or self.keys["paired"] or self.keys["playtest"]:
             raise BadInput("A search sets its own budgets. Remove method, paired and playtest.")
-        self.tried: dict[Setting, Candidate] = {}
-        self.refused: dict[Setting, str] = {}
+        self.tried: dict[Positions, Candidate] = {}
+        self.refused: dict[Positions, str] = {}
         self.games = 0
 
-    def _candidate(self, setting: Setting) -> Candidate:
+    def _candidate(self, setting: Positions) -> Candidate:
         point = self.space.point(setting)
         for want in self.wants:
             check_want(want, point.cell)
@@ -94,7 +95,7 @@ class Search:
         wanted = [self._points(one, one.games) for one in candidates]
         every = list(ready([p for points in wanted for p in points], self._say_once).values())
         if sum(point.trials * point.cell.simulations for point in every) > 200_000:
-            self._tell_user(f"Playing {len(candidates)} of them {candidates[0].games:,} times.")
+            self.progress.tell(f"Playing {len(candidates)} of them {candidates[0].games:,} times.")
         results = iter(session.play(every))
         self.games += sum(point.trials * len(point.cell.turns) for point in every)
         for one, points in zip(candidates, wanted, strict=True):
@@ -126,55 +127,32 @@ class Search:
             c.standing and c.standing.miss(HOPE) <= 0 for c in self.tried.values()
         )
 
-    def _ask(self, trial: Any) -> Setting:
-        positions = []
-        for axis, *_ in self.space.axes:
-            last = len(axis.values) - 1
-            numeric = all(type(value) in (int, float) for value in axis.values)
-            positions.append(
-                trial.suggest_int(axis.key, 0, last)
-                if numeric
-                else trial.suggest_categorical(axis.key, range(last + 1))
+    def _try_batch(self, session: Session, proposer: Proposer, count: int) -> bool:
+        """False if no new setting was found to try."""
+        standings = {s: one.standing for s, one in self.tried.items() if one.standing}
+        batch = proposer.batch(count, standings, {*self.tried, *self.refused})
+        for setting in batch:
+            try:
+                self.tried[setting] = self._candidate(setting)
+            except BadInput as fault:
+                self.refused[setting] = str(fault)
+        self._race(session, [self.tried[s] for s in batch if s in self.tried])
+        for setting in batch:
+            proposer.learn(
+                setting, self.tried[setting].loss() if setting in self.tried else REFUSED
             )
-        return tuple(positions)
+        self.progress.tell(f"{len(self.tried):,} settings, {self.games:,} games")
+        return bool(batch)
 
-    def _new(self, setting: Setting, dice: np.random.Generator) -> Setting | None:
-        """The setting, or if that is known already, the first unknown one on a walk from it."""
-        sizes = [len(step[0].values) for step in self.space.axes]
-        for _ in range(20 * sum(sizes)):
-            if setting not in self.tried and setting not in self.refused:
-                try:
-                    self.tried[setting] = self._candidate(setting)
-                except BadInput as fault:
-                    self.refused[setting] = str(fault)
-                return setting
-            axis = int(dice.integers(len(sizes)))
-            moved = min(max(setting[axis] + int(dice.choice((-1, 1))), 0), sizes[axis] - 1)
-            setting = (*setting[:axis], moved, *setting[axis + 1 :])
-        return None
-
-    def run(self, progress: Progress, client: Any = None, checkpoints: bool = True) -> Plan:
+    def run(self, client: Any = None, checkpoints: bool = True) -> Plan:
         """Searches, and returns the plan that plays the best few again."""
-        import optuna
-
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._say_once, self._tell_user = cache(progress.say), progress.tell
-        progress.tell(f"Searching {self.space.size:,} settings, {BATCH} at a time.")
-        seed = self.keys["seed"] % 2**32
-        sampler = optuna.samplers.TPESampler(
-            seed=seed, n_startup_trials=2 * BATCH, multivariate=True
-        )
-        study, dice = optuna.create_study(sampler=sampler), np.random.default_rng(seed)
-        saved = Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints else None
+        self.progress.tell(f"Searching {self.space.size:,} settings, {BATCH} at a time.")
+        proposer = Proposer(self.space, self.keys["seed"])
+        saved = Checkpoints(Path(FOLDER).absolute(), self.progress.say) if checkpoints else None
         options = (self.cluster, self.keys["patience"], Progress(False), client, saved)
         with Session(*options, self.keys["resume"]) as session:
             while (left := self.keys["settings"] - len(self.tried) - len(self.refused)) > 0:
-                asked = [study.ask() for _ in range(min(BATCH, left))]
-                batch = [s for trial in asked if (s := self._new(self._ask(trial), dice))]
-                self._race(session, [self.tried[s] for s in batch if s in self.tried])
-                self._tell(study, asked, batch)
-                progress.tell(f"{len(self.tried):,} settings, {self.games:,} games")
-                if not batch or self._found():
+                if not self._try_batch(session, proposer, min(BATCH, left)) or self._found():
                     break
             if not self.tried:
                 raise BadInput(f"No setting can be played. {next(iter(self.refused.values()))}")
@@ -185,19 +163,7 @@ class Search:
                 self._race(session, hopeful[:FINALISTS], math.inf)
         return self._plan()
 
-    def _tell(self, study: Any, asked: Sequence[Any], batch: Sequence[Setting]) -> None:
-        """Optuna hears of what was played, which may be a neighbour of what it asked for."""
-        import optuna
-
-        kinds = asked[0].distributions
-        for trial in asked:
-            study.tell(trial, state=optuna.trial.TrialState.FAIL)
-        for setting in batch:
-            loss = self.tried[setting].loss() if setting in self.tried else 1000.0
-            params = dict(zip(kinds, setting, strict=True))
-            study.add_trial(optuna.create_trial(params=params, distributions=kinds, value=loss))
-
-    def label(self, setting: Setting) -> str:
+    def label(self, setting: Positions) -> str:
         values = self.space.values(setting)
         return label_of({"game": "", **values}, list(values))
 

@@ -30,6 +30,10 @@ class Standing:
     def of(wants: Sequence[Want], cells: Sequence[Counted]) -> "Standing":
         return Standing(wants, {want.name: measured(want.name, cells) for want in wants})
 
+    @property
+    def is_measured(self) -> bool:
+        return all(math.isfinite(e.high - e.low) for e in self.found.values())
+
     def _error(self, want: Want) -> float:
         estimate = self.found[want.name]
         return (estimate.high - estimate.low) / 4

@@ -107,10 +107,10 @@ def do_tune(args: Namespace, output: Output) -> int:
     from cardlab.pipeline.tuning import Search
 
     wants = [f"want={typed(args.want)}"] if args.want else []
-    search = Search([*args.overrides, *wants], args.config_dir)
+    search = Search([*args.overrides, *wants], args.config_dir, Progress())
     for note in search.space.grid.files.notices:
         warn(note)
-    found = _play(search.run(Progress()), output)
+    found = _play(search.run(), output)
     output.json(found)
     return 1 if found["errors"] else 0
 
