@@ -20,11 +20,15 @@ class Bots:
     budgets: tuple[int, ...] = (0,) * SEATS
 
     @property
-    def written(self) -> str | list[str]:
-        """As it is typed, in its shortest form."""
-        words = [
+    def by_seat(self) -> list[str]:
+        return [
             f"{name}:{n}" if n else name for name, n in zip(self.names, self.budgets, strict=True)
         ]
+
+    @property
+    def written(self) -> str | list[str]:
+        """As it is typed, in its shortest form."""
+        words = self.by_seat
         while len(words) > 1 and words[-1] == words[-2]:
             words.pop()
         return words if len(words) > 1 else words[0]

@@ -2,12 +2,13 @@
 
 import socket
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 from threading import Event
 
 import psutil
 
-from cardlab.pipeline.commands import Output
+from cardlab.pipeline.commands import Output, warn
 from cardlab.pipeline.commands.serving import free_port, reachable
 from cardlab.pipeline.explorer import refining
 from cardlab.pipeline.explorer.catalogue import Catalogue
@@ -37,7 +38,10 @@ def do_explore(args: Namespace, output: Output) -> None:
 
     from cardlab.pipeline.explorer.page import Page
 
-    opening = catalogue.plan(catalogue.game, catalogue.deck, {}, 200, False)
+    for note in catalogue.opening.notes:
+        warn(note)
+    catalogue.keys(catalogue.opening.view)
+    opening = catalogue.plan(replace(catalogue.opening.view, trials=20, exact=False))
     with refining.quick_session(opening) as session:
         # So that the first picture waits neither for the compiler nor for statsmodels.
         for study in refining.refine(session, opening, Event()):

@@ -1,24 +1,33 @@
 """What the page can be set to, and the `cardlab run` overrides for each setting."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.config.compose import Files
-from cardlab.pipeline.config.plan import Plan, game_source, written
+from cardlab.pipeline.config.grid import Grid
+from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.config.planning import make_plan
-from cardlab.pipeline.config.settings import CONF
+from cardlab.pipeline.explorer.opening import opening_of
+from cardlab.pipeline.explorer.view import SEAT, View
+from cardlab.sims.bots import SEATS
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
+from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput
 from cardlab.sims.exact.sizing import is_as_quick
-from cardlab.sims.game import load_game
-from cardlab.sims.options import Choice, Option, Relation
-from cardlab.sims.textfiles import parse_yaml, read_text
+from cardlab.sims.game import Game, load_game
+from cardlab.sims.options import Choice, Flag, Option, Real, Relation, Whole
 
-# An exact answer is shown where it takes a few seconds at most.
-MOST_LEAVES = 2_000_000
+MOST_LEAVES = 2_000_000  # an exact answer is shown where it takes a few seconds at most
+MOST_COUNTS = 120  # kinds of card with a control
+COUNT = "deck.count."
+SEARCHERS = ("flat:50", "mcts:10", "mcts:50", "mcts:200", "mcts:1000", "peek:50")
+SEARCHER = re.compile(r"(flat|mcts|peek)(:\d+)?")
+SIMPLE = (Flag, Real, Whole, Choice)  # the types whose values need none of Hydra's grammar
 
 
 @dataclass(frozen=True)
@@ -27,68 +36,126 @@ class Key:
 
     option: Option
     default: Any
-    opening: Any
 
 
 class Catalogue:
-    """The games and decks on offer. The opening game keeps the study that it opened with."""
+    """The games and decks on offer. Their files are read anew for every view."""
 
     def __init__(self, overrides: Sequence[str], config_dirs: Sequence[str]) -> None:
-        opens = CONF / "explorer.yaml"
-        plan = make_plan(overrides or parse_yaml(read_text(opens), opens)["opens"], config_dirs)
-        if not plan.points:
-            raise BadInput("The explorer needs a game. Add one, such as game=war.")
-        self.config_dirs, self.files = config_dirs, Files(config_dirs)
-        self.opening = point = plan.points[0]
-        source, study = point.cell.source, plan.study
-        self.study = study and (study.name if study.built_in else study.filename)
-        typed = dict(text.partition("=")[::2] for text in overrides)
-        self.game = source.name if source.built_in else typed.get("game", source.filename)
-        self.deck = typed["deck"] if Path(typed.get("deck", "")).is_file() else point.cell.deck.name
-        self.games = list(dict.fromkeys([*self.files.options("game"), self.game]))
-        self.decks = list(dict.fromkeys([*self.files.options("deck"), self.deck]))
-        self.keys(self.game, self.deck)
+        self.config_dirs, files = config_dirs, Files(config_dirs)
+        self.opening = opening_of(overrides, config_dirs)
+        self.games = list(dict.fromkeys([*files.options("game"), self.opening.view.game]))
+        self.decks = list(dict.fromkeys([*files.options("deck"), self.opening.view.deck]))
+        self.usual_deck = files.compose({})["deck"]["name"]
+        self.watched: set[Path] = set()  # the user's files that some view has read
+        self.last_keys: dict[tuple[str, str], dict[str, Key]] = {}  # for when a file is broken
 
-    def keys(self, game: str, deck: str) -> dict[str, Key]:
-        """The deck's keys, and then the game's."""
-        if game not in self.games or deck not in self.decks:
+    def saved(self) -> dict[Path, float]:
+        """When each watched file was last saved."""
+        found = {}
+        for path in list(self.watched):
+            with suppress(OSError):  # some editors remove a file before they write it
+                found[path] = path.stat().st_mtime
+        return found
+
+    def _words(self, view: View) -> list[str]:
+        """All but the controls' overrides."""
+        if view.game not in self.games or view.deck not in self.decks:
             raise BadInput("Choose a game and a deck from the lists.")
-        tree = self.files.compose({"game": game, "deck": deck})
-        cards, rules = deck_keys(tree["deck"]), tree["game"]
-        found = {
-            f"deck.{name}": (option, cards[name])
-            for name, option in TYPES[cards["type"]].items()
-            if name != "cards"
-        }
-        for name, option in load_game(game_source(str(rules.get("name")))).options.items():
+        opening, words = self.opening, [f"game={view.game}"]
+        if view.deck != self.usual_deck:
+            words.append(f"deck={view.deck}")
+        if view.deck == opening.view.deck:
+            words += opening.of_deck
+        if view.game == opening.view.game:
+            words += opening.of_game
+        return [*words, *opening.always]
+
+    def keys(self, view: View) -> dict[str, Key]:
+        """The game's keys, its seats, the deck's keys, and its cards."""
+        grid = Grid(self._words(view), self.config_dirs)
+        _, tree = next(grid.trees())
+        (source, rules), cards = grid.game(tree), deck_keys(grid.deck(tree))
+        paths = [source.filename, *(Path(source.filename).parent / n for n, _ in source.files)]
+        paths += [grid.files.paths.get(f"deck/{view.deck}", view.deck), tree["deck"].get("cards")]
+        self.watched |= {Path(path) for path in paths if isinstance(path, str | Path)}
+        game, found = load_game(source), {}
+        for name, option in game.options.items():
             default = option.read(f"game.{name}", rules.get(name, option.default))
             if isinstance(option, Relation):
                 built = build_deck(cards)
                 option = Choice(*built.rules, about=option.about)
                 default = (default or built.default_relation).casefold()
-            found[f"game.{name}"] = (option, default)
-        opened = self.opening.params if (game, deck) == (self.game, self.deck) else {}
-        return {key: Key(o, value, opened.get(key, value)) for key, (o, value) in found.items()}
+            found[f"game.{name}"] = Key(option, default)
+        found |= _seats(game, view)
+        own = {name: option for name, option in TYPES[cards["type"]].items() if name != "cards"}
+        found |= {f"deck.{name}": Key(o, cards.get(name, o.default)) for name, o in own.items()}
+        moved = {name: view.values[f"deck.{name}"] for name in own if f"deck.{name}" in view.values}
+        with suppress(BadInput):  # the plan will say what is wrong with this deck
+            found |= _counts(cards | moved)
+        for key in view.values:
+            if key.startswith(COUNT) and key not in found and "=" not in key:  # such as hearts
+                found[key] = Key(Whole(None, 0, MAX_CARDS), None)
+        self.last_keys[view.game, view.deck] = found
+        return found
 
-    def plan(
-        self, game: str, deck: str, values: Mapping[str, Any], trials: int, exact: bool
-    ) -> Plan:
+    def plan(self, view: View) -> Plan:
         """The one cell that the page is set to. Its `command` gives the same numbers."""
-        keys, words = self.keys(game, deck), [f"game={game}"]
-        words += [f"deck={deck}"] * (deck != self.files.compose({})["deck"]["name"])
-        for key, value in values.items():
-            if "${" in (text := written(value)):
-                raise BadInput(
-                    f"{key} cannot hold ${{...}} here. Give {keys[key].option.allowed()}."
-                )
-            words += [f"{key}={text}"] * (text != written(keys[key].default))
-        words += [f"study={self.study}"] * bool(self.study and game == self.game)
-        words += [f"seed={self.opening.cell.seed}"] * bool(self.opening.cell.seed)
-        words += ["plain=true"] * self.opening.cell.plain
-        plan = make_plan([*words, f"trials={trials}"], self.config_dirs)
+        words = self._words(view)
+        for key, text in view.values.items():
+            if "${" in text:
+                raise BadInput(f"{key} cannot hold ${{...}} here. Give its value.")
+            if not key.startswith(SEAT):
+                words.append(f"{key}={text}")
+        bots = [view.values.get(f"{SEAT}{n + 1}", "random") for n in range(SEATS)]
+        if set(bots) != {"random"}:
+            while bots[1:] and bots[-1] == bots[-2]:
+                bots.pop()
+            words.append(f"bots=[{','.join(bots)}]")
+        plan = make_plan([*words, f"trials={view.trials}"], self.config_dirs)
         if len(plan.points) > 1:
             raise BadInput("That is a sweep, and the page shows one cell. Give one value.")
-        if exact and is_as_quick(plan.points[0].cell, MOST_LEAVES):
+        cell = plan.points[0].cell
+        if view.outcome in cell.outcomes and view.outcome != cell.length:
+            words.append(f"outcome={view.outcome}")
+            plan = make_plan([*words, f"trials={view.trials}"], self.config_dirs)
+        asked = self.opening.plan.points[0].cell.way and view.game == self.opening.view.game
+        if view.exact and (asked or is_as_quick(cell, MOST_LEAVES)):
             with suppress(BadInput):  # a closer look may find that there is no exact answer
                 return make_plan([*words, "method=exact"], self.config_dirs)
         return plan
+
+
+def misfits(view: View, keys: Mapping[str, Key]) -> Iterator[tuple[str, str]]:
+    """The view's values that no control can hold, as after an edit or in an old link, and why."""
+    for name, text in view.values.items():
+        if name not in keys:
+            yield name, f"{name}={text} is left out: there is no such key now."
+        elif type(keys[name].option) in SIMPLE:
+            try:
+                keys[name].option.read(name, None if text == "null" else text)
+            except BadInput as fault:
+                yield name, f"{fault} It is back at {written(keys[name].default)}."
+
+
+def _seats(game: Game, view: View) -> dict[str, Key]:
+    """All eight, of which the page shows those that the game fills."""
+    names = ["random", *game.rules_of_thumb, *(SEARCHERS if game.scores else ())]
+    found = {}
+    for key in (f"{SEAT}{n + 1}" for n in range(SEATS if game.chooses else 0)):
+        chosen = view.values.get(key, "")
+        own = [chosen] if game.scores and SEARCHER.fullmatch(chosen) else []
+        found[key] = Key(Choice(*dict.fromkeys([*names, *own])), "random")
+    return found
+
+
+def _counts(cards: Mapping[str, Any]) -> dict[str, Key]:
+    """By name, or by rank in a deck of ranks and suits. Jokers have their own key."""
+    faces = [face for face in build_deck(cards).faces if not face.joker]
+    by_rank = cards["type"] != "listed" and all("rank" in face.attributes for face in faces)
+    counts = Counter(face.attributes["rank"] if by_rank else face.name for face in faces)
+    return {
+        f"{COUNT}{name}": Key(Whole(count, 0, MAX_CARDS), count)
+        for name, count in list(counts.items())[:MOST_COUNTS]
+        if name not in cards.get("fill", ()) and "=" not in name
+    }

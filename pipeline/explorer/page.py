@@ -1,168 +1,189 @@
-"""One browser tab: its controls, its plots, and the thread that plays for it."""
+"""One browser tab: its view, and the thread that plays for it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any
 
 from bokeh.layouts import column, row
-from bokeh.models import Button, Checkbox, ColumnDataSource, Div, PlainText, Select
-from bokeh.plotting import figure
+from bokeh.models import Button, Checkbox, CustomJS, Div, Select
 
 from cardlab.pipeline.config.plan import Plan
-from cardlab.pipeline.explorer import controls
-from cardlab.pipeline.explorer.catalogue import Catalogue
-from cardlab.pipeline.explorer.controls import WIDE
+from cardlab.pipeline.explorer.catalogue import Catalogue, Key, misfits
+from cardlab.pipeline.explorer.controls import WIDE, Panel, games_slider
 from cardlab.pipeline.explorer.picture import Picture, picture_of
+from cardlab.pipeline.explorer.plots import Plots
 from cardlab.pipeline.explorer.refining import refine
+from cardlab.pipeline.explorer.view import View
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.session import Session
+from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking.store import Store
 from cardlab.pipeline.views.report import TEMPLATES
-from cardlab.pipeline.views.style import COLOURS, GREY
 from cardlab.sims.errors import CardlabError, first_line
-from cardlab.sims.outcomes import Label
 
-STYLE = (TEMPLATES / "style.css").read_text("utf-8") + (
-    ".bk-clearfix { display: block !important; width: 100%; } p { margin: .25rem 0; } "
-    ".findings { margin: 0; } .findings li { margin: .5rem 0; } .findings p { font-size: 12px; }"
+TEXT_STYLE = "".join(
+    (TEMPLATES / name).read_text("utf-8") for name in ("style.css", "explorer_text.css")
 )
-SLOW_SECONDS = 1.5
+LAYOUT = (TEMPLATES / "explorer.css").read_text("utf-8")
+LOW_ON_A_PHONE = (
+    "@media (max-width: 700px) { :host { max-height: 30vh; min-height: 0 !important; } }"
+)
+TEMPLATE = """{% block postamble %}
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>html, body { height: auto; display: block; }</style>
+{% endblock %}"""
+SLOW_MS, WATCH_MS = 1500, 500
+PLAYING = "Playing …"
 COMPILING = "Playing. A game is compiled on its first use, which takes a few seconds."
 _logging = threading.Lock()
 
 
 def _text(name: str) -> Any:
-    return Div(
-        disable_math=True,
-        stylesheets=[STYLE],
-        styles={"font-size": "14px"},
-        css_classes=[name],
-        **WIDE,
-    )
+    look = {"stylesheets": [TEXT_STYLE], "styles": {"font-size": "14px"}, "margin": (0, 5)}
+    return Div(disable_math=True, css_classes=[name], **look, **WIDE)
 
 
-def _plot(height: int) -> Any:
-    plot = figure(height=height, tools="pan,box_zoom,reset,save", **WIDE)
-    plot.toolbar.logo, plot.toolbar.autohide = None, True
-    plot.axis.axis_label_text_font_style = "normal"
-    return plot
-
-
-def _flexible(*parts: Any, least: int) -> Any:
-    """Side by side where there is room, and one under the other where there is not."""
-    return column(*parts, styles={"flex": f"1 1 {least}px", "min-width": "0"}, **WIDE)
+def _error(text: str) -> str:
+    return f'<pre class="error">{escape(text)}</pre>'
 
 
 class Page:
     def __init__(self, catalogue: Catalogue, session: Session, document: Any) -> None:
         self.catalogue, self.session, self.document = catalogue, session, document
-        self.cancelled = threading.Event()
+        query = document.session_context.request.arguments
+        asked = {key: values[-1].decode(errors="replace") for key, values in query.items()}
+        self.view, self.saved = catalogue.opening.view.at_address(asked), catalogue.saved()
+        self.cancelled = threading.Event()  # of the view in hand
         self.plan: Plan | None = None
+        self.shown: Study | None = None
+        self.pinned: Study | None = None
         self.adjusting = False  # while the page itself sets a control
-        self.widgets: dict[str, Any] = {}
+        names = "question notes message headline status command answer legend table logged"
+        self.texts = {name: _text(name) for name in names.split()}
+        self.panel, self.plots = Panel(self._set), Plots()
+        self._make_controls()
+        self._lay_out()  # Bokeh misses a click handler that comes after this
+        document.on_session_destroyed(lambda context: self.cancelled.set())
+        document.add_periodic_callback(self._follow_files, WATCH_MS)
+        known = catalogue.last_keys.get((self.view.game, self.view.deck))
+        if known and not any(misfits(self.view, known)):
+            self._show_controls(self.view, known, [])
+        self._restart()
+
+    def _make_controls(self) -> None:
+        view = self.view
         self.game, self.deck, self.outcome, self.fit = (
             Select(title=name, css_classes=[name], **WIDE)
             for name in ("game", "deck", "outcome", "fit")
         )
-        self.game.update(options=catalogue.games, value=catalogue.game)
-        self.deck.update(options=catalogue.decks, value=catalogue.deck)
-        self.games = controls.games_slider(catalogue.opening.trials)
-        self.exact = Checkbox(label="exact, where that is quick", active=True)
-        self.log = Button(label="Log this view to MLflow", button_type="primary", **WIDE)
-        names = "question status message answer legend table command logged"
-        self.texts = {name: _text(name) for name in names.split()}
-        self._make_plots()
-        for widget in (self.game, self.deck):
-            widget.on_change("value", lambda attr, old, new: self._rebuild())
-        for widget in (self.games, self.exact, self.outcome, self.fit):
-            self._watch(widget)
+        self.outcome.update(sizing_mode=None, width=130)
+        self.fit.update(sizing_mode=None, width=210)
+        self.game.update(options=self.catalogue.games, value=view.game)
+        self.deck.update(options=self.catalogue.decks, value=view.deck)
+        self.games = games_slider(view.trials)
+        self.exact = Checkbox(label="exact, where that is quick", active=view.exact)
+        self.log = Button(label="Log this view to MLflow", button_type="primary", align="end")
+        self.pin = Button(label="Pin this view", align="end")
+        self._watch(self.game, self._with_game)
+        self._watch(self.deck, self._with_deck)
+        self._watch(self.games, lambda text: replace(self.view, trials=int(text.replace(",", ""))))
+        self._watch(self.exact, lambda on: replace(self.view, exact=on), "active")
+        self._watch(self.outcome, lambda name: replace(self.view, outcome=name))
+        self._watch(self.fit, lambda formula: replace(self.view, fit=formula))
         self.log.on_click(self._log)
-        self._lay_out()  # Bokeh misses a click handler that comes after this
-        document.on_session_destroyed(lambda context: self.cancelled.set())
-        self._rebuild()
-
-    def _make_plots(self) -> None:
-        self.points, self.lines, self.bars = (
-            ColumnDataSource({name: [] for name in names.split()})
-            for names in ("x y colour marker size", "xs ys colour dash", "x width top low high")
-        )
-        self.scatter, self.histogram = _plot(390), _plot(300)
-        self.scatter.scatter(
-            "x", "y", source=self.points, color="colour", marker="marker", size="size", alpha=0.5,
-            line_color=None,
-        )  # fmt: skip
-        self.scatter.multi_line(
-            "xs", "ys", source=self.lines, color="colour", line_dash="dash", line_width=2
-        )
-        self.histogram.vbar(
-            "x", "width", "top", source=self.bars, color=COLOURS[0], line_color=None, alpha=0.7
-        )
-        self.histogram.segment("x", "low", "x", "high", source=self.bars, color=GREY)
-        self.histogram.yaxis.formatter.use_scientific = False
-        self.histogram.y_range.start = 0
+        self.pin.on_click(self._pin)
 
     def _lay_out(self) -> None:
-        texts, wrap = self.texts, {"styles": {"flex-wrap": "wrap"}, **WIDE}
-        self.first, self.rest = column(**WIDE), column(**WIDE)
-        side = column(
-            *(self.game, self.deck, self.first, self.games, self.rest, self.exact),
-            *(self.outcome, self.fit, self.log, texts["logged"]),
-            width=250,
+        def box(name: str, *parts: Any) -> Any:
+            shown = (self.texts[part] if isinstance(part, str) else part for part in parts)
+            return column(*shown, css_classes=[name], **WIDE)
+
+        panel = self.panel
+        controls = box(
+            "controls",
+            *(panel.lead, self.games, row(self.game, self.deck, **WIDE), panel.rest),
+            *(panel.counts, panel.about_counts, self.exact),
         )
-        self.fitted = _flexible(self.scatter, texts["legend"], least=480)
-        self.results = column(
-            row(self.fitted, _flexible(texts["answer"], least=380), **wrap),
-            row(_flexible(self.histogram, least=440), _flexible(texts["table"], least=540), **wrap),
+        self.plots.histogram.stylesheets = [LOW_ON_A_PHONE]
+        self.lead = box("lead", "message", "headline", self.plots.histogram)
+        self.fitted = box("fitted", self.plots.scatter, "legend")
+        self.results = box("results", "answer", "table")
+        tools = (self.outcome, self.fit, self.pin, self.log)
+        together = box("together", controls, self.lead)
+        self.root = column(
+            box("head", "question", "status", "notes"),
+            box("tools", row(*tools, styles={"flex-wrap": "wrap"}, **WIDE), "logged"),
+            *(together, self.fitted, self.results, box("tail", "command")),
             **WIDE,
         )
-        head = (texts[name] for name in ("question", "status", "command", "message"))
-        self.document.title = "cardlab explorer"
-        main = _flexible(*head, self.results, least=340)
-        self.document.add_root(
-            row(side, main, styles={"flex-wrap": "wrap", "padding": "12px", "gap": "16px"}, **WIDE)
-        )
+        together.stylesheets = [LAYOUT]
+        self.root.stylesheets = [LAYOUT]
+        self.root.css_classes = ["explorer"]
+        keep_address = CustomJS(code="history.replaceState(null, '', cb_obj.tags[0])")
+        self.root.js_on_change("tags", keep_address)
+        self.plots.reset_with(self.root, "tags")
+        self.document.title, self.document.template = "cardlab explorer", TEMPLATE
+        self.document.add_root(self.root)
 
-    def _watch(self, widget: Any) -> None:
+    # What changes the view
+
+    def _watch(self, widget: Any, view_for: Callable[[Any], View], name: str = "value") -> None:
         def changed(attr: str, old: Any, new: Any) -> None:
             if not self.adjusting:
-                self._restart()
+                self._change(view_for(new))
 
-        widget.on_change(controls.value_name(widget), changed)
+        widget.on_change(name, changed)
 
-    def _rebuild(self) -> None:
-        """A new game or deck brings its own controls, at their defaults."""
-        try:
-            keys = self.catalogue.keys(self.game.value, self.deck.value)
-        except CardlabError:
-            keys = {}  # `_play` meets the same error, and shows it
-        self.widgets = {name: controls.control(name, key) for name, key in keys.items()}
-        for widget in self.widgets.values():
-            self._watch(widget)
-        # First what the opening question is about, and then the game's rules before the deck's.
-        lead = [name for name, key in keys.items() if key.opening != key.default][-1:]
-        rest = sorted((name for name in keys if name not in lead), key=lambda n: n[0] == "d")
-        self.first.children = [self.widgets[name] for name in lead]
-        self.rest.children = [self.widgets[name] for name in rest]
+    def _set(self, key: str, text: str | None) -> None:
+        self._change(self.view.with_value(key, text))
+
+    def _with_game(self, game: str) -> View:
+        """Another game starts from its defaults."""
+        opening = self.catalogue.opening.view
+        values = opening.of_game() if game == opening.game else {}
+        if (game, self.view.deck) == (opening.game, opening.deck):
+            values |= opening.of_deck()
+        return replace(self.view, game=game, values=values, outcome="", fit="")
+
+    def _with_deck(self, deck: str) -> View:
+        """The game keeps its options and its players."""
+        opening, values = self.catalogue.opening.view, self.view.of_game()
+        if (self.view.game, deck) == (opening.game, opening.deck):
+            values |= opening.of_deck()
+        return replace(self.view, deck=deck, values=values)
+
+    def _change(self, view: View) -> None:
+        self.view, self.texts["notes"].text = view, ""
+        self.root.tags = [view.address]
         self._restart()
+
+    def _follow_files(self) -> None:
+        before, self.saved = self.saved, self.saved | self.catalogue.saved()
+        if any(self.saved[path] != then for path, then in before.items()):
+            self._change(self.view)
+
+    def _pin(self) -> None:
+        self.pinned = None if self.pinned else self.shown
+        self.pin.label = "Unpin" if self.pinned else "Pin this view"
+        self._restart()
+
+    # Playing
 
     def _restart(self) -> None:
         self.cancelled.set()
         self.cancelled = cancelled = threading.Event()
         self.plan, self.log.disabled = None, True
-        values = {n: getattr(w, controls.value_name(w)) for n, w in self.widgets.items()}
-        trials = int(self.games.value.replace(",", ""))
-        setting = (self.game.value, self.deck.value, values, trials, self.exact.active)
-        views = (self.outcome.value, self.fit.value)
-        threading.Thread(target=self._play, args=(setting, views, cancelled), daemon=True).start()
-        self.texts["status"].text = "Playing …"
+        self.texts["status"].text, self.texts["logged"].text = PLAYING, ""
+        threading.Thread(target=self._play, args=(self.view, cancelled), daemon=True).start()
 
         def still_waiting() -> None:
-            if not cancelled.is_set() and self.texts["status"].text == "Playing …":
+            if not cancelled.is_set() and self.texts["status"].text == PLAYING:
                 self.texts["status"].text = COMPILING
 
-        self.document.add_timeout_callback(still_waiting, 1000 * SLOW_SECONDS)
+        self.document.add_timeout_callback(still_waiting, SLOW_MS)
 
     def _soon(self, cancelled: threading.Event, change: Callable[..., None], *args: Any) -> None:
         """Only the server's own thread may touch the page."""
@@ -174,84 +195,93 @@ class Page:
         if not cancelled.is_set():
             self.document.add_next_tick_callback(if_still_wanted)
 
-    def _play(self, setting: Any, views: tuple[str, str], cancelled: threading.Event) -> None:
+    def _play(self, view: View, cancelled: threading.Event) -> None:
         try:
-            plan = self.catalogue.plan(*setting)
-            point, cell = plan.points[0], plan.points[0].cell
-            counts = [name for name, kind in cell.outcomes.items() if not isinstance(kind, Label)]
-            fits = [fit.formula for fit in point.fits if fit.scope == "cell"]
-            outcome = views[0] if views[0] in counts else cell.length
-            fit = views[1] if views[1] in fits else "".join(fits[:1])
-            self._soon(cancelled, self._planned, plan, (counts, outcome), (fits, fit))
+            keys = self.catalogue.keys(view)
+            dropped = dict(misfits(view, keys))
+            view = replace(view, values={k: v for k, v in view.values.items() if k not in dropped})
+            self._soon(cancelled, self._show_controls, view, keys, list(dropped.values()))
+            plan = self.catalogue.plan(view)
+            fits = [fit.formula for fit in plan.points[0].fits if fit.scope == "cell"]
+            fit = view.fit if view.fit in fits else "".join(fits[:1])
+            self._soon(cancelled, self._planned, plan, fits, fit)
             for study in refine(self.session, plan, cancelled):
                 if not cancelled.is_set():
-                    picture = picture_of(study, outcome, fit)
-                    status = _status(plan, study.cells[0].trials, study.digest)
-                    self._soon(cancelled, self._show, picture, status)
+                    picture = picture_of(study, fit, self.pinned)
+                    self._soon(cancelled, self._show, study, picture, _status(plan, study))
         except CardlabError as error:
             self._soon(cancelled, self._refuse, str(error))
         except Exception as error:  # or the page would wait for ever
             self._soon(cancelled, self._refuse, f"{type(error).__name__}: {first_line(error)}")
 
-    def _planned(self, plan: Plan, *choices: tuple[list[str], str]) -> None:
-        self.plan, self.log.disabled = plan, _logging.locked()
-        self.games.disabled = plan.points[0].cell.method == "exact"
+    def _show_controls(self, view: View, keys: Mapping[str, Key], notes: Sequence[str]) -> None:
+        self.view = view
+        if notes:
+            self.root.tags = [view.address]
+            self.texts["notes"].text = "".join(f"<p>{escape(note)}</p>" for note in notes)
+        opening = self.catalogue.opening.view
+        lead = "".join(list(opening.values)[-1:]) if view.game == opening.game else ""
+        self.panel.show(keys, view.values, lead)
+
+    def _planned(self, plan: Plan, fits: list[str], fit: str) -> None:
+        cell = plan.points[0].cell
+        self.plan, self.log.disabled = plan, False
+        self.games.disabled = cell.method == "exact"
+        self.panel.seat(cell.seats)
         self.texts["command"].text = f"<pre>{escape(plan.command)}</pre>"
         self.adjusting = True
-        for select, (options, value) in zip((self.outcome, self.fit), choices, strict=True):
-            select.update(options=options, value=value, visible=bool(options))
+        self.outcome.update(options=list(cell.outcomes), value=plan.outcome or cell.length)
+        self.fit.update(options=fits, value=fit, visible=bool(fits))
         self.adjusting = False
 
-    def _show(self, picture: Picture, status: str) -> None:
+    def _show(self, study: Study, picture: Picture, status: str) -> None:
         self.document.hold("collect")
-        self.results.visible, self.fitted.visible = True, picture.scatter is not None
-        texts = {name: getattr(picture, name) for name in ("question", "answer", "table")}
-        if picture.scatter:
-            self.points.data, self.lines.data = picture.scatter.points, picture.scatter.lines
-            _label(self.scatter, *picture.scatter.labels)
-            texts["legend"] = picture.scatter.legend
-        self.bars.data = picture.bars
-        _label(self.histogram, picture.bars_label, "probability")
-        for name, text in (texts | {"message": "", "status": status}).items():
+        self.shown, self.results.visible, self.plots.histogram.visible = study, True, True
+        self.fitted.visible = picture.scatter is not None
+        self.lead.css_classes = ["lead"] if picture.scatter else ["lead", "alone"]
+        self.plots.show(picture)
+        for name, text in (picture.texts | {"message": "", "status": status}).items():
             self.texts[name].text = text
         self.document.unhold()
 
     def _refuse(self, reason: str) -> None:
-        self.results.visible, self.log.disabled = False, True
-        self.texts["message"].text = f'<pre class="error">{escape(reason)}</pre>'
+        """The controls stay, so that the view can be mended."""
+        self.results.visible = self.fitted.visible = self.plots.histogram.visible = False
+        self.shown, self.log.disabled, self.lead.css_classes = None, True, ["lead", "alone"]
+        self.texts["message"].text = _error(reason)
         self.texts["question"].text = "<h1>This cannot be played</h1>"
-        self.texts["status"].text = self.texts["command"].text = ""
+        self.texts["status"].text = self.texts["command"].text = self.texts["headline"].text = ""
 
     def _log(self) -> None:
-        def record(plan: Plan) -> None:
+        """A view is logged once, however often the button is pressed."""
+
+        def record(plan: Plan, cancelled: threading.Event) -> None:
             try:
                 with _logging:
                     study = launch(plan, Store(), Progress(shown=False))
-                link = f'<a href="{escape(study.link or "")}" target="_blank">in MLflow</a>'
-                text = (
-                    f"Logged as run {study.run_id}: see it {link}, after <code>cardlab ui</code>."
-                )
             except (CardlabError, OSError) as error:
-                text = f'<pre class="error">{escape(str(error))}</pre>'
-            self._soon(threading.Event(), done, text)
+                self._soon(threading.Event(), failed, str(error))  # whatever the view is by now
+                self._soon(cancelled, offer_again, plan)
+                return
+            link = f'<a href="{escape(study.link or "")}" target="_blank">in MLflow</a>'
+            text = f"Logged as run {study.run_id}: see it {link}, after <code>cardlab ui</code>."
+            self._soon(cancelled, setattr, self.texts["logged"], "text", text)
 
-        def done(text: str) -> None:
-            self.texts["logged"].text, self.log.disabled = text, self.plan is None
+        def failed(reason: str) -> None:
+            self.texts["logged"].text = _error(reason)
+
+        def offer_again(plan: Plan) -> None:
+            self.plan, self.log.disabled = plan, False
 
         if self.plan:
-            self.texts["logged"].text, self.log.disabled = "Logging …", True
-            threading.Thread(target=record, args=(self.plan,), daemon=True).start()
+            threading.Thread(target=record, args=(self.plan, self.cancelled), daemon=True).start()
+            self.plan, self.log.disabled, self.texts["logged"].text = None, True, "Logging …"
 
 
-def _label(plot: Any, x: str, y: str) -> None:
-    for axis, text in ((plot.xaxis[0], x), (plot.yaxis[0], y)):
-        if getattr(axis.axis_label, "text", None) != text:
-            axis.axis_label = PlainText(text=text)
-
-
-def _status(plan: Plan, played: int, digest: str) -> str:
-    point = plan.points[0]
+def _status(plan: Plan, study: Study) -> str:
+    point, played = plan.points[0], study.cells[0].trials
+    if point.cell.method == "exact":
+        return f"Exact. Digest {study.digest[:16]}."
     if played < point.trials:
         return f"{played:,} of {point.trials:,} games so far …"
-    games = f"{played:,} games. Whiskers are 95% intervals"
-    return f"{'Exact' if point.cell.method == 'exact' else games}. Digest {digest[:16]}."
+    return f"{played:,} games. Whiskers are 95% intervals. Digest {study.digest[:16]}."

@@ -1,5 +1,6 @@
 """A study as the columns and the HTML that the page shows. Made off the server's thread."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -7,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from cardlab.pipeline.analysis.axes import Group, lead_groups
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.views.answers import headline, question_of
+from cardlab.pipeline.config.plan import label_of
+from cardlab.pipeline.views.answers import of_group, plainly, question_of
 from cardlab.pipeline.views.charts import bin_band, bins_for, histogram
-from cardlab.pipeline.views.fit_charts import Rows
+from cardlab.pipeline.views.fit_charts import Rows, styles_of
 from cardlab.pipeline.views.sheets import outcomes_sheet, words_for
 from cardlab.pipeline.views.style import COLOURS
 from cardlab.pipeline.views.terminal import caveats
@@ -33,40 +36,72 @@ class Scatter:
 
 @dataclass(frozen=True)
 class Picture:
-    question: str
-    answer: str
+    """`outline` is the pinned view's histogram. With `bar_names`, the bars stand at 0, 1, 2 …"""
+
+    texts: dict[str, str]
     scatter: Scatter | None
     bars: Columns
+    outline: Columns
+    bar_names: Sequence[str]
     bars_label: str
-    table: str
 
 
-def picture_of(study: Results, outcome: str, formula: str) -> Picture:
-    cell = study.cells[0]
+def picture_of(study: Results, formula: str = "", pinned: Results | None = None) -> Picture:
+    cell, (group,) = study.cells[0], lead_groups(study)
     fits = [fit for fit in cell.fits if fit.fit.formula == formula][: len(MARKS)]
+    scatter = _scatter(fits, cell) if fits else None
     findings = "".join(
         f'<li class="{f.verdict}"><span class="verdict">{f.verdict}</span> '
         f"<strong>{escape(f.claim)}</strong><p>{escape(f.evidence)}</p></li>"
         for f in study.findings
     )
-    lines = "".join(
-        f"<p>{escape(line)}</p>" for line in [*headline(study), *study.errors, *caveats(study)]
-    )
-    return Picture(
-        question=f"<h1>{escape(question_of(study))}</h1>",
-        answer=f'{lines}<ul class="findings">{findings}</ul>',
-        scatter=_scatter(fits, cell) if fits else None,
-        bars=_bars(cell, outcome),
-        bars_label=cell.columns[outcome].about,
-        table=_table(outcomes_sheet(cell)),
-    )
+    lines = [*(study.answer or "").splitlines(), *study.errors, *caveats(study)]
+    texts = {
+        "question": f"<h1>{escape(question_of(study))}</h1>",
+        "headline": f"<p>{escape(of_group(group))}</p>",
+        "answer": "".join(f"<p>{escape(line)}</p>" for line in lines)
+        + f'<ul class="findings">{findings}</ul>',
+        "table": _table(outcomes_sheet(cell)),
+        "legend": scatter.legend if scatter else "",
+    }
+    names, outline = _bar_names(cell, group.outcome), Columns(x=[], y=[])
+    if pinned:
+        old = pinned.cells[0]
+        alike = group.outcome in old.columns and _bar_names(old, group.outcome) == names
+        mark = f'<span style="color:{COLOURS[1]}">━</span>'
+        texts["headline"] += f"<p>{mark} {escape(_against(group, old, alike))}</p>"
+        outline = _outline(_bars(old, group.outcome, names)) if alike else outline
+    bars = _bars(cell, group.outcome, names)
+    return Picture(texts, scatter, bars, outline, names, cell.columns[group.outcome].about)
+
+
+def _against(group: Group, old: CellResult, alike: bool) -> str:
+    (cell,) = group.cells
+    changed = [
+        key for key in old.params if key != "trials" and old.params[key] != cell.params.get(key)
+    ]
+    name = label_of(old.params, ["game"] if "game" in changed else changed[:3]) if changed else ""
+    pinned = f"Pinned ({name})" if name else "Pinned"
+    if not alike:
+        return f"{pinned} has no such outcome."
+    before = Group([old], group.outcome, []).values[old]
+    if not math.isfinite(before.value + group.values[cell].value):
+        return f"{pinned}: there are no finished games to compare."
+    said = f"{pinned}: {plainly(before, group.is_chance)}."
+    if old.identity == cell.identity:
+        return f"{said} Change something to see it against this."
+    gap = (group.values[cell] - before).scaled(100 if group.is_chance else 1)
+    size = f"{gap.scaled(math.copysign(1, gap.value))}{' points' if group.is_chance else ''}"
+    within = "" if gap.differs_from(0) or not gap.se else ", which may be chance"
+    return f"{said} This view is {size} {'higher' if gap.value > 0 else 'lower'}{within}."
 
 
 def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
     points: Columns = {"x": [], "y": [], "colour": [], "marker": [], "size": []}
     lines: Columns = {"xs": [], "ys": [], "colour": [], "dash": []}
     legend, regressor = "", None
-    for fit, colour, marker, dash in zip(fits, COLOURS, MARKS, DASHES, strict=False):
+    for fit, style in zip(fits, styles_of(fits), strict=True):
+        colour, marker, dash = COLOURS[style], list(MARKS)[style], DASHES[style]
         name = f"{fit.group}: " if fit.where else ""
         text = name + fit.equation + f" ({fit.quality})" * (not fit.error)
         legend += f'<p><span style="color:{colour}">{MARKS[marker]}</span> {escape(text)}</p>'
@@ -92,17 +127,37 @@ def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
     return Scatter(points, lines, labels, legend)
 
 
-def _bars(cell: CellResult, outcome: str) -> Columns:
-    edges, heights, width = histogram(cell, outcome, bins_for(cell))
-    low, high = bin_band(cell, outcome, heights, width)
-    middles, widths = (edges[:-1] + edges[1:]) / 2, np.diff(edges)
-    return {"x": middles, "width": widths, "top": heights, "low": low, "high": high}
+def _bar_names(cell: CellResult, outcome: str) -> list[str]:
+    column = cell.columns[outcome]
+    return ["no", "yes"] if column.yes_or_no else list(column.words)
+
+
+def _bars(cell: CellResult, outcome: str, names: Sequence[str]) -> Columns:
+    if names:
+        values = range(2) if cell.columns[outcome].yes_or_no else names
+        found = [cell.probability(outcome, value) for value in values]
+        top, low, high = np.nan_to_num([(e.value, e.low, e.high) for e in found]).T
+        middles, widths = np.arange(len(names)), np.full(len(names), 0.8)
+    else:
+        edges, top, width = histogram(cell, outcome, bins_for(cell))
+        low, high = bin_band(cell, outcome, top, width)
+        middles, widths = (edges[:-1] + edges[1:]) / 2, np.diff(edges)
+    return {"x": middles, "width": widths, "top": top, "low": low, "high": high}
+
+
+def _outline(bars: Columns) -> Columns:
+    sides = np.array([bars["x"] - bars["width"] / 2, bars["x"] + bars["width"] / 2])
+    return {"x": sides.T.ravel(), "y": np.repeat(bars["top"], 2)}
 
 
 def _table(sheet: Sheet) -> str:
     def line(values: Sequence[Any], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(shown(v))}</{tag}>" for v in values) + "</tr>"
+        cells = (
+            f'<{tag} data-name="{name}">{escape(shown(value))}</{tag}>'
+            for name, value in zip(sheet.columns, values, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
 
     body = "".join(line(row, "td") for row in sheet.rows)
     table = f"<table>{line(sheet.columns, 'th')}{body}</table>"
-    return f'<div class="scroll">{table}</div><p class="quiet">{sheet.caption}</p>'
+    return f'{table}<p class="quiet">{sheet.caption}</p>'

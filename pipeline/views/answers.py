@@ -33,7 +33,7 @@ def question_of(study: Results) -> str:
     return f"How {'do' if games[1:] else 'does'} {listed(games)} play out?"
 
 
-def _of_group(group: Group) -> str:
+def of_group(group: Group) -> str:
     known = [(e, cell.label) for cell, e in group.values.items() if math.isfinite(e.value)]
     if not known:
         return f"No game finished, so there is no {group.title}."
@@ -78,4 +78,4 @@ def headline(study: Results) -> list[str]:
         held = sum(finding.verdict == "holds" for finding in study.findings)
         count = f"{held} of {len(study.findings)} claims hold."
         return [f"{count} This one fails: {surprises[0]}" if surprises else count]
-    return list(map(_of_group, lead_groups(study)))
+    return list(map(of_group, lead_groups(study)))

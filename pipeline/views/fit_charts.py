@@ -67,6 +67,13 @@ def shows_means(fit: FitResult) -> bool:
     return fit.exact or fit.fit.model == "logistic" or by_key
 
 
+def styles_of(fits: Sequence[FitResult]) -> list[int]:
+    """Games with jokers look the same whether or not there are games without."""
+    only_with = all(list(fit.where) == ["jokers"] and fit.where["jokers"] for fit in fits)
+    first = 1 if only_with and len(fits) == 1 else 0
+    return list(range(first, first + len(fits)))
+
+
 def legend_text(fit: FitResult, name: str) -> str:
     if fit.error:
         return f"{name}{fit.equation}"
@@ -81,7 +88,7 @@ def draw_fits(
 
     left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     jitter, handles, regressor, reach = np.random.default_rng(0), [], None, -np.inf
-    for n, fit in enumerate(fits):
+    for n, fit in zip(styles_of(fits), fits, strict=True):
         look: dict[str, Any] = {"color": COLOURS[n], "marker": MARKERS[n]}
         handles.append(Line2D([], [], linestyle=DASHES[n], **look))
         if fit.error:

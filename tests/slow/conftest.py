@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import point_of
-from processes import Process, until
+from playwright.sync_api import expect, sync_playwright
+from processes import LOOPBACK, Process, until
 
 from cardlab.sims.chunk import play_chunk
 from cardlab.sims.tally import Tally
@@ -64,3 +67,31 @@ def other_code(tmp_path_factory):
     with (root / "cardlab/sims/streams.py").open("a") as file:
         file.write("GAMMA += 2\n")
     return {"PYTHONPATH": str(root)}
+
+
+@pytest.fixture
+def new_page():
+    """Opens tabs in Chromium that reach only this machine. CHROMIUM may name its program."""
+    program = (
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    )
+    assert program, "Install Chromium, or set CHROMIUM to its path."
+    quiet = "background-networking component-update sync quic".split()
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{feature}" for feature in quiet]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+
+        def page(phone=False):
+            size = {"width": 390, "height": 760} if phone else {"width": 1500, "height": 950}
+            made = browser.new_context(viewport=size, is_mobile=phone, has_touch=phone).new_page()
+            made.route(re.compile(rf"^https?://(?!{LOOPBACK})"), lambda route: route.abort())
+            return made
+
+        yield page
+        browser.close()
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

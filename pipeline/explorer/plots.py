@@ -1,0 +1,68 @@
+"""The page's two Bokeh plots."""
+
+from typing import Any
+
+from bokeh.models import BasicTicker, ColumnDataSource, CustomJS, FixedTicker, PlainText
+from bokeh.plotting import figure
+
+from cardlab.pipeline.explorer.controls import WIDE
+from cardlab.pipeline.explorer.picture import Picture
+from cardlab.pipeline.views.style import COLOURS, GREY
+
+
+def _source(names: str) -> Any:
+    return ColumnDataSource({name: [] for name in names.split()})
+
+
+def _plot(name: str, height: int) -> Any:
+    """No tool starts out active, so that a finger on a plot scrolls the page."""
+    tools = "pan,box_zoom,reset,save"
+    plot = figure(height=height, tools=tools, active_drag=None, css_classes=[name], **WIDE)
+    plot.toolbar.logo, plot.toolbar.autohide = None, True
+    plot.axis.axis_label_text_font_style = "normal"
+    return plot
+
+
+def _label(plot: Any, x: str, y: str) -> None:
+    for axis, text in ((plot.xaxis[0], x), (plot.yaxis[0], y)):
+        if getattr(axis.axis_label, "text", None) != text:
+            axis.axis_label = PlainText(text=text)
+
+
+class Plots:
+    def __init__(self) -> None:
+        self.points, self.lines = _source("x y colour marker size"), _source("xs ys colour dash")
+        self.bars, self.outline = _source("x width top low high"), _source("x y")
+        self.scatter, self.histogram = _plot("scatter", 320), _plot("histogram", 320)
+        self.scatter.scatter(
+            "x", "y", source=self.points, color="colour", marker="marker", size="size", alpha=0.5,
+            line_color=None,
+        )  # fmt: skip
+        self.scatter.multi_line(
+            "xs", "ys", source=self.lines, color="colour", line_dash="dash", line_width=2
+        )
+        self.histogram.vbar(
+            "x", "width", "top", source=self.bars, color=COLOURS[0], line_color=None, alpha=0.7
+        )
+        self.histogram.segment("x", "low", "x", "high", source=self.bars, color=GREY)
+        self.histogram.line("x", "y", source=self.outline, color=COLOURS[1], line_width=2)
+        self.histogram.yaxis.formatter.use_scientific = False
+        self.histogram.y_range.start = 0
+        self.numbers = BasicTicker(desired_num_ticks=5, min_interval=0)
+
+    def reset_with(self, model: Any, attribute: str) -> None:
+        """After a drag or a zoom, a plot would keep its axes for every later view."""
+        plots = [self.scatter, self.histogram]
+        code = "for (const plot of plots) plot.reset.emit()"
+        model.js_on_change(attribute, CustomJS(args={"plots": plots}, code=code))
+
+    def show(self, picture: Picture) -> None:
+        if picture.scatter:
+            self.points.data, self.lines.data = picture.scatter.points, picture.scatter.lines
+            _label(self.scatter, *picture.scatter.labels)
+        self.bars.data, self.outline.data = picture.bars, picture.outline
+        axis, names = self.histogram.xaxis[0], dict(enumerate(picture.bar_names))
+        if list(axis.major_label_overrides) != list(names) or names:
+            axis.ticker = FixedTicker(ticks=list(names)) if names else self.numbers
+            axis.major_label_overrides = {n: PlainText(text=name) for n, name in names.items()}
+        _label(self.histogram, picture.bars_label, "probability")
