@@ -2,13 +2,15 @@
 
 import random
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from subprocess import DEVNULL, PIPE, Popen
 
 import psutil
-from measuring import Figure, cardlab, cell_of, python, scratch, seconds, side_by_side, start
+from measuring import ENV, Figure, cardlab, cell_of, python, scratch, seconds, side_by_side, start
 
 from cardlab.sims.chunk import play_chunk
 
@@ -78,16 +80,23 @@ def small() -> Iterator[Figure]:
                 pairs,
                 "s",
             )
-        pairs = side_by_side(plain_study, lambda: cardlab(folder, "experiment=ride_the_bus"), 7)
-        yield Figure("A plain Python loop, to the `ride_the_bus` study", pairs, "s")
-    yield Figure(
-        "The same, with a new store each time", side_by_side(plain_study, fresh_study, 7), "s"
-    )
+        pairs = side_by_side(plain_study, lambda: cardlab(folder, "experiment=ride_the_bus"), 5)
+        yield Figure("A plain Python loop, to the `ride_the_bus` study, recorded", pairs, "s")
+    pairs = side_by_side(plain_study, until_the_findings, 7)
+    yield Figure("A plain Python loop, to that study's table and findings", pairs, "s")
 
 
-def fresh_study() -> float:
+def until_the_findings() -> float:
+    """In a new folder, so the store is yet to be made."""
+    command = [sys.executable, "-m", "cardlab", "run", "experiment=ride_the_bus"]
     with scratch() as folder:
-        return cardlab(folder, "experiment=ride_the_bus")
+        began = time.perf_counter()
+        with Popen(command, cwd=folder, env=ENV, stdout=PIPE, stderr=DEVNULL, text=True) as run:
+            assert run.stdout
+            next(line for line in run.stdout if line.startswith("HOLDS"))
+            taken = time.perf_counter() - began
+            run.stdout.read()
+    return taken
 
 
 def long() -> Iterator[Figure]:

@@ -1,7 +1,8 @@
-"""Ride the Bus, 32 trials in step, with the same outcomes as `ride_the_bus.py` trial for trial.
+"""Ride the Bus, 16 trials in step, with the same outcomes as `ride_the_bus.py` trial for trial.
 
 The rules pick the u-th unseen card of a deck sorted by draws. So all that a trial needs is,
-for each number of draws, how many unseen cards draw at least that many.
+for each number of draws, how many unseen cards draw at least that many. The picks do not depend
+on the game, so the four that one word pays for are made together.
 """
 
 from collections.abc import Callable
@@ -16,55 +17,91 @@ from cardlab.sims.native import draws, simd
 from cardlab.sims.native.draws import DICE, GAMMA, JOKERS
 from cardlab.sims.native.jit import inline, kernel, part
 from cardlab.sims.native.memory import stack, start
-from cardlab.sims.native.simd import Vector, lowest, number, store, where
+from cardlab.sims.native.simd import Vector, less, number, store, where
 
-LANES = 32
+LANES = 16
 MAX_LEVELS = 64
-STEPS = np.arange(LANES, dtype=np.uint64)
+# Each trial's place among the 64-bit lanes. In this order its four dice reach the 16-bit lanes by
+# shuffles that stay within 128 bits, which are the cheap ones.
+PLACES = [n // 16 * 16 + n % 8 // 2 * 4 + n % 16 // 8 * 2 + n % 2 for n in range(LANES)]
+STEPS = np.argsort(PLACES).astype(np.uint64) * GAMMA
+PLACE_OF = np.array(PLACES)
 
 load_words, load_small = simd.loader(Vector(64, LANES)), simd.loader(Vector(16, LANES))
 small, wide = simd.converter(Vector(16, LANES)), simd.converter(Vector(32, LANES))
-quarter0, quarter1, quarter2, quarter3 = (simd.picker(16, range(n, 4 * LANES, 4)) for n in range(4))
-new_words, new_small = stack(types.uint64, 2 * LANES), stack(types.uint16, (MAX_LEVELS + 3) * LANES)
+die0, die1, die2, die3 = (simd.picker(16, [4 * at + n for at in PLACES]) for n in range(4))
+new_words, new_small = stack(types.uint64, 2 * LANES), stack(types.uint16, (MAX_LEVELS + 9) * LANES)
 new_column = stack(types.int32, LANES)
-PICKS, LOWS, LEFT = (LANES * (MAX_LEVELS + n) for n in range(3))
+PICKS, LOWS, SIZES = (LANES * (MAX_LEVELS + n) for n in (0, 4, 8))
 
 
 @part
-def redraw(doubtful: int, scratch: Any, keys: Any) -> None:
+def redraw(doubtful: int, step: int, scratch: Any, keys: Any) -> None:
     """Replace the dice that fairness rejects. After the keys come the counts of words used."""
     while doubtful:
-        lane = lowest(doubtful)
+        lane = simd.lowest(doubtful)
         doubtful &= doubtful - 1
-        left = np.int64(scratch[LEFT + lane])
-        if scratch[LOWS + lane] < 0x10000 % left:
-            used = np.int64(keys[LANES + lane])
-            scratch[PICKS + lane], keys[LANES + lane] = draws.below_from_words(
-                keys[lane], used, left
-            )
+        for die in range(4):
+            left, at = np.int64(scratch[SIZES + lane]) - step - die, die * LANES + lane
+            if left > 0 and scratch[LOWS + at] < left and scratch[LOWS + at] < 0x10000 % left:
+                key, used = keys[PLACE_OF[lane]], np.int64(keys[LANES + lane])
+                scratch[PICKS + at], keys[LANES + lane] = draws.below_from_words(key, used, left)
 
 
 @inline
-def turn(
-    bits: Any, step: int, dealt: Any, turned: Any, size: Any, rises: Any, scratch: Any, keys: Any
-) -> Any:
-    """Turn one card in every trial that still goes on."""
-    going, left = (dealt > step) & (dealt < size), size - step
-    pick, low = small((wide(bits) * wide(left)) >> 16), bits * left
-    doubtful = number((low < left) & going)
+def throw(bits: Any, left: Any, die: int, scratch: Any) -> Any:
+    """Notes the pick, and returns the low half of the product, which says whether it is fair."""
+    store(scratch, PICKS + die * LANES, small((wide(bits) * wide(left)) >> 16))
+    store(scratch, LOWS + die * LANES, bits * left)
+    return bits * left
+
+
+@inline
+def smaller(a: Any, b: Any) -> Any:
+    return where(a < b, a, b)
+
+
+@inline
+def pick_four(step: int, size: Any, scratch: Any, keys: Any) -> None:
+    bits, left = simd.mix(load_words(keys, 0) + draws.address(DICE, step >> 2)), size - step
+    low = smaller(
+        throw(die0(bits, bits), left, 0, scratch), throw(die1(bits, bits), left - 1, 1, scratch)
+    )
+    low = smaller(low, throw(die2(bits, bits), left - 2, 2, scratch))
+    low = smaller(low, throw(die3(bits, bits), left - 3, 3, scratch))
+    doubtful = number(low < left)
     if doubtful:
-        store(scratch, PICKS, pick)
-        store(scratch, LOWS, low)
-        store(scratch, LEFT, left)
-        redraw(doubtful, scratch, keys)
-        pick = load_small(scratch, PICKS)
-    more = dealt
+        redraw(doubtful, step, scratch, keys)
+
+
+@inline
+def meet(die: int, scratch: Any, unseen: Any, more: Any, rise: Any) -> Any:
+    """If the picked card is among this level's unseen ones, it draws `rise` more."""
+    among = less(load_small(scratch, PICKS + die * LANES), unseen)
+    return unseen + among, more + (among & rise)
+
+
+@inline
+def turn(more: Any, dealt: Any, turned: Any, size: Any) -> Any:
+    """Turn one card in every trial that still goes on."""
+    going = less(turned, dealt) & less(dealt, size)
+    return dealt + (more & going), turned - going
+
+
+@inline
+def turn_four(dealt: Any, turned: Any, size: Any, rises: Any, scratch: Any) -> Any:
+    first = second = third = fourth = small(0)
     for level in range(len(rises)):
-        unseen = load_small(scratch, level * LANES)
-        among = pick < unseen
-        store(scratch, level * LANES, where(among, unseen - 1, unseen))
-        more = where(among, more + rises[level], more)
-    return where(going, more, dealt), where(going, turned + 1, turned)
+        unseen, rise = load_small(scratch, level * LANES), small(rises[level])
+        unseen, first = meet(0, scratch, unseen, first, rise)
+        unseen, second = meet(1, scratch, unseen, second, rise)
+        unseen, third = meet(2, scratch, unseen, third, rise)
+        unseen, fourth = meet(3, scratch, unseen, fourth, rise)
+        store(scratch, level * LANES, unseen)
+    dealt, turned = turn(first, dealt, turned, size)
+    dealt, turned = turn(second, dealt, turned, size)
+    dealt, turned = turn(third, dealt, turned, size)
+    return turn(fourth, dealt, turned, size)
 
 
 @inline
@@ -82,36 +119,25 @@ def play_range(key: Any, first: int, setup: Any, rises: Any, counts: Any, rows: 
     opening, plain, jokers, threshold = setup[0], setup[1], setup[2], setup[3]
     scratch, keys, steps = new_small(), new_words(), load_words(start(STEPS), 0)
     for at in range(0, rows.shape[1], LANES):
-        trial_keys = simd.mix((steps + (first + at + 1)) * GAMMA + key[0]) ^ key[1]
+        trial_keys = simd.mix(steps + (np.uint64(first + at + 1) * GAMMA + key[0])) ^ key[1]
         store(keys, 0, trial_keys)
         store(keys, LANES, steps * 0)
-        coin = simd.mix(trial_keys + draws.address(JOKERS, 0)) >> (64 - streams.CHANCE_BITS)
-        with_jokers = coin < threshold
-        size = where(with_jokers, small(plain + jokers), plain)
+        size = small(plain)
+        if jokers:
+            coin = simd.mix(trial_keys + draws.address(JOKERS, 0)) >> (64 - streams.CHANCE_BITS)
+            extra = where(coin < threshold, steps * 0 + jokers, 0)
+            size += die0(extra, extra)
+        store(scratch, SIZES, size)
         for level in range(len(rises)):
-            store(
-                scratch,
-                level * LANES,
-                where(with_jokers, small(counts[1, level]), counts[0, level]),
-            )
+            unseen = where(size > plain, small(counts[1, level]), counts[0, level])
+            store(scratch, level * LANES, unseen)
         dealt, turned, step = small(opening), small(0), 0
-        while number((dealt > step) & (dealt < size)):
-            bits = simd.mix(trial_keys + draws.address(DICE, step >> 2))
-            dealt, turned = turn(
-                quarter0(bits, bits), step, dealt, turned, size, rises, scratch, keys
-            )
-            dealt, turned = turn(
-                quarter1(bits, bits), step + 1, dealt, turned, size, rises, scratch, keys
-            )
-            dealt, turned = turn(
-                quarter2(bits, bits), step + 2, dealt, turned, size, rises, scratch, keys
-            )
-            dealt, turned = turn(
-                quarter3(bits, bits), step + 3, dealt, turned, size, rises, scratch, keys
-            )
+        while number((turned < dealt) & (dealt < size)):
+            pick_four(step, size, scratch, keys)
+            dealt, turned = turn_four(dealt, turned, size, rises, scratch)
             step += 4
         write(rows, 0, at, small(0))
-        write(rows, 1, at, where(dealt < size, dealt, size))
+        write(rows, 1, at, smaller(dealt, size))
         write(rows, 2, at, turned)
         write(rows, 3, at, where(dealt < size, small(0), 1))
         write(rows, 4, at, size - plain)

@@ -140,6 +140,17 @@ def where(context: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def less(context: Any, a: Any, b: Any) -> Any:
+    """Every bit set in the lanes where a is below b, which makes them -1. Both count as signed,
+    since only that comparison is one instruction on every processor."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sext(builder.icmp_signed("<", *args), a.llvm)
+
+    return a(a, a), emit
+
+
+@intrinsic
 def number(context: Any, vector: Any) -> Any:
     """A mask or short vector as one number, with lane 0 lowest."""
 

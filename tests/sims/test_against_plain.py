@@ -7,6 +7,8 @@ import plain
 import pytest
 from helpers import cell_of, rows_of
 
+from cardlab.sims.chunk import kernels_of
+from cardlab.sims.compiled import kernel
 from cardlab.sims.compiled.kernel import SAMPLE, bound, play_rows
 from cardlab.sims.trial import Trial, play_trial
 
@@ -135,6 +137,22 @@ def test_beggar_my_neighbour(words):
     for trial, found in enumerate(kernel_outcomes(cell, 100)):
         expected = plain.beggar_my_neighbour([demands[c] for c in plain.shuffled(cell, trial)[1]])
         assert {k: v for k, v in found.items() if v is not None} == expected | {"jokers": 0}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "game.start=12",
+        "deck.jokers=3 deck.joker_probability=0.4 +game.draws.Joker=9",
+        "deck.packs=19 game.start=200",
+        "deck.ranks=2 deck.suits=1 game.start=1 game.draws={A:1}",
+    ],
+)
+def test_tuned_ride_the_bus_equals_the_readable_rules_when_dice_are_rejected_too(words):
+    cell = cell_of(f"game=ride_the_bus {words}")
+    readable = np.empty((len(cell.columns), 30_003), np.int32)
+    kernel.play_rows(kernels_of(cell).code, 5, readable, None)
+    assert (rows_of(cell, 30_008, 5) == readable.T).all()
 
 
 @pytest.mark.parametrize("game", ["war", "ride_the_bus", "beggar_my_neighbour"])
