@@ -1,37 +1,74 @@
 """How often intervals cover the truth, and how often a search finds what is wanted."""
 
 import itertools
+import math
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 import cardlab
-from cardlab.experiments._joker_question import Question
+from cardlab.experiments._joker_question import questions
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.wanted import SHARP
 from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.study import Study, analysed
 from cardlab.sims.chunk import play_chunk
+from cardlab.sims.tally import Records
 
-STUDIES, TRUTH = 1000, 6_000_000
+COVERED = [  # each with its number of studies, and the games of a cell that stand for the truth
+    ("experiment=war_question name=war_jokers", 2000, 6_000_000),
+    ("experiment=war_rules", 400, 1_500_000),
+    ("experiment=beggar_lengths", 2000, 6_000_000),
+    ("experiment=deck_variants deck=standard,new_deck", 1000, 1_000_000),
+    ("experiment=ride_the_bus", 400, 50_000_000),
+]
 PARTS = ("bend", "rounds a war", "change in length", "change in R²", "change in residual sd")
 WANTS = {"dealt": (31.5, 0.3), "emptied": (0.133, 0.01)}
 
 
-def coverage() -> Iterator[str]:
+def _intervals(study: Study) -> dict[str, cardlab.Estimate]:
+    """All that decide a finding. Those of war_rules are the joker study's, under each rule."""
+    if study.name == "war_rules":
+        asked = questions(study.cells, study.axes)
+        return {
+            f"{part}|{q.label}": e
+            for q in asked
+            for part, e in zip(PARTS, q.estimates, strict=True)
+        }
+    found = {f.claim: f.estimate for f in analysed(study).findings if f.estimate}
+    return {claim: e for claim, e in found.items() if not claim.startswith("The sampled")}
+
+
+def _coverage(words: str, studies: int, truth_games: int) -> Iterator[str]:
     """The truth is a large run, which shares no trial with the small ones."""
-    words = "game=war deck.jokers=2 deck.joker_probability=0.5 study=war_jokers"
-    (point,) = make_plan(words.split()).points
+    plan = make_plan(words.split())
+    points = [p for p in plan.points if not p.cell.way and not p.cell.bots.search]
 
-    def estimates(start: int, games: int) -> list[cardlab.Estimate]:
-        cell = CellResult.of(point, play_chunk(point.cell, start, start + games))
-        return [*Question("", [cell]).estimates, cell.mean("rounds")]
+    def estimates(start: int, games: int) -> dict[str, cardlab.Estimate]:
+        tallies = (play_chunk(point.cell, start, start + games) for point in points)
+        counted = (replace(tally, records=Records()) for tally in tallies)
+        return _intervals(Study.of(plan, list(map(CellResult.of, points, counted))))
 
-    truth = estimates(10**9, TRUTH)
+    truth, shares = estimates(10**9, truth_games), defaultdict(list)
     for games in (200, 2000):
-        found = [estimates(n * games, games) for n in range(STUDIES)]
-        for n, part in enumerate((*PARTS, "mean length")):
-            share = np.mean([one[n].low <= truth[n].value <= one[n].high for one in found])
-            yield f"| Coverage of the {part}, {games:,} games | **{share:.1%}** | {STUDIES:,} studies |"
+        covers = defaultdict(list)
+        for n in range(studies):
+            for name, e in estimates(n * games, games).items():
+                if math.isfinite(e.high - e.low):  # or else the finding is undecided
+                    covers[name].append(e.low <= truth[name].value <= e.high)
+        for part in dict.fromkeys(name.partition("|")[0] for name in truth):
+            rules = [np.mean(c) for name, c in covers.items() if name.partition("|")[0] == part]
+            worst = f" (least {min(rules):.1%})" if rules[1:] else ""
+            shares[part].append(f"{np.mean(rules):.1%}{worst}" if rules else "undecided")
+    for part, (few, many) in shares.items():
+        yield f"| `{plan.name}`: {part} | {few} | {many} |"
+
+
+def coverage() -> Iterator[str]:
+    for words, studies, truth_games in COVERED:
+        yield from _coverage(words, studies, truth_games)
 
 
 def _solved(*overrides: str) -> CellResult:

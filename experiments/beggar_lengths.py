@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from cardlab import CellResult, Estimate, Finding, Plot, Sheet, Study
+from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.findings import UNKNOWN
 from cardlab.pipeline.views import charts
+from cardlab.pipeline.views.answers import plainly
 from cardlab.pipeline.views.style import COLOURS
 
 NEEDS = ["cards", "result"]
@@ -40,10 +41,11 @@ def half_life(rate: Estimate) -> Estimate:
     return Estimate(cards, cards * rate.se / rate.value, rate.n)
 
 
-def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     cells = [c for c in study.cells if c.outcomes.get("cards", {}).get("distribution")]
     for n, cell in enumerate(cells[:MOST_JUDGED]):
         where = f" ({cell.label})" if len(cells) > 1 else ""
+        yield Answer(answer(cell, where))
         yield from findings(cell, where)
         caption = f"The cards laid in a game{where}, and the tail on a log scale with its fit."
         yield Plot(f"lengths_{n}" if n else "lengths", caption, partial(lengths, cell), (9.5, 4.2))
@@ -62,6 +64,17 @@ def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
     yield Sheet(
         "tails", "Past the median, half of the games left end within a half-life.", columns, rows
     )
+
+
+def answer(cell: CellResult, where: str) -> str:
+    lengths = cell.outcomes["cards"]
+    said = (
+        f"A game{where} lays {plainly(cell.mean('cards'))} cards on average, and the longest "
+        f"laid {lengths['max']:,}."
+    )
+    if math.isfinite((cards := half_life(ending_rate(cell, lengths["median"]))).value):
+        said += f" Past the median, half of the games left end every {plainly(cards)} cards."
+    return said
 
 
 def findings(cell: CellResult, where: str) -> Iterator[Finding]:

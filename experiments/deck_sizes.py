@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardlab import BadInput, Finding, Plot, Sheet, Study
+from cardlab import Answer, BadInput, Finding, Plot, Sheet, Study
 from cardlab.pipeline.views import charts
 from cardlab.pipeline.views.style import COLOURS, MARKERS
 from cardlab.sims.decks.build import size_of
@@ -52,12 +52,13 @@ class Design(NamedTuple):
         return (among_complete + complete * c * k + among_single) / max(math.comb(self.size, 2), 1)
 
 
-def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     decks = [*study.decks, *(cell.point.cell.deck_keys for cell in study.cells if cell.point)]
     designs = list(dict.fromkeys(Design.of(keys) for keys in decks if keys["type"] == "attributes"))
     if not designs:
         raise BadInput("It needs a deck of categories and options, such as deck=new_deck.")
     ideal = sorted((d for d in designs if d.ideal), key=lambda d: -d.connection("shares"))
+    yield Answer(answer(designs, ideal))
     yield from findings(designs, ideal)
     panels = len({design.copies for design in designs})
     size = (10, 0.9 + 2.7 * math.ceil(min(panels, MOST_PANELS) / 3))
@@ -84,6 +85,17 @@ def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
         yield Sheet(
             name, f"{caption}, with the exact chance that two cards are related.", columns, rows
         )
+
+
+def answer(designs: list[Design], ideal: list[Design]) -> str:
+    said = f"Of {len(designs):,} designs, {len(ideal)} have a size that Palmer and Denelsbeck call ideal."
+    for place, design in enumerate(ideal, 1):
+        if design[:3] == CHOSEN:
+            said += (
+                f" Their own {design.size}-card deck is number {place} of these by connection: "
+                f"two of its cards share an option {design.connection('shares'):.0%} of the time."
+            )
+    return said
 
 
 def findings(designs: list[Design], ideal: list[Design]) -> Iterator[Finding]:

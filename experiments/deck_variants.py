@@ -176,7 +176,11 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     decks = Decks(tables)
     if {NEW, OLD} <= set(decks.connection):
         new, old = (plainly(decks.values["turns"][deck]) for deck in (NEW, OLD))
-        yield Answer(f"Shed lasts {new} turns with the new deck, and {old} with the standard one.")
+        often, seldom = (plainly(decks.values["blocked games"][deck], True) for deck in (NEW, OLD))
+        yield Answer(
+            f"Shed lasts {new} turns with the new deck, and {old} with the standard one. "
+            f"It ends blocked in {often} of games with the new deck, and {seldom} with the standard."
+        )
         yield from against_standard(decks)
     yield from by_connection(decks)
     triads = [cell for cell in study.cells if cell.params["game"] == "triads"]
@@ -233,10 +237,11 @@ def against_standard(decks: Decks) -> Iterator[Finding]:
     for measure, (hope, sign) in MEASURES.items():
         new, old = decks.values[measure][NEW], decks.values[measure][OLD]
         if math.isfinite((gap := new - old).value):
+            scale, unit = (1, "") if measure == "turns" else (100, ", in per cent")
             evidence = (
-                f"{measure.capitalize()}, averaged over the numbers of players: "
-                f"{new} against {old}, "
-                f"a difference of {gap.interval()}."
+                f"{measure.capitalize()}{unit}: {new.scaled(scale)} with the new deck and "
+                f"{old.scaled(scale)} with the standard one, averaged over the numbers of players. "
+                f"The difference is {gap.scaled(scale).interval()}."
             )
             verdict = gap.scaled(sign).between(0) if gap.se or gap.value else "undecided"
             yield Finding(
@@ -260,7 +265,9 @@ def by_connection(decks: Decks) -> Iterator[Finding]:
     expected = {m: e for m in MEASURES if math.isfinite((e := decks.expected(m)).value)}
     odd = [m for m, e in expected.items() if not e.low <= decks.values[m][NEW].value <= e.high]
     if expected:
-        parts = [f"{m} {decks.values[m][NEW]} against {expected[m]}" for m in odd or expected]
+        parts = [
+            f"{m} {decks.values[m][NEW]}, where {expected[m]} is predicted" for m in odd or expected
+        ]
         where = "outside" if odd else "within"
         yield Finding(
             "In Shed, the new deck differs by more than its connection explains.",

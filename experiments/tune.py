@@ -14,6 +14,7 @@ from cardlab.pipeline.analysis.findings import Item
 from cardlab.pipeline.analysis.wanted import Standing
 from cardlab.pipeline.config.plan import written
 from cardlab.pipeline.config.wants import Want, read_want
+from cardlab.pipeline.views.answers import plainly
 from cardlab.pipeline.views.style import COLOURS, GREY
 from cardlab.sims.errors import BadInput
 
@@ -67,7 +68,9 @@ def analyse(study: Study) -> Iterator[Item]:
 
 
 def _answer(search: Any, best: Any, standing: Standing, games: int, shares: Any) -> str:
-    figures = " and ".join(f"{name} {estimate}" for name, estimate in standing.found.items())
+    figures = " and ".join(
+        f"{name} {plainly(estimate)}" for name, estimate in standing.found.items()
+    )
     missed = [
         w.text
         for w in standing.wants

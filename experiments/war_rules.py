@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from cardlab import Estimate, Finding, Plot, Sheet, Study
+from cardlab import Answer, Estimate, Finding, Plot, Sheet, Study
 from cardlab.experiments import _joker_question
 from cardlab.experiments._joker_question import CLAIMS, Question, questions
-from cardlab.pipeline.analysis.findings import UNKNOWN, Verdict
-from cardlab.pipeline.analysis.summary import share_se
+from cardlab.pipeline.analysis.findings import Verdict, proportion
 from cardlab.pipeline.views import charts
 
 JOINT = _joker_question.JOINT
@@ -20,8 +19,9 @@ CHANGES = ("change in mean rounds", "change in R²", "change in residual sd")
 MOST_NAMED = 4
 
 
-def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     asked = questions(study.cells, study.axes)
+    yield Answer(answer(asked))
     for part in range(len(CLAIMS)):
         yield everywhere(asked, part)
     size = (10.5, 1.5 + 0.27 * min(len(asked), 40))
@@ -40,6 +40,19 @@ def analyse(study: Study) -> Iterator[Finding | Plot | Sheet]:
     yield Sheet(
         "effects", "What decided each verdict, with ± one standard error.", columns, numbers
     )
+
+
+def answer(asked: list[Question]) -> str:
+    changes = {question.label: question.estimates[2] for question in asked}
+    clear = {label: e.value for label, e in changes.items() if e.differs_from(0, len(asked))}
+    if not clear:
+        return f"Under none of these {len(asked)} rules do jokers clearly change the game's length."
+    said = []
+    for how, sign in (("longer", 1), ("shorter", -1)):
+        rules = [label for label, change in clear.items() if sign * change > 0]
+        named = f" ({'; '.join(rules)})" if len(rules) <= 2 else ""
+        said += [f"{how} under {len(rules)}{named}"] if rules else []
+    return f"Of {len(asked)} rules, jokers make the games that finish {', and '.join(said)}."
 
 
 def everywhere(asked: list[Question], part: int) -> Finding:
@@ -73,13 +86,7 @@ def unfinished(question: Question) -> list[Estimate]:
             sum(int(t.counts.sum()) for t in ts) for ts in (kept, [t.finished() for t in kept])
         )
         share, exact = (n - done) / (n or 1), question.cells[0].exact
-        shares.append(
-            UNKNOWN
-            if not n
-            else Estimate(share, 0.0)
-            if exact
-            else Estimate(share, share_se(share, n), n)
-        )
+        shares.append(Estimate(share, 0.0) if exact and n else proportion(n - done, n))
     return shares
 
 

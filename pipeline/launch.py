@@ -87,7 +87,8 @@ def launch(
     saved = (
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
-    record, jobs, results = None, [], {}
+    record: _Record | None = None
+    jobs, results = [], {}
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
         stack.enter_context(warnings.catch_warnings())  # threads can mix up the caller's filters
@@ -96,15 +97,17 @@ def launch(
         session = Session(plan.cluster, plan.patience, progress, client, saved, plan.resume)
         try:
             jobs = stack.enter_context(session).add(plan.points)
-            if store:
+            if store and not store.is_at_hand:  # so a fault in it shows before any answer
                 record = _Record(store, plan, tags or {}, progress)
-                _import_ahead(plan)
+            _import_ahead(plan)
             unrecorded: list[CellResult] = []
             began = time.monotonic()
 
             def meanwhile() -> None:
                 """A short run gives its answer first. A long one records cells as they finish."""
-                if record and time.monotonic() > began + RECORD_AFTER_SECONDS:
+                nonlocal record
+                if store and time.monotonic() > began + RECORD_AFTER_SECONDS:
+                    record = record or _Record(store, plan, tags or {}, progress)
                     record.recorder.beat()
                     while unrecorded:
                         record.attempt(record.recorder.cell, unrecorded.pop(0))
@@ -115,7 +118,10 @@ def launch(
                 unrecorded.append(cell)
             study = analysed(Study.of(plan, [results[point] for point in plan.points]))
             known(study)
-            return record.finish(study) if record else study
+            if not store:
+                return study
+            record = record or _Record(store, plan, tags or {}, progress)
+            return record.finish(study)
         except BaseException as error:
             if record:
                 record.recorder.abandon("FAILED" if isinstance(error, Exception) else "KILLED")

@@ -28,6 +28,21 @@ def _owner(node: ast.AST) -> tuple[str, str]:
     return "", ""
 
 
+def _tested_words(node: ast.AST) -> Iterator[tuple[Any, str]]:
+    """What is compared, and with which word, by `==`, `!=`, `in` or `match`."""
+    pairs: list[Any] = []
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+        pairs = [(node.left, node.comparators[0]), (node.comparators[0], node.left)]
+    elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn):
+        pairs = [(node.left, item) for item in getattr(node.comparators[0], "elts", [])]
+    elif isinstance(node, ast.Match):
+        cases = (inner for case in node.cases for inner in ast.walk(case.pattern))
+        pairs = [(node.subject, inner) for inner in cases]
+    for side, word in pairs:
+        if isinstance(word, ast.Constant) and isinstance(word.value, str):
+            yield side, word.value
+
+
 def lint(
     tree: ast.Module, options: Mapping[str, Option], outcomes: Mapping[str, Outcome]
 ) -> Iterator[tuple[int, str]]:
@@ -54,13 +69,11 @@ def lint(
                 yield node.lineno, f"'{name}' is not in {title}. {nearest(name, known[owner])}"
             if owner == "rules" and isinstance(node.ctx, ast.Store):
                 yield node.lineno, "Rules do not change during a game. Copy it to a variable."
-        if isinstance(node, ast.Compare):
-            owner, name = _owner(node.left)
+        for side, word in _tested_words(node):
+            owner, name = _owner(side)
             kind = known.get(owner, {}).get(name)
-            if isinstance(kind, Choice | Label):
-                for word in (c.value for c in ast.walk(node) if isinstance(c, ast.Constant)):
-                    if isinstance(word, str) and word not in kind.words:
-                        yield node.lineno, f"{name} is never '{word}'. {nearest(word, kind.words)}"
+            if isinstance(kind, Choice | Label) and word not in kind.words:
+                yield side.lineno, f"{name} is never '{word}'. {nearest(word, kind.words)}"
         if is_note(node):
             for call in calls_of(node, _CHANGES):
                 yield call.lineno, "A note may not change the game. Do that on the line before."
@@ -73,17 +86,7 @@ def compared_words(tree: ast.Module) -> Iterator[tuple[int, str, str]]:
     classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
     stored = (n for c in classes for n in ast.walk(c) if type(getattr(n, "ctx", 0)) is ast.Store)
     own = {getattr(node, "id", None) or getattr(node, "attr", None) for node in stored}
-    for node in ast.walk(tree):
-        pairs: list[Any] = []
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
-            pairs = [(node.left, node.comparators[0]), (node.comparators[0], node.left)]
-        elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn):
-            pairs = [(node.left, item) for item in getattr(node.comparators[0], "elts", [])]
-        elif isinstance(node, ast.Match):
-            cases = (inner for case in node.cases for inner in ast.walk(case.pattern))
-            pairs = [(node.subject, inner) for inner in cases]
-        for side, word in pairs:
-            named = isinstance(side, ast.Attribute) and side.attr not in own
-            is_word = isinstance(word, ast.Constant) and isinstance(word.value, str)
-            if named and is_word and _owner(side)[0] not in ("rules", "out", "face", "f"):
-                yield side.lineno, side.attr, word.value
+    for side, word in (pair for node in ast.walk(tree) for pair in _tested_words(node)):
+        named = isinstance(side, ast.Attribute) and side.attr not in own
+        if named and _owner(side)[0] not in ("rules", "out", "face", "f"):
+            yield side.lineno, side.attr, word

@@ -9,7 +9,6 @@ import tempfile
 import time
 from argparse import Namespace
 from contextlib import suppress
-from ipaddress import ip_address
 
 import psutil
 
@@ -18,6 +17,8 @@ from cardlab.pipeline.commands.serving import free_port, reachable
 from cardlab.pipeline.tracking.store import UI_PORT, Store, our_defaults
 from cardlab.sims.errors import Failure
 
+# A router or a container may give this machine an address that it does not know of.
+PRIVATE_NETWORKS = ("10", "192.168", *(f"172.{n}" for n in range(16, 32)))
 BACK = "If the page shows traces and no runs, choose Model training, not GenAI, at its top left."
 
 
@@ -58,9 +59,10 @@ def do_ui(args: Namespace, output: Output) -> None:
         "MLFLOW_BACKEND_STORE_URI": store.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
-    if not ip_address(socket.gethostbyname(args.host)).is_loopback or args.allow:
-        names = _own_names(args.host) + args.allow
+    if args.host != "127.0.0.1" or args.allow:
+        names = [*_own_names(args.host), *args.allow]
         places = [place for name in names for place in (name, f"{name}:{port}")]
+        places += [f"{start}.*[0-9]:*" for start in PRIVATE_NETWORKS]
         settings["MLFLOW_SERVER_ALLOWED_HOSTS"] = ",".join(places)
         origins = (f"{scheme}://{place}" for place in places for scheme in ("http", "https"))
         settings["MLFLOW_SERVER_CORS_ALLOWED_ORIGINS"] = ",".join(origins)

@@ -6,10 +6,11 @@ Only `MlflowClient` is used, so a caller's active run and tracking address are l
 import os
 import re
 import socket
+import sqlite3
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
@@ -91,6 +92,19 @@ class Store:
             )
         self.uri, self.remote = uri, uri.startswith(("http://", "https://"))
         self.name = str(self.file or re.sub(r"//[^/]*@", "//", uri))  # without a password
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether it is a local database that can be written, as far as shows without MLflow,
+        which takes seconds to load."""
+        if not self.file or not os.access(self.file.parent, os.W_OK):
+            return False
+        if not self.file.exists():
+            return True
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self.file, timeout=0)) as database:
+            database.execute("select 1 from experiments")
+            return os.access(self.file, os.W_OK)
+        return False
 
     def require(self) -> None:
         if self.file and not self.file.exists():

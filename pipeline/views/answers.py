@@ -17,6 +17,8 @@ def listed(names: list[str]) -> str:
 
 def plainly(estimate: Estimate, per_cent: bool = False) -> str:
     """To the digits that are known. The error belongs in the table that follows."""
+    if not math.isfinite(estimate.value):
+        return "unknown"
     shown = estimate.scaled(100) if per_cent else estimate
     text = rounded(shown.value, 10 * shown.se) if shown.se > 0 else f"{shown.value:,.5g}"
     return text + "%" * per_cent

@@ -1,17 +1,25 @@
 """Fits and intervals where the usual formulas give way, and a store's bad moments."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import game, played
-from mlflow.exceptions import RestException
+from helpers import GAMES, game, near, played, point_of
+from mlflow.exceptions import MlflowException, RestException
+from mlflow.protos.databricks_pb2 import TEMPORARILY_UNAVAILABLE
+from sqlalchemy.exc import OperationalError
 
 import cardlab
+from cardlab.pipeline.analysis.axes import average
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.comparison import differences
 from cardlab.pipeline.analysis.findings import proportion
 from cardlab.pipeline.tracking import store as stores
 from cardlab.sims import tally
 from cardlab.sims.cell import digest_of
+from cardlab.sims.chunk import play_chunk
+from cardlab.sims.tally import Records
 
 
 def fit_of(*words):
@@ -98,3 +106,49 @@ def test_a_run_is_found_behind_many_newer_experiments(store, cli):
     for number in range(1010):
         store.client.create_experiment(f"newer {number}")
     assert store.find("last").info.run_id == run
+
+
+@pytest.mark.parametrize(
+    "outage",
+    [
+        OperationalError("select 1", {}, ConnectionError("server closed the connection")),
+        MlflowException("the database is starting up", TEMPORARILY_UNAVAILABLE),
+    ],
+)
+def test_a_databases_outage_is_waited_out(monkeypatch, outage):
+    store, faults = stores.Store("postgresql://127.0.0.1:9/runs", lambda text: None), [outage] * 3
+    monkeypatch.setattr(stores.time, "sleep", lambda seconds: None)
+
+    def call():
+        if faults:
+            raise faults.pop()
+        return "done"
+
+    assert store.patiently(call) == "done"
+
+
+def test_chance_marks_few_comparisons_of_runs_that_differ_only_in_seed():
+    point, marked = point_of("game=war deck.jokers=2 deck.joker_probability=0.5 fits=[]"), 0
+    for first in range(0, 200_000, 1000):
+        a, b = (
+            replace(CellResult.of(point, counts), stream=str(start))
+            for start in (first, first + 500)
+            for counts in [replace(play_chunk(point.cell, start, start + 500), records=Records())]
+        )
+        gaps = [gap for *_, gap in differences(a, b)]
+        marked += any(gap.differs_from(0, len(gaps)) for gap in gaps)
+    assert marked <= 12  # of 200. Without the allowance it is about 50
+
+
+def test_cells_that_differ_only_in_the_relation_share_their_errors():
+    words = "game=ride_the_bus game.start=6,9 deck.relation=rank_or_suit,sequence trials=2000"
+    study = cardlab.run(words.split(), "fits=dealt ~ start", log=False)
+    a, b = (cell.mean("dealt") for cell in study.cells[:2])
+    assert a == b and average([a, b]).se == pytest.approx(a.se)
+    assert study.fits[0].n == 4000
+
+
+def test_a_least_number_of_games_finds_the_jackpot():
+    words = f"game={GAMES}/wrong/jackpot.py precision.outcome=win precision.absolute=0.1 trials=1e6"
+    (cell,) = cardlab.run(words.split(), "precision.minimum=1e5", log=False).cells
+    assert near(cell.mean("win"), 13.5) and not cell.precision["reached"]

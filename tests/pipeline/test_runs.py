@@ -102,6 +102,7 @@ def test_reproduce_needs_neither_conf_nor_the_deck_file_nor_the_counts(
         (lambda c: c.update(format=99), "later release"),
         (lambda c: c.pop("format"), "not stored by cardlab"),
         (lambda c: c.pop("decks"), "incomplete"),
+        (lambda c: c.update(question=["a"]), "question"),
         (lambda c: c["fits"][0].update(formula="rounds ~ I(exit())"), "is code"),
         (lambda c: c["games"][0].update(name="./other.py"), "holds no source"),
         (lambda c: c["games"][0].update(file="a.py", source="exit()"), "--trust-code"),

@@ -2,6 +2,9 @@
 
 import re
 import signal
+import socket
+from contextlib import closing
+from http.client import HTTPConnection
 
 from playwright.sync_api import expect
 from processes import LOOPBACK
@@ -40,3 +43,24 @@ def test_the_printed_link_opens_on_the_runs(start, store, cli, page):
     expect(page.frame_locator("iframe").locator(".findings li")).to_have_count(3)
     server.popen.send_signal(signal.SIGINT)
     assert (server.status, server.group()) == (130, [])
+
+
+def test_the_ui_answers_another_machines_browser_but_no_other_site(start, store):
+    server = start("cardlab", "ui", "--port", 0, "--host", "127.0.0.2", "--allow", "lab.example")
+    port = int(server.says(r"(?<=127.0.0.2:)\d+"))
+
+    def status(host, origin):
+        headers = {"Host": f"{host}:{port}", "Origin": f"http://{origin}:{port}"}
+        headers["Content-Type"] = "application/json"
+        with closing(HTTPConnection("127.0.0.2", port)) as connection:
+            path = "/ajax-api/2.0/mlflow/experiments/search"
+            connection.request("POST", path, '{"max_results": 1}', headers)
+            return connection.getresponse().status
+
+    for name in (socket.gethostname(), "192.168.7.20", "lab.example"):
+        assert status(name, name) == 200
+    assert (
+        status("lab.example", "192.168.other.example")
+        == status("other.example", "lab.example")
+        == 403
+    )

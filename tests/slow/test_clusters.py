@@ -157,3 +157,47 @@ def test_a_frozen_worker_is_named_and_its_chunks_are_played_elsewhere(start, clu
     os.killpg(frozen.popen.pid, signal.SIGSTOP)
     process.says("icy .* does not answer")
     long_run.check(process)
+
+
+def test_a_worker_that_is_frozen_at_launch_is_named(start, cluster):
+    os.killpg(cluster.worker("--name", "icy").popen.pid, signal.SIGSTOP)
+    process = start("cardlab", "run", "game=ride_the_bus", *cluster.keys, "cluster.timeout=2")
+    assert process.status == 1 and "icy" in process.err and "Check the path" not in process.err
+    cluster.worker()
+    found = start("cardlab", "run", "game=ride_the_bus", *cluster.keys, "--json").json
+    assert found["cells"][0]["digest"] == played("game=ride_the_bus").digest
+
+
+def test_slurm_jobs_are_replaced_at_their_walltime(start, store, tmp_path_factory, long_run):
+    tools = tmp_path_factory.mktemp("bin")
+    job = f"cp $1 {tools}/job$$; timeout -s KILL 12 sh {tools}/job$$ >/dev/null 2>&1 &"
+    for name, script in (
+        ("sbatch", f'{job} echo "Submitted batch job $!"'),
+        ("scancel", "kill $1"),
+    ):
+        (tools / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tools / name).chmod(0o755)
+    local = f"worker_extra_args:['--host {LOOPBACK}','--no-dashboard']"
+    keys = ["cluster=slurm", "cluster.workers=1", "cluster.cores=1"]
+    keys += [f"cluster.options={{{local},scheduler_options:{{idle_timeout:1h}}}}"]
+    process = start(
+        *long_run.words, *keys, env={"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+    )
+    process.says("Dask dashboard")
+    assert process.addresses() == {LOOPBACK}
+    long_run.check(process)
+    assert len(list(tools.glob("job*"))) > 1
+
+
+def test_the_designers_commands_on_a_remote_cluster(start, cluster, cli):
+    cluster.worker()
+    for words in (
+        "run game=blackjack bots=threshold game.stand=15,16 paired=true trials=2e4",
+        "playtest game=oh_hell game.hand=2 playtest=0.002",
+        "tune game=ride_the_bus game.start=range(2,20) deck.ranks=range(9,15) --want dealt=30",
+    ):
+        there = start("cardlab", *words.split(), *cluster.keys, "--json").json
+        resumed, here = (cli(*words.split(), f"resume={how}", "--json").json for how in (1, 0))
+        assert there["digest"] == resumed["digest"] == here["digest"]
+        assert there["findings"] == resumed["findings"] == here["findings"]
+        assert not any(cell["played"] for cell in resumed["cells"])

@@ -4,9 +4,12 @@ import ctypes
 import os
 import resource
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
+from helpers import game
 from processes import LOOPBACK, free_port, listens, until
 
 SMALL = ["cardlab", "run", "game=ride_the_bus", "trials=1000", "--json"]
@@ -125,3 +128,13 @@ def test_a_remote_store_serves_every_command_and_may_be_down_for_a_while(
     ):
         assert cardlab(*words.split()).status == 0, words
     assert {path.name for path in folder.iterdir()} == {"cardlab-checkpoints", "rows.csv"}
+
+
+def test_a_failed_run_keeps_its_status_in_a_closed_pipe(store, folder):
+    failing = game(folder, "n=Count()", "out.n = 1 // table.pick(400)")
+    reader, writer = os.pipe()
+    os.close(reader)
+    for words, status in (([failing], 1), (["game=ride_the_bus"], 0)):
+        command = [sys.executable, "-m", "cardlab", "run", *words]
+        assert subprocess.run(command, stdout=writer, stderr=writer).returncode == status
+    os.close(writer)
