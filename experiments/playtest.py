@@ -18,7 +18,9 @@ SEATS = "first second third fourth fifth sixth seventh eighth".split()
 FAIR = 0.01
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
-    "length": "mean of the game's first count",
+    "length": "turns or the like, if the game counts them, and else real choices",
+    **{f"gain_of_mcts_{n}": "against a table of the budget below" for n in (8, 32, 128)},
+    **{f"seat_{n}_advantage": "the same" for n in range(2, 9)},
     "stalemates": "share of games that never end",
     "skill": "0 is pure luck, and 1 always wins",
     "skill_in_points": "score of a searching player, less a random one's",
@@ -171,6 +173,8 @@ def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
          some("skill", "drama", "lateness", "stalemates")),
         ("depth", "Each budget against a table of the one below, and what secrets are worth.", gain,
          lambda test: test.rungs | some("worth_of_secrets")(test)),
+        ("length", "The mean length, and the real choices in a game.", "for each game",
+         some("length", "decisions")),
         ("choice", "The options at a decision, through the game.", "options",
          lambda test: {f"{20 * n + 10}% through": e for n, e in enumerate(test.options)}),
         ("cards", "The strongest and the weakest cards to be dealt.", gain,
@@ -182,14 +186,14 @@ def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
             draw = partial(_rows, series, [test.label for test in tests], unit)
             size = (5.0, 1.0 + rows * (0.2 + 0.06 * len(tests)) + 0.15 * len(tests))
             yield Plot(name, f"{caption} Bars are 95% intervals.", draw, size)
-    cells: list[Any] = [test.equal for test in tests if "length" in test.measures]
-    for length in dict.fromkeys(cell.length for cell in cells):
-        alike = [cell for cell in cells if cell.length == length]
-        yield Plot(length, "The game's first count.", partial(_lengths, alike), (5.0, 3.2))
+    for length in dict.fromkeys(test.length for test in tests if test.length):
+        alike = [test for test in tests if test.length == length][: len(MARKERS)]
+        yield Plot(length, "How long a game is.", partial(_lengths, alike, length), (5.0, 3.2))
 
 
-def _lengths(cells: Sequence[CellResult], figure: Any) -> None:
-    charts.distributions(figure.subplots(), cells, cells[0].length)
+def _lengths(tests: Sequence[Playtest], length: str, figure: Any) -> None:
+    cells: list[Any] = [test.equal for test in tests]
+    charts.distributions(figure.subplots(), cells, length, names=[test.label for test in tests])
 
 
 def _sheets(test: Playtest, of: str) -> Iterator[Sheet]:

@@ -14,6 +14,7 @@ from cardlab.pipeline.analysis.pairing import of_means
 from cardlab.pipeline.config.playtesting import LADDER, PEEK, STRONG, USUAL, Match
 from cardlab.sims.players import diary
 
+LENGTHS = "turn|round|move|step|length"
 STRICTER = 5  # a playtest speaks of what chance would give once in a hundred times, not twenty
 
 
@@ -93,6 +94,19 @@ class Playtest:
     def depth(self) -> int:
         return sum(gain.value > 0 and gain.differs_from(0, 3) for gain in self.rungs.values())
 
+    @cached_property
+    def length(self) -> str | None:
+        """The count that says how long a game is. Without one, its decisions are counted."""
+        if not (cell := self.equal):
+            return None
+        counts = [
+            name
+            for name, column in cell.columns.items()
+            if column.scale == 1 and not (column.words or column.yes_or_no or column.at_deal)
+        ]
+        named = [name for name in counts if re.search(LENGTHS, name)]
+        return next(iter(named if self.matches else named or counts), None)
+
     def thought(self, name: str, per: str | None = None) -> Estimate:
         products = self.equal.tally.moments.get("diary") if self.equal else None
         if not products or not products[0][1]:  # nobody searched
@@ -110,8 +124,8 @@ class Playtest:
         found = {"first_seat_advantage": (self.advantages or [UNKNOWN])[0]}
         found |= {f"seat_{n}_advantage": e for n, e in enumerate(self.advantages[1:], 2)}
         if cell := self.equal:
-            if cell.length != "jokers" and not re.match(r"p\d_(score|wins)", cell.length):
-                found["length"] = cell.mean(cell.length)
+            name = self.length
+            found["length"] = cell.mean(name) if name else self.thought("decisions")
             found["stalemates"] = proportion(cell.trials - cell.statuses["finished"], cell.trials)
         skill = self.gain(STRONG, "random")
         if self.by_shares:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 BLOCK_VALUES, KEPT_VALUES = 1_000_000, 4_000_000
 MAX_WORK = {"linear": 1e11, "logistic": 4e9}  # rows times the square of the terms
+ALONE = 0.333  # the leverage of one game among three
 NOT_A_NUMBER = "a term is not a number in some games, such as log(0)"
 Block = tuple[slice, np.ndarray, np.ndarray]
 
@@ -174,7 +175,10 @@ def solve(design: Design, model: str, weights: np.ndarray, cells: np.ndarray) ->
         total = -weights.sum() * (rare * math.log(rare) + (1 - rare) * math.log1p(-rare))
     variances = np.zeros((int(cells.max()) + 1, size))
     for where, x, _ in design:  # robust: each row's influence on each term
-        influence = ((x @ root) @ root.T) * (y[where] - fitted[where])[:, None]
-        np.add.at(variances, cells[where], weights[where, None] * influence**2)
+        squares, leverage = (y[where] - fitted[where]) ** 2, ((x @ root) ** 2).sum(1)
+        if model == "linear":  # a game that nearly fixes a term alone hides its own residual
+            squares += np.where(leverage > ALONE, leverage * left / weights.sum(), 0)
+        pull = (x @ root) @ root.T
+        np.add.at(variances, cells[where], (weights[where] * squares)[:, None] * pull**2)
     r_squared = float(1 - left / total) if total else None  # McFadden's, if logistic
     return Solution(params, finite, variances, y, fitted, r_squared, float(left), condition)

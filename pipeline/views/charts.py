@@ -99,7 +99,7 @@ def distributions(
             continue
         if len(cells) == 1:
             ax.stairs(heights, edges, color=colour, fill=True, alpha=0.2)
-        dash = DASHES[n] if colours is COLOURS else "-"
+        dash = DASHES[n]
         lines.append(
             ax.stairs(heights, edges, color=colour, linewidth=1.5, linestyle=dash, baseline=None)
         )
@@ -115,6 +115,32 @@ def distributions(
         ax.figure.legend(lines, names, loc="outside upper left", ncols=across)
 
 
+def stacked(figure: Any, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any]) -> None:
+    """A row for each cell, all on the same scales. Its heading has the line of its tail."""
+    from matplotlib.lines import Line2D
+
+    rows = figure.subplots(len(cells))
+    for n, (ax, cell) in enumerate(zip(rows, cells, strict=True)):
+        distributions(ax, [cell], outcome, [colours[n]])
+        line = Line2D([], [], color=colours[n], linestyle=DASHES[n])
+        place = {
+            "loc": "lower left",
+            "bbox_to_anchor": (0, 1),
+            "borderpad": 0,
+            "borderaxespad": 0.1,
+        }
+        ax.legend([line], [clipped(cell.label, 60)], handlelength=3, **place)
+    drawn = [ax for ax in rows if ax.has_data()] or rows
+    across = (min(ax.get_xlim()[0] for ax in drawn), max(ax.get_xlim()[1] for ax in drawn))
+    highest = max(ax.get_ylim()[1] for ax in drawn)
+    for ax in rows:
+        ax.set(xlim=across, ylim=(0, highest), xlabel="", ylabel="")
+        whole_ticks(ax.xaxis)
+        ax.tick_params(labelbottom=ax is rows[-1], labelsize=9)
+    rows[-1].set_xlabel(clipped(cells[0].columns[outcome].about, 44))
+    figure.supylabel("probability", fontsize=10)
+
+
 def tails(
     ax: Any, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any] = COLOURS
 ) -> None:
@@ -122,8 +148,7 @@ def tails(
     for n, (cell, colour) in enumerate(zip(cells, colours, strict=False)):
         values, chances = cell.distribution(outcome)
         above = np.minimum(np.cumsum(chances[::-1])[::-1], 1)
-        dash = DASHES[n] if colours is COLOURS else "-"
-        ax.plot(values, above, color=colour, linestyle=dash, drawstyle="steps-pre")
+        ax.plot(values, above, color=colour, linestyle=DASHES[n], drawstyle="steps-pre")
         if not cell.exact and len(values):
             games, some = cell.outcomes[outcome]["n"], slice(None, None, len(values) // 2000 + 1)
             ax.fill_between(

@@ -14,10 +14,11 @@ from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, Plot, rounded
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.plan import short_name
 from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.fit_charts import fit_plots
+from cardlab.pipeline.views.fit_charts import fit_plot, fit_plots
 from cardlab.pipeline.views.sheets import words_for
 from cardlab.pipeline.views.style import COLOURS, clipped, ordered_colours, wrapped
 
+MOST_OVERLAID = 3  # more distributions than these get a row each
 MOST_GAMES, MOST_PANELS, MOST_FACETS, MOST_FITS = 4, 6, 12, 4
 
 
@@ -30,10 +31,26 @@ def report_plots(study: Results) -> list[Plot]:
     for fit in dict.fromkeys(result.fit for result in study.fits):
         cell = next(cell for cell in study.cells if fit in cell.asked)
         fits += fit_plots([result for result in study.fits if result.fit == fit], cell)
-    for cell in [cell for cell in study.cells if any(not fit.error for fit in cell.fits)][:1]:
-        fits += fit_plots(cell.fits, cell, f" in the cell {cell.label}" * (len(study.cells) > 1))
+    fits += _fits_of_cells(study.cells)
     named = {plot.name for plot in plots}
     return plots + [plot for plot in fits if plot.name not in named][:MOST_FITS]
+
+
+def _fits_of_cells(cells: Sequence[CellResult]) -> Iterator[Plot]:
+    """For each formula, some cells from all through the grid, among those where it can be fitted."""
+    for fit in dict.fromkeys(fit for cell in cells for fit in cell.asked if fit.scope == "cell"):
+        asked = [cell for cell in cells if fit in cell.asked and cell.statuses["finished"]]
+        spread = dict.fromkeys(
+            asked[round(n)] for n in np.linspace(0, len(asked) - 1, 4 if asked else 0)
+        )
+        found = [(c, one) for c in spread for one in c.fits if one.fit == fit and not one.error]
+        if found and len(cells) == 1:
+            yield fit_plot([one for one in cells[0].fits if one.fit == fit], cells[0])
+        elif found:
+            split = len(found) > len(dict(found))
+            names = [clipped(c.label) + (f", {one.group}" if split else "") for c, one in found]
+            where = f" in {len(dict(found))} of the {len(cells):,} cells"
+            yield fit_plot([one for _, one in found], found[0][0], names, where)
 
 
 def _overview(group: Group) -> Iterator[Plot]:
@@ -50,7 +67,8 @@ def _overview(group: Group) -> Iterator[Plot]:
         caption = "The distribution, and its tail on a log scale. Bands are 95% intervals."
         if len(cells) < len(group.cells):
             caption += f" These {len(cells)} of the {len(group.cells):,} cells span the range."
-        yield Plot("distribution", caption, partial(_distributions, group, cells), (9.5, 4.2))
+        size = (9.5, max(4.2, 0.6 + 0.8 * len(cells)))
+        yield Plot("distribution", caption, partial(_distributions, group, cells), size)
     others = [
         name
         for name, column in group.cells[0].columns.items()
@@ -89,8 +107,13 @@ def _distributions(group: Group, cells: Sequence[CellResult], figure: Any) -> No
         len(cells) < len(group.cells) or all(map(group.is_numeric, group.axes))
     )
     colours = ordered_colours(len(cells)) if in_order else COLOURS
-    body, tail = figure.subplots(1, 2, width_ratios=(3, 2))
-    charts.distributions(body, cells, group.outcome, colours)
+    if len(cells) <= MOST_OVERLAID:
+        body, tail = figure.subplots(1, 2, width_ratios=(3, 2))
+        charts.distributions(body, cells, group.outcome, colours)
+    else:
+        left, right = figure.subfigures(1, 2, width_ratios=(3, 2))
+        charts.stacked(left, cells, group.outcome, colours)
+        tail = right.subplots()
     charts.tails(tail, cells, group.outcome, colours)
 
 

@@ -109,6 +109,13 @@ def _main_sheets(study: Results) -> list[Sheet]:
     return [s for s in (replace(sheet, rows=rows), differences_sheet(study)) if s.rows]
 
 
+def _indented(summary: str, width: int) -> str:
+    """Broken only between terms."""
+    terms = re.sub(r"(?<!,) ", "\0", summary)
+    lines = textwrap.wrap(terms, width - 4, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(f"    {line}" for line in lines).replace("\0", " ")
+
+
 def describe(study: Results) -> str:
     width = min(shutil.get_terminal_size((100, 24)).columns, 120)
     wrap = textwrap.TextWrapper(width, break_on_hyphens=False).fill
@@ -123,7 +130,7 @@ def describe(study: Results) -> str:
         asked = [fit for fit in cell.fits if fit.fit not in read_fits(usual)]
         fits += [(fit.title + place, fit) for fit in asked]
     blocks.append(
-        "\n".join(f"{title}\n    {fit.summary}" for title, fit in fits[:MOST_ROWS])
+        "\n".join(f"{title}\n{_indented(fit.summary, width)}" for title, fit in fits[:MOST_ROWS])
         + f"\n... and {len(fits) - MOST_ROWS} more fits, in the report" * (len(fits) > MOST_ROWS)
     )
     indent = " " * 11

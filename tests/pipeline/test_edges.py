@@ -152,3 +152,12 @@ def test_a_least_number_of_games_finds_the_jackpot():
     words = f"game={GAMES}/wrong/jackpot.py precision.outcome=win precision.absolute=0.1 trials=1e6"
     (cell,) = cardlab.run(words.split(), "precision.minimum=1e5", log=False).cells
     assert near(cell.mean("win"), 13.5) and not cell.precision["reached"]
+
+
+def test_a_level_that_one_game_has_is_as_uncertain_as_one_game():
+    cell = played(["game=war", "trials=3000", "fits=rounds ~ C(p1_rank_sum) - 1"])
+    games = cell.counts("p1_rank_sum").set_index("p1_rank_sum")["_count"]
+    errors = [cell.fits[0].terms[f"C(p1_rank_sum)[{n}]"].se for n in games[games == 1].index]
+    assert errors and errors == pytest.approx(
+        [cell.outcomes["rounds"]["sd"]] * len(errors), rel=0.05
+    )
