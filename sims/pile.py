@@ -116,12 +116,13 @@ class Pile:
         if in_python() or self._table.LAZY or not isinstance(card, Card):
             self._lift(self.index(card))
             return
-        kept, found = 0, False  # in one pass, whose jumps do not depend on where the card lies
-        for position in range(len(self._cards)):
-            self._cards[kept] = other = self._cards[position]
-            here = (other == card) & (not found)
-            kept, found = kept + 1 - here, found | here
-        if not found:
+        # In one pass, in which neither a jump nor a store depends on where the card lies.
+        found, last = False, len(self._cards) - 1
+        for position in range(last):
+            here, following = self._cards[position], self._cards[position + 1]
+            found |= here == card
+            self._cards[position] = (here, following)[found]
+        if last < 0 or not found | (self._cards[last] == card):
             raise Mistake
         self._cards.pop()
         self._table._moved(self, card, False)

@@ -93,6 +93,20 @@ class Record:
         for event in self.hidden:
             self.picks.append(self.values[event])
         self.keep()
+        self._list_cards_in_play()
+
+    def adopt_world(self) -> None:
+        """The world in hand takes the truth's place, since the seat cannot tell the two apart.
+        Fresh deals then leave each revealed card where this world has it."""
+        for number in range(len(self.starts) - 1):
+            self._choose_slots(number, UNSEEN, REVEALED)
+            revealed = [self.truth[slot] for slot in self.chosen if self.levels[slot] == REVEALED]
+            for slot in self.chosen:
+                self.levels[slot] = REVEALED if self.world[slot] in revealed else UNSEEN
+        _copy(self.world, self.truth)
+        self._list_cards_in_play()
+
+    def _list_cards_in_play(self) -> None:
         self.in_play.clear()
         for slot, level in enumerate(self.levels):
             if level == UNSEEN:

@@ -182,8 +182,10 @@ class Search:
                 if done:
                     found += 1
                     break
-            if tries > 12 and 6 * found < tries:
-                way = WALK
+            if tries > 5 and (2 if way == BLIND else 6) * found < tries:
+                if way == BLIND:
+                    record.adopt_world()
+                way, tries, found = way + 1, 0, 0
             if not done and not peeks:
                 self.walk(STEPS)
                 record.mix_up(UNTOUCHED, UNTOUCHED)
