@@ -18,7 +18,7 @@ SEATS = "first second third fourth fifth sixth seventh eighth".split()
 FAIR = 0.01
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
-    "length": "turns or the like, if the game counts them, and else real choices",
+    "length": "turns, or else real choices",
     **{f"gain_of_mcts_{n}": "against a table of the budget below" for n in (8, 32, 128)},
     **{f"seat_{n}_advantage": "the same" for n in range(2, 9)},
     "stalemates": "share of games that never end",

@@ -19,7 +19,7 @@ from cardlab.sims.source import Source
 
 View = tuple[str, ...]
 # Raise one when a change to the kit or to the searching players alters any count.
-KIT_VERSION = PLAYERS_VERSION = 1
+KIT_VERSION, PLAYERS_VERSION = 1, 2
 
 
 def digest_of(value: Any) -> str:

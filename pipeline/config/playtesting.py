@@ -17,7 +17,7 @@ from cardlab.sims.trial import play_at
 
 LADDER = ("random", "mcts:8", "mcts:32", "mcts:128")
 USUAL, STRONG, PEEK, FLAT = LADDER[2], LADDER[3], "peek:32", "flat:32"
-WORK = 2e8  # decisions in playouts, for an effort of 1
+WORK = 4e8  # decisions in playouts, for an effort of 1
 PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 30, 200_000
 Match = tuple[str, str]  # a guest, and the players at the other seats
 

@@ -48,7 +48,7 @@ class Record:
         return (streams.aside(self.key, self.counter) * n) >> 32
 
     def rewind(self, decision: int, visit: int) -> None:
-        """Each option meets the same worlds in the same order, so luck favours none of them."""
+        """Each option's n-th playout gets the same dice."""
         self.counter = streams.aside(self.key, (decision << 32) + (1 << 31) + visit) << 15
 
     def shuffled(self, card: int) -> None:

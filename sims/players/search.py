@@ -21,7 +21,7 @@ from cardlab.sims.streams import blend
 from cardlab.sims.trial import new_outcomes, row_of
 
 FIRST_TRIES = 24  # redeals of each way, before the next way is tried
-TRIES, STEPS = 3, 2  # redeals for a simulation, and else steps of the walk
+TRIES, STEPS = 8, 6  # redeals for a round of simulations, and else steps of the walk
 STEPS_TO_FORGET = 8  # for each secret, when a walk must start from the true deal
 COUNTERS = ("decisions", "without_world", "playouts", "cut_off")
 
@@ -38,6 +38,7 @@ class Search:
         self.row, self.scores = reserved(ROOM), reserved(16)
         self.counters = [0] * len(COUNTERS)
         self.trial = self.waiting = self.width = self.first_move = 0
+        self.way = self.tries = self.found = 0  # of finding worlds, with its redeals and its fits
         self.stopped = self.fits = self.plays_on = self.flat = self.options_differ = False
         if in_python():
             self.given: Any = ()
@@ -72,18 +73,15 @@ class Search:
             self.options_differ |= not self.fits
             if not (self.fits and self.plays_on):
                 self.stop()
+            record.rewind(len(self.script), tree.visits[self.first_move])
             move = self.first_move
         else:
             first = -1
-            if count > 1 and not tree.left >> seat & 1:
+            if count > 1 and not tree.left >> seat & 1 and self.cell.bots.names[seat] != "random":
                 first = tree.edges_of(
                     blend(blend(table._public, table._private[seat]), seat), count
                 )
-            move = (
-                tree.descend(seat, first, count, record, False)
-                if first >= 0
-                else record.random(count)
-            )
+            move = tree.descend(seat, first, count, record) if first >= 0 else record.random(count)
         table._mode = PLAYOUT if self.flat or tree.left >> record.seat & 1 else IN_TREE
         return move
 
@@ -163,35 +161,40 @@ class Search:
             self.counters[1] += 1
         return WALK
 
+    def plays_in_a_new_world(self) -> bool:
+        """If no fresh deal fits, it walks to another world, where the caller is to play."""
+        record, done = self.record, False
+        for _ in range(TRIES if self.way != WALK else 0):
+            record.redeal(self.way)
+            self.tries, done = self.tries + 1, self.try_world(True)
+            if done:
+                self.found += 1
+                break
+        if self.tries > 5 and (3 if self.way == BLIND else 8) * self.found < self.tries:
+            if self.way == BLIND:
+                record.adopt_world()
+            self.way, self.tries, self.found = self.way + 1, 0, 0
+        if not done:
+            self.walk(STEPS)
+            record.mix_up(UNTOUCHED, UNTOUCHED)
+        return done
+
     def decide(self) -> None:
         """Add the waiting seat's pick to the script."""
         record, bots, seat = self.record, self.cell.bots, self.waiting
         self.flat, peeks = bots.names[seat] == "flat", bots.names[seat] == "peek"
-        self.tree.clear(bots.budgets[seat], self.width)
+        self.tree.clear(bots.budgets[seat], self.width, record)
         self.diary.begin(self.width)
         self.counters[0] += 1
-        way, tries, found = WALK if peeks else self.first_world(), 0, 0
+        self.way, self.tries, self.found = WALK if peeks else self.first_world(), 0, 0
         for _ in range(bots.budgets[seat]):
-            done = False
-            self.first_move = self.tree.set_out(seat, record, self.flat)
-            if way != WALK:
-                record.rewind(len(self.script), self.tree.visits[self.first_move])
-            for _ in range(TRIES if way != WALK else 0):
-                record.redeal(way)
-                tries, done = tries + 1, self.try_world(True)
-                if done:
-                    found += 1
-                    break
-            if tries > 5 and (2 if way == BLIND else 6) * found < tries:
-                if way == BLIND:
-                    record.adopt_world()
-                way, tries, found = way + 1, 0, 0
-            if not done and not peeks:
-                self.walk(STEPS)
-                record.mix_up(UNTOUCHED, UNTOUCHED)
-            if not done and not self.try_world(True) and not self.try_world(True):
+            # The options of one round meet the same world, so luck favours none of them.
+            self.first_move = self.tree.set_out(seat, self.flat)
+            if self.tree.turn == 1 and not peeks and self.plays_in_a_new_world():
+                continue
+            if not self.try_world(True) and not self.try_world(True):
                 raise Mistake(
                     "the game does not replay to the same point. Keep no state outside `play`"
                 )
-        self.script.append(self.tree.best(self.flat, record))
+        self.script.append(self.tree.best())
         self.diary.decided(self.script[-1])

@@ -22,10 +22,11 @@ class Tree:
         )  # of this simulation: each step's edge, node, width and seat
         self.values = [0.0] * MAX_SEATS  # what each seat's earlier steps learn from it
         self.lows, self.highs = [0.0] * MAX_SEATS, [0.0] * MAX_SEATS
-        self.nodes = self.width = self.simulations = 0
+        self.running = reserved(MAX_EDGES)  # the root's options that are not dropped yet
+        self.nodes = self.width = self.simulations = self.budget = self.turn = self.next_cut = 0
         self.left = 0  # the seats, as bits, that have left the tree in this simulation
 
-    def clear(self, budget: int, width: int) -> None:
+    def clear(self, budget: int, width: int, record: Record) -> None:
         self.keys.clear()
         self.firsts.clear()
         self.visits.clear()
@@ -34,7 +35,11 @@ class Tree:
             self.keys.append(0)
             self.firsts.append(-1)
         self.nodes = self.simulations = 0
-        self.width = width
+        self.width, self.budget, self.turn = width, budget, 0
+        self.running.clear()
+        for option in range(width):  # shuffled, so that no place wins the ties
+            self.running.insert(record.random(option + 1), option)
+        self._plan_a_cut()
         self._add_edges(width)
 
     def _add_edges(self, count: int) -> None:
@@ -56,13 +61,27 @@ class Tree:
         self._add_edges(count)
         return self.firsts[place]
 
-    def set_out(self, seat: int, record: Record, evenly: bool) -> int:
-        """Begins a simulation, and gives the option that it tries."""
+    def set_out(self, seat: int, evenly: bool) -> int:
+        """Begins a simulation, and gives the option that it tries. The options take turns, and the
+        worse half is dropped from time to time (Karnin, Koren and Somekh, 2013)."""
+        if self.turn == len(self.running):
+            self.turn = 0
+            if not evenly and len(self.running) > 2 and self.simulations >= self.next_cut:
+                self.running.sort(key=self.mean, reverse=True)
+                del self.running[(len(self.running) + 1) // 2 :]
+                self._plan_a_cut()
+        option = self.running[self.turn]
+        self.turn += 1
         self.path.clear()
-        self.left = 0
-        return self.descend(seat, 0, self.width, record, evenly)
+        self.path.append((option, 0, self.width, seat))
+        self.left = 0 if self.visits[option] else 1 << seat
+        return option
 
-    def descend(self, seat: int, first: int, count: int, record: Record, evenly: bool) -> int:
+    def _plan_a_cut(self) -> None:
+        cuts = max(1, (len(self.running) - 1).bit_length())
+        self.next_cut = self.simulations + (self.budget - self.simulations) // cuts
+
+    def descend(self, seat: int, first: int, count: int, record: Record) -> int:
         """An untried option if there is one, and else that with the highest upper bound.
 
         As in Bernstein's bound, `doubt` keeps a few unlucky tries from shutting an option out.
@@ -78,8 +97,6 @@ class Tree:
                 skip -= self.visits[first + best] == 0
                 best += 1
             self.left |= 1 << seat
-        elif evenly:
-            best = visits % count
         else:
             spread = (self.highs[seat] - self.lows[seat]) or 1.0
             reach, doubt = (
@@ -121,11 +138,9 @@ class Tree:
     def mean(self, option: int) -> float:
         return self.totals[option] / self.visits[option] if self.visits[option] else -math.inf
 
-    def best(self, by_mean: bool, record: Record) -> int:
-        """The most visited option. Of equals the one with the best mean, and then any."""
-        start = record.random(self.width)
-        options = ((start + n) % self.width for n in range(self.width))
-        return max(options, key=lambda n: (0 if by_mean else self.visits[n], self.mean(n)))
+    def best(self) -> int:
+        """Of the options that were never dropped, and so are the most visited, the best."""
+        return max(self.running, key=self.mean)
 
 
 def _log(n: int) -> float:

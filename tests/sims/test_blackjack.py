@@ -89,7 +89,7 @@ def test_a_searching_player_comes_near_the_best_play(double):
         seen = []
         losses.append(0)
         play_at(Priced(cell, trial, kernels_of(cell).adviser), trial)
-    assert np.mean(losses) < 0.013  # the dealer's own rule loses 0.033 and 0.046
+    assert np.mean(losses) < 0.01  # the dealer's own rule loses 0.033 and 0.046
 
 
 def test_a_searching_player_cannot_beat_the_best_play():

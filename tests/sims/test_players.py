@@ -48,10 +48,24 @@ def test_partners_work_together():
 def test_kuhn_poker():
     kuhn = f"{ORACLES} game.which=kuhn deck.ranks=3 deck.suits=1"
     assert played(f"{kuhn} method=exact").outcomes["p1_score"]["mean_fraction"] == "1/8"
-    # Flat search takes the other seat to play at random, so in the second seat it is a best reply.
+    # Flat search plays its own later moves at random, and in the second seat it has none.
     assert near(played(f"{kuhn} bots=[random,flat:400] trials=4000").mean("p2_score"), 5 / 12)
-    first = played(f"{kuhn} bots=[mcts:300,random] trials=4000").mean("p1_score")
-    assert first.low > 1 / 8 and first.low < 1 / 2
+    assert near(played(f"{kuhn} bots=[random,mcts:400] trials=4000").mean("p2_score"), 5 / 12)
+    assert near(played(f"{kuhn} bots=[mcts:400,random] trials=4000").mean("p1_score"), 1 / 2)
+
+
+def test_a_searching_player_expects_good_replies_from_all_but_random_seats(folder):
+    body = """
+        out.risk = table.choose(0, (0, 1))
+        gain = (-1 if table.choose(1, range(9)) == 4 else 3) if out.risk else 1
+        table.score(0, gain)
+        table.score(1, -gain)
+    """
+    words = f"{game(folder, 'risk=YesNo()', body)} trials=40"
+    risks = [
+        played(f"{words} bots=[mcts:2000,{b}]").mean("risk").value for b in ("random", "mcts:20")
+    ]
+    assert risks == [1, 0]
 
 
 @pytest.mark.parametrize(("reds", "worth"), [(1, 1 / 2), (2, 2 / 3), (3, 17 / 20), (4, 1)])
