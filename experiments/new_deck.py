@@ -165,8 +165,7 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     yield Answer(
         f"Of {len(figures)} figures in Palmer and Denelsbeck's paper (Bridges 2024), {agree} agree "
         f"with an exact count."
-        + f" The other {len(figures) - agree} come first below."
-        * (agree < len(figures))
+        + (f" The other {len(figures) - agree} come first below." if agree < len(figures) else "")
     )
     for figure in figures:
         evidence = f"Published: {figure.published}{figure.unit}. Exact count: {figure.exact}."

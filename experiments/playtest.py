@@ -18,12 +18,12 @@ SEATS = "first second third fourth fifth sixth seventh eighth".split()
 FAIR = 0.01
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
-    "length": "turns, or else real choices",
-    **{f"gain_of_mcts_{n}": "against a table of the budget below" for n in (8, 32, 128)},
     **{f"seat_{n}_advantage": "the same" for n in range(2, 9)},
+    "length": "turns, or else real choices",
     "stalemates": "share of games that never end",
     "skill": "0 is pure luck, and 1 always wins",
     "skill_in_points": "score of a searching player, less a random one's",
+    **{f"gain_of_mcts_{n}": "against a table of the budget below" for n in (8, 32, 128)},
     "decisions": "real choices in a game",
     "options": "at a decision",
     "choice_gap": "points between the best and the worst option",
@@ -43,20 +43,20 @@ def variants(study: Study) -> list[Playtest]:
 def analyse(study: Study) -> Iterator[Item]:
     tests = variants(study)
     fields = [_fields(test) for test in tests]
-    lines = [f"{test.label}: " * (len(tests) > 1) + " ".join(_sentences(test)) for test in tests]
+    lines = [
+        (f"{test.label}: " if len(tests) > 1 else "") + " ".join(_sentences(test)) for test in tests
+    ]
     yield Answer("\n".join(lines), fields[0] | {"points": fields})
     for test in tests:
-        yield from _findings(test, f" ({test.label})" * (len(tests) > 1))
-    names = list(dict.fromkeys(name for test in tests for name in test.measures))
-    rows = [
-        [n.replace("_", " "), *(t.measures.get(n) for t in tests), ABOUT.get(n, "")] for n in names
-    ]
+        yield from _findings(test, f" ({test.label})" if len(tests) > 1 else "")
+    names = [name for name in ABOUT if any(name in test.measures for test in tests)]
+    rows = [[n.replace("_", " "), *(t.measures.get(n) for t in tests), ABOUT[n]] for n in names]
     games = ", ".join(f"{test.equal.trials:,}" for test in tests if test.equal)
     caption = f"With ± one standard error. Games between equals: {games}. The JSON has each n."
     yield Sheet("measures", caption, ["measure", *(t.label for t in tests), "meaning"], rows)
     yield from _plots(tests[: len(MARKERS)])
     for test in tests:
-        yield from _sheets(test, f" {test.label}" * (len(tests) > 1))
+        yield from _sheets(test, f" {test.label}" if len(tests) > 1 else "")
 
 
 def _fields(test: Playtest) -> dict[str, Any]:

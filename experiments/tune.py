@@ -93,7 +93,7 @@ def _answer(search: Any, best: Any, standing: Standing, games: int, shares: Any)
             if len(best["params"]) > 1
         ),
         f"{len(search['history']):,} of {search['space']:,} settings were tried, in {games:,} games."
-        + f" {refused:,} more could not be played, such as: {reason}" * bool(refused),
+        + (f" {refused:,} more could not be played, such as: {reason}" if refused else ""),
         best["command"],
     ]
     return "\n".join(filter(None, lines))

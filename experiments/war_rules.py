@@ -60,7 +60,7 @@ def everywhere(asked: list[Question], part: int) -> Finding:
     for question in asked:
         under[question.verdicts[part]].append(question.label)
     sentences = [
-        f"It {'is ' * (verdict == 'undecided')}{verdict} under {len(rules)} of {len(asked)}"
+        f"It {'is undecided' if verdict == 'undecided' else verdict} under {len(rules)} of {len(asked)}"
         + (f" ({'; '.join(rules)})." if len(rules) <= MOST_NAMED else ".")
         for verdict, rules in under.items()
         if rules

@@ -61,7 +61,7 @@ def tune(
     from cardlab.pipeline.tuning import Search
 
     _check(client)
-    words = _words(overrides) + [f"want={typed(_words([want]))}"] * bool(want)
+    words = _words(overrides) + ([f"want={typed(_words([want]))}"] if want else [])
     shown = Progress(progress)
     search = Search(words, [config_dir] if config_dir else [], shown)
     return _launch(search.run(client, checkpoints=log), shown, client, store, log)

@@ -26,7 +26,7 @@ class Proposer:
         axes = [step[0] for step in space.axes]
         self.sizes = np.array([len(axis.values) for axis in axes])
         self.numeric = [all(type(value) in (int, float) for value in a.values) for a in axes]
-        self.kinds = {
+        self.kinds: dict[str, optuna.distributions.BaseDistribution] = {
             axis.key: optuna.distributions.IntDistribution(0, size - 1)
             if numeric
             else optuna.distributions.CategoricalDistribution(range(size))

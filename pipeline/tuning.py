@@ -180,7 +180,7 @@ class Search:
                 points.append(replace(point, cell=fresh, label=self.label(setting) + role))
             own = (*values, "want", "settings", "trials")
             kept = [o for o in self.overrides if o.lstrip("+").partition("=")[0] not in own]
-            kept += ["want=[]"] * ("want" in self.space.grid.files.given)
+            kept += ["want=[]"] if "want" in self.space.grid.files.given else []
             run = command_line(
                 "run", [*kept, *(f"{k}={typed(v)}" for k, v in values.items())], self.folders
             )

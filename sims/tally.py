@@ -108,7 +108,7 @@ class Counts:
             digest.update(b"],[" if n else b"[[")
             for start in range(0, len(column), LARGE):
                 text = ",".join(map(str, column[start : start + LARGE].tolist()))
-                digest.update(f"{',' * bool(start)}{text}".encode())
+                digest.update((f",{text}" if start else text).encode())
         digest.update(b"]]")
         return digest.hexdigest()
 

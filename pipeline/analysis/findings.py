@@ -205,7 +205,8 @@ class Sheet:
                 return [finite(value.value), finite(value.se)]
             value = value.item() if hasattr(value, "item") else value
             value = finite(value) if isinstance(value, float) else value
-            return [value if isinstance(value, int | float | None) else str(value)] + [None] * both
+            value = value if isinstance(value, int | float | None) else str(value)
+            return [value, None] if both else [value]
 
         rows = [
             [p for pair in zip(row, split, strict=True) for p in parts(*pair)] for row in self.rows

@@ -99,9 +99,12 @@ class FitResult:
                 parts += ["+", f"(no finite estimate) {name}"]
                 continue
             number = rounded(size, term.se) if term.se > 1e-9 else f"{round(size, 9):.5g}"
-            parts += ["−" if term.value < 0 else "+", number + f" {name}" * (name != "Intercept")]
+            parts += [
+                "−" if term.value < 0 else "+",
+                number + (f" {name}" if name != "Intercept" else ""),
+            ]
         left = f"logit P({self.fit.left})" if self.fit.model == "logistic" else self.fit.left
-        return f"{left} = {'−' * (parts[0] == '−')}{' '.join(parts[1:])}"
+        return f"{left} = {parts[0].strip('+')}{' '.join(parts[1:])}"
 
     @property
     def quality(self) -> str:

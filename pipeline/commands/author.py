@@ -47,7 +47,11 @@ def do_check(args: Namespace, output: Output) -> None:
             try:
                 conformance.check(cell, trials)
             except TrialFailed as failure:
-                words = [f"game={args.file}", *args.overrides, *[title] * (cell is not point.cell)]
+                words = [
+                    f"game={args.file}",
+                    *args.overrides,
+                    *([title] if cell is not point.cell else []),
+                ]
                 raise Failure(
                     f"{point.label}, {title}, failed in {failure}\n"
                     f"To replay it: cardlab play {' '.join(words)} --trial {failure.trial}"

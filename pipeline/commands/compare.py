@@ -34,7 +34,7 @@ def _pair_json(a: CellResult, b: CellResult, among: int) -> dict[str, Any]:
 
 
 def _interval(gap: Estimate, among: int) -> list[str]:
-    step, mark = gap.se or (gap.high - gap.low) / 4, "differs" * gap.differs_from(0, among)
+    step, mark = gap.se or (gap.high - gap.low) / 4, "differs" if gap.differs_from(0, among) else ""
     return [f"{rounded(gap.low, step)} to {rounded(gap.high, step)}" if step > 0 else "", mark]
 
 
@@ -89,6 +89,6 @@ def do_compare(args: Namespace, output: Output) -> None:
         print(f"\n... and {len(pairs) - MOST_PAIRS:,} more pairs of cells; --json has them all.")
     for letter, labels in zip("AB", alone, strict=True):
         if labels:
-            print(f"\nOnly in {letter}: {'; '.join(labels[:20])}{'; ...' * (len(labels) > 20)}")
+            print(f"\nOnly in {letter}: {'; '.join(labels[:20])}{'; ...' if labels[20:] else ''}")
     if not pairs:
         print("\nNo cells match. To compare two cells, give their own run ids (`show --json`).")

@@ -43,7 +43,7 @@ def do_completion(request: str, flags: Mapping[str, Sequence[str]]) -> None:
 
 
 def completions(line: str, flags: Mapping[str, Sequence[str]]) -> list[str]:
-    *before, word = [*line.split(), *[""] * line.endswith(" ")][1:] or [""]
+    *before, word = [*line.split(), *([""] if line.endswith(" ") else [])][1:] or [""]
     offers: list[str] = []
     if not before or word.startswith("-"):
         offers += flags.get(before[0], []) if before else flags

@@ -57,7 +57,7 @@ def _size(plan: Plan) -> str:
         return f"{plan.name}: {len(plan.decks):,} decks"
     limit = "at most " if any(point.precision for point in plan.points) else ""
     budget = f"{limit}{games:,} games" if games else "exact"
-    return f"{plan.name}: {cells:,} cell{'s' * (cells > 1)}, {budget}"
+    return f"{plan.name}: {cells:,} cell{'s' if cells > 1 else ''}, {budget}"
 
 
 def print_answer(study: Results) -> None:
@@ -157,7 +157,8 @@ def do_reproduce(args: Namespace, output: Output) -> int:
         with our_defaults():
             run = store.find(source)
             config, source = load_config(store, run), run.info.run_id
-    command = shlex.join(["cardlab", "reproduce", source, *["--trust-code"] * args.trust_code])
+    trust = ["--trust-code"] if args.trust_code else []
+    command = shlex.join(["cardlab", "reproduce", source, *trust])
     plan = replace(from_config(config, args.trust_code, command), cluster=cluster)
     if not config.get("digest"):
         raise BadInput(

@@ -31,7 +31,7 @@ def _counts(counts: dict[str, int], unit: str) -> str:
     parts = [
         f"{n:,} {key if key == 'unreachable' else f'{unit} {key}'}" for key, n in counts.items()
     ]
-    return ", ".join(parts[:14]) + ", ..." * (len(parts) > 14) if parts else "none"
+    return ", ".join(parts[:14]) + (", ..." if len(parts) > 14 else "") if parts else "none"
 
 
 def _print(facts: dict[str, Any]) -> None:
@@ -54,7 +54,7 @@ def _print(facts: dict[str, Any]) -> None:
             row = (f"{one['cards']}", f"{one['related']:.4g}", f"{one['probability']:.1%}")
             alike.setdefault(row, []).append(kind)
         rows = [
-            [" ".join(kinds[:13]) + " ..." * (len(kinds) > 13), *row]
+            [" ".join(kinds[:13]) + (" ..." if len(kinds) > 13 else ""), *row]
             for row, kinds in alike.items()
         ]
         for line in table(["kind", "cards each", "related to", "chance"], rows[:MOST_KINDS]):
@@ -85,7 +85,8 @@ def _to_paper(decks: list[Deck], path: Path, paper: str) -> None:
         )
     pages = print_deck(decks[0], path, paper)
     print(
-        f"{path}: {len(decks[0])} cards on {pages} page{'s' * (pages > 1)}. Print at actual size."
+        f"{path}: {len(decks[0])} cards on {pages} {'pages' if pages > 1 else 'page'}. "
+        "Print at actual size."
     )
 
 
@@ -116,6 +117,9 @@ def do_deck(args: Namespace, output: Output) -> None:
             _print(facts)
         if args.out or not output.as_json:
             twin = sum(other.name == deck.name for other in decks) > 1
-            facts["pictures"] = _draw(deck, Path(args.out or "."), f"-{n}" * twin)
-            print(f"\nPictures: {', '.join(facts['pictures'])}" + "\n" * (deck is not decks[-1]))
+            facts["pictures"] = _draw(deck, Path(args.out or "."), f"-{n}" if twin else "")
+            print(
+                f"\nPictures: {', '.join(facts['pictures'])}"
+                + ("\n" if deck is not decks[-1] else "")
+            )
     output.json(found[0] if len(found) == 1 else {"decks": found})

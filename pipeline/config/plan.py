@@ -228,5 +228,7 @@ def choose_cell(labels: Sequence[str], wanted: str | None) -> int:
     listed = [f"  --cell {n}  {labels[n]}" for n in found or range(len(labels))]
     problem = f"There are {len(found):,} cells" if found else f"There is no cell '{wanted}'"
     raise BadInput(
-        "\n".join([f"{problem}. Choose one:", *listed[:20], *["  ..."] * (len(listed) > 20)])
+        "\n".join(
+            [f"{problem}. Choose one:", *listed[:20], *(["  ..."] if len(listed) > 20 else [])]
+        )
     )

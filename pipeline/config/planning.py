@@ -145,7 +145,8 @@ def _paired(points: list[Point], paired: bool) -> list[Point]:
 
 def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
     """The keys that were set to different values, and that do differ once resolved."""
-    named = [*grid.swept, *(setting.key for block in grid.also for setting in block)]
+    further = (setting.key for block in grid.also for setting in block)
+    named = [*grid.swept, *(key for key in further if key != "trials")]
     keys = dict.fromkeys(
         key if any(key in p for p in params) else ".".join(key.split(".")[:2]) for key in named
     )

@@ -94,7 +94,7 @@ def playtest_points(variants: Sequence[Point], effort: float) -> list[Point]:
             cell.source.built_in or kernels_of(replace(cell, bots=Bots())).code
         )
         shape, work = Shape.of(cell), WORK * effort / (PLAIN_COST if slow else 1)
-        name = f"{variant.label}: " * (len(variants) > 1)
+        name = f"{variant.label}: " if len(variants) > 1 else ""
         cells = {f"{name}equal players": (among_equals(cell), 0.4)}
         for (guest, hosts), share in _matches(cell, shape).items() if searchable(cell) else ():
             cells[f"{name}{guest} among {hosts}"] = match(cell, guest, hosts), share

@@ -168,7 +168,7 @@ class Precision:
         what = f"P({self.outcome} = {self.value})"
         width = f"{self.absolute:g}" if self.absolute else f"{100 * (self.relative or 0):g}%"
         what = f"mean {self.outcome}" if self.value is None else what
-        return f"{'the difference in ' * self.difference}{what} to ±{width}"
+        return f"{'the difference in ' if self.difference else ''}{what} to ±{width}"
 
 
 def read_precision(given: Mapping[str, Any], cell: Cell) -> Precision | None:

@@ -115,7 +115,8 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
 
 
 _Dumper.add_representer(
-    str, lambda d, text: d.represent_scalar("tag:yaml.org,2002:str", text, "|" * ("\n" in text))
+    str,
+    lambda d, text: d.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else ""),
 )
 _Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
 

@@ -87,7 +87,9 @@ def _left_out(plan: Plan, tree: Tree) -> Iterator[str]:
     point = plan.points[0]
     if plan.axes:
         yield f"The page shows one cell, so it opens on the first: {point.label}."
-    keys = [key for key in NOT_ON_THE_PAGE if tree[key]] + ["precision"] * bool(point.precision)
+    keys = [key for key in NOT_ON_THE_PAGE if tree[key]]
+    if point.precision:
+        keys.append("precision")
     if keys:
         yield f"The page has no use for {' or '.join(keys)}. A slider sets the games."
     for fit in (fit for fit in point.fits if fit.scope == "grid"):

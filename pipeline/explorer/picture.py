@@ -103,7 +103,7 @@ def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
     for fit, style in zip(fits, styles_of(fits), strict=True):
         colour, marker, dash = COLOURS[style], list(MARKS)[style], DASHES[style]
         name = f"{fit.group}: " if fit.where else ""
-        text = name + fit.equation + f" ({fit.quality})" * (not fit.error)
+        text = name + fit.equation + ("" if fit.error else f" ({fit.quality})")
         legend += f'<p><span style="color:{colour}">{MARKS[marker]}</span> {escape(text)}</p>'
         if fit.error:
             continue

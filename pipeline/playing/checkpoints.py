@@ -80,7 +80,7 @@ class Checkpoints:
 
     def _folder_of(self, point: Point, identity: str = "") -> Path:
         name = f"{point.cell.method}-{(identity or point.cell.identity)[:24]}"
-        return self.folder / f"{'plain-' * point.cell.plain}{name}"
+        return self.folder / (f"plain-{name}" if point.cell.plain else name)
 
     def load(self, point: Point) -> Tally:
         """The longest saved prefix that a fresh run would also have played."""

@@ -78,7 +78,7 @@ def fits_text(fits: Sequence[FitResult], full: bool) -> str:
     """With `full`, statsmodels' own summary follows ours."""
     parts = []
     for fit in fits:
-        parts.append(f"{fit.title}\n{fit.equation}" + f"\n{fit.summary}" * (not fit.error))
+        parts.append(f"{fit.title}\n{fit.equation}" + ("" if fit.error else f"\n{fit.summary}"))
         if full and not fit.exact and fit.result is not None:
             with warnings.catch_warnings(action="ignore"):
                 parts.append(str(fit.result.summary().tables[1]))
@@ -100,7 +100,7 @@ def named(prefix: str, suffix: str, items: Iterable[tuple[str, str | bytes]]) ->
     files: Files = {}
     for name, content in items:
         taken = f"{prefix}{slug(name)}{suffix}" in files
-        files[f"{prefix}{slug(name)}{f'_{len(files)}' * taken}{suffix}"] = content
+        files[f"{prefix}{slug(name)}{f'_{len(files)}' if taken else ''}{suffix}"] = content
     return files
 
 

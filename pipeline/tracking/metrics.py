@@ -48,7 +48,7 @@ def fit_metrics(fits: Sequence[FitResult]) -> Iterator[Metric]:
     used: set[str] = set()
     for number, fit in enumerate(fits):
         name = ".".join(["fit", slug(fit.fit.formula), *([slug(fit.group)] if fit.where else [])])
-        name += f".{number}" * (name in used)
+        name += f".{number}" if name in used else ""
         used.add(name)
         yield f"{name}.r_squared", fit.r_squared, 0
         yield f"{name}.residual_sd", fit.residual_sd, 0

@@ -73,7 +73,8 @@ class Recorder:
         self._plotter: CellPlotter | None = None
         self._ready: dict[str, bytes] = {}
         config = to_config(plan)
-        self.reproduce = f"cardlab reproduce {self.run_id}" + " --trust-code" * has_code(config)
+        trust = " --trust-code" if has_code(config) else ""
+        self.reproduce = f"cardlab reproduce {self.run_id}{trust}"
         self._write(self.run_id, {}, [], {}, {artifacts.CONFIG: dump_config(config)})
         store.patience = plan.patience
 

@@ -21,7 +21,7 @@ def plainly(estimate: Estimate, per_cent: bool = False) -> str:
         return "unknown"
     shown = estimate.scaled(100) if per_cent else estimate
     text = rounded(shown.value, 10 * shown.se) if shown.se > 0 else f"{shown.value:,.5g}"
-    return text + "%" * per_cent
+    return text + ("%" if per_cent else "")
 
 
 def question_of(study: Results) -> str:

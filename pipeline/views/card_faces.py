@@ -192,7 +192,7 @@ def _ranked(pen: Pen, deck: Deck, face: Face) -> None:
     mark = "★" if face.joker else SUITS.get(suit.casefold()) or marks.get(suit)
     if not mark:
         raise BadInput(f"{len(others)} suits cannot be told apart in print. Use 12 or fewer.")
-    red = face.attributes.get("colour", "red" * (mark in "♥♦")).casefold() == "red"
+    red = face.attributes.get("colour", "red" if mark in "♥♦" else "").casefold() == "red"
     ink, rank = COLOURS[0] if red else INK, "" if face.joker else face.attributes["rank"]
     for side, turn in ((1, 0), (-1, 180)):
         x, style = WIDTH / 2 - side * 24.5, {"color": ink, "rotation": turn}

@@ -149,8 +149,8 @@ def _several_axes(group: Group, by_effect: list[str]) -> Iterator[Plot]:
             facets.append(axis)
     hidden = [axis for axis in by_effect if axis not in (across, up, *facets)]
     caption = f"The {group.title} by {across} and {up}"
-    caption += f", for each {' and '.join(facets)}" * bool(facets)
-    caption += f", averaged over {' and '.join(hidden)}" * bool(hidden)
+    caption += f", for each {' and '.join(facets)}" if facets else ""
+    caption += f", averaged over {' and '.join(hidden)}" if hidden else ""
     errors = [e.se for e in group.averages(across, up, *facets).values() if math.isfinite(e.se)]
     caption += f". The largest standard error is {max(errors):.2g}." if any(errors) else "."
     count = len(group.averages(*facets))

@@ -89,17 +89,17 @@ def _folded(sheet: Sheet, width: int) -> str:
         )
 
     parts = [[0]]
-    for column in range(1, len(sheet.columns)):
+    for column in (n for n in range(1, len(sheet.columns)) if any(row[n] for row in rows)):
         if len(parts[-1]) > 1 and max(map(len, lines([*parts[-1], column]))) > width:
             parts.append([0])
         parts[-1].append(column)
     more = len(sheet.rows) - MOST_ROWS
     text = "\n\n".join("\n".join(lines(part)) for part in parts)
-    return text + f"\n... and {more:,} more rows, in the report" * (more > 0)
+    return text + (f"\n... and {more:,} more rows, in the report" if more > 0 else "")
 
 
 def _main_sheets(study: Results) -> list[Sheet]:
-    if study.own_sheets and (study.extras or not study.cells):
+    if study.own_sheets and (study.extras or not 0 < len(study.cells) <= MOST_ROWS):
         return [study.own_sheets[0]]
     if len(study.cells) == 1:
         return [outcomes_sheet(study.cells[0])]
@@ -125,14 +125,14 @@ def describe(study: Results) -> str:
     blocks += map(wrap, caveats(study))
     fits = [(fit.title, fit) for fit in study.fits]
     for cell in study.cells:
-        place = f" in {cell.label}" * (len(study.cells) > 1)
+        place = f" in {cell.label}" if len(study.cells) > 1 else ""
         usual = cell.point.cell.game.fits if cell.point and place else ()
         asked = [fit for fit in cell.fits if fit.fit not in read_fits(usual)]
         fits += [(fit.title + place, fit) for fit in asked]
-    blocks.append(
-        "\n".join(f"{title}\n{_indented(fit.summary, width)}" for title, fit in fits[:MOST_ROWS])
-        + f"\n... and {len(fits) - MOST_ROWS} more fits, in the report" * (len(fits) > MOST_ROWS)
-    )
+    lines = [f"{title}\n{_indented(fit.summary, width)}" for title, fit in fits[:MOST_ROWS]]
+    if more := len(fits[MOST_ROWS:]):
+        lines.append(f"... and {more} more fits, in the report")
+    blocks.append("\n".join(lines))
     indent = " " * 11
     blocks.append(
         "\n".join(

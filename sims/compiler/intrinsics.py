@@ -16,8 +16,8 @@ from cardlab.sims.compiler.calls import INTRINSICS, Calls
 from cardlab.sims.compiler.classes import ABSENT, compared_fields, defined, is_frozen
 from cardlab.sims.compiler.emit import ONLY_CONTAINERS
 from cardlab.sims.compiler.host import DATA, EXTRA, LENGTH
+from cardlab.sims.compiler.library import arrays, sequences, words
 from cardlab.sims.compiler.library import primitives as p
-from cardlab.sims.compiler.library import sequences, words
 from cardlab.sims.compiler.memory import TOP
 from cardlab.sims.compiler.numbers import NUMBERS
 from cardlab.sims.compiler.operators import NO, YES
@@ -258,7 +258,7 @@ def _filled(fill: int, c: Calls, shape: Value, dtype: Value | None = None) -> Va
     if shape.type is not INT:
         raise Unsupported("an array of several dimensions", "Use a list of lists.")
     c.require(c.out.compare("sge", shape.slots[0], 0))
-    cls = sequences.array_class(np.dtype(known(c, dtype, "a dtype") if dtype else float))
+    cls = arrays.array_class(np.dtype(known(c, dtype, "a dtype") if dtype else float))
     item = c.constant(cls.KIND(fill))  # type: ignore[attr-defined]
     return c.run(sequences.push_all, _new(c, static(cls)), c.run(itertools.repeat, item, shape))
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from cardlab.sims.compiler import portable
-from cardlab.sims.compiler.memory import Memory
+from cardlab.sims.compiler.constants import Constants
 from cardlab.sims.compiler.types import (
     BOOL,
     FLOAT,
@@ -24,7 +24,7 @@ _REAL = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
 _TESTS = {"eq": "eq", "lt": "slt", "le": "sle", "gt": "sgt", "ge": "sge"}
 
 
-def real(c: Memory, value: Value, exactly: bool = False) -> str:
+def real(c: Constants, value: Value, exactly: bool = False) -> str:
     """Python divides and compares whole numbers exactly, which a float does up to 2**53."""
     if value.type is FLOAT:
         return c.out.real(value.slots[0])
@@ -33,7 +33,7 @@ def real(c: Memory, value: Value, exactly: bool = False) -> str:
     return c.out.get(f"sitofp i64 {value.slots[0]} to double")
 
 
-def to_whole(c: Memory, value: Value, rounding: str = "") -> Value:
+def to_whole(c: Constants, value: Value, rounding: str = "") -> Value:
     if value.type is not FLOAT:
         return whole(value.slots[0])
     x = real(c, value)
@@ -43,20 +43,20 @@ def to_whole(c: Memory, value: Value, rounding: str = "") -> Value:
     return whole(c.out.get(f"fptosi double {x} to i64"))
 
 
-def compare(c: Memory, name: str, a: Value, b: Value) -> Slot:
+def compare(c: Constants, name: str, a: Value, b: Value) -> Slot:
     if FLOAT not in (a.type, b.type):
         return c.out.compare(_TESTS[name], a.slots[0], b.slots[0])
     x, y = real(c, a, exactly=True), real(c, b, exactly=True)
     return c.out.widen(c.out.get(f"fcmp o{name} double {x}, {y}"))
 
 
-def checked(c: Memory, name: str, a: Slot, b: Slot) -> str:
+def checked(c: Constants, name: str, a: Slot, b: Slot) -> str:
     pair = c.out.get(f"call {{i64, i1}} @llvm.s{name}.with.overflow.i64(i64 {a}, i64 {b})")
     c.out.fail_if(c.out.get(f"extractvalue {{i64, i1}} {pair}, 1"))
     return c.out.get(f"extractvalue {{i64, i1}} {pair}, 0")
 
 
-def arithmetic(c: Memory, name: str, a: Value, b: Value, wraps: bool) -> Value:
+def arithmetic(c: Constants, name: str, a: Value, b: Value, wraps: bool) -> Value:
     """`name` is that of the function in `operator`. With `wraps`, overflow is not looked for."""
     function: Any = portable.power if name == "pow" else getattr(operator, name)
     constant = isinstance(a.slots[0], int) and isinstance(b.slots[0], int)
@@ -85,7 +85,7 @@ def arithmetic(c: Memory, name: str, a: Value, b: Value, wraps: bool) -> Value:
     return whole(found)
 
 
-def _of_fractions(c: Memory, name: str, function: Any, a: Value, b: Value) -> Value:
+def _of_fractions(c: Constants, name: str, function: Any, a: Value, b: Value) -> Value:
     if name not in _REAL:
         return c.pure(function, [a, b], FLOAT)
     x, y = (real(c, side, exactly=FLOAT not in (a.type, b.type)) for side in (a, b))
@@ -94,7 +94,7 @@ def _of_fractions(c: Memory, name: str, function: Any, a: Value, b: Value) -> Va
     return Value(FLOAT, (c.out.from_real(f"{_REAL[name]} double {x}, {y}"),))
 
 
-def _divided(c: Memory, name: str, x: Slot, y: Slot) -> Slot:
+def _divided(c: Constants, name: str, x: Slot, y: Slot) -> Slot:
     """LLVM rounds towards 0, and Python downwards."""
     out = c.out
     if isinstance(y, int) and y > 0 and not y & (y - 1):

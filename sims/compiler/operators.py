@@ -12,8 +12,8 @@ from typing import Any
 
 from cardlab.sims.compiler import numbers
 from cardlab.sims.compiler.classes import ABSENT, classes_of, compared_fields, defined, is_frozen
+from cardlab.sims.compiler.constants import Constants
 from cardlab.sims.compiler.library import functions, sequences
-from cardlab.sims.compiler.memory import Memory
 from cardlab.sims.compiler.numbers import NUMBERS
 from cardlab.sims.compiler.types import (
     BOOL,
@@ -50,7 +50,7 @@ REFLECTED = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 YES, NO = truth_value(1), truth_value(0)
 
 
-class Operators(Memory):
+class Operators(Constants):
     def call(
         self, callee: Value, args: list[Value], named: dict[str, Value] | None = None
     ) -> Value:

@@ -79,7 +79,7 @@ def workbook_rows(path: Path, sheet: str | None) -> tuple[list[Row], list[str]]:
         raise BadInput(f"{path} has more than {MAX_VALUES:,} cells, which is the limit.")
     rows = [[tidy(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False)]
     doubt = f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
-    return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] * (len(named) > 1)
+    return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] if len(named) > 1 else []
 
 
 def _has_header(rows: list[list[Any]]) -> bool:
@@ -136,7 +136,7 @@ def _check_header(place: str, header: list[str], body: list[Row]) -> list[str]:
                 f"{place}: '{name}' cannot be a column name here. Add a header row that names "
                 f"each column once, such as name,colour,count, or {NAME_THEM}."
             )
-    return [f"{place} was read as the header. If it is a card, {NAME_THEM}."] * (not known)
+    return [] if known else [f"{place} was read as the header. If it is a card, {NAME_THEM}."]
 
 
 def _check_row(place: str, cells: list[str], header: list[str]) -> None:
