@@ -19,10 +19,10 @@ from cardlab.sims.tally import Records
 
 COVERED = [  # each with its number of studies, and the games of a cell that stand for the truth
     ("experiment=war_question name=war_jokers", 2000, 6_000_000),
-    ("experiment=war_rules", 400, 1_500_000),
+    ("experiment=war_rules", 1000, 1_500_000),
     ("experiment=beggar_lengths", 2000, 6_000_000),
     ("experiment=deck_variants deck=standard,new_deck", 1000, 1_000_000),
-    ("experiment=ride_the_bus", 400, 50_000_000),
+    ("experiment=ride_the_bus", 2000, 20_000_000),
 ]
 PARTS = ("bend", "rounds a war", "change in length", "change in R²", "change in residual sd")
 WANTS = {"dealt": (31.5, 0.3), "emptied": (0.133, 0.01)}
@@ -37,8 +37,9 @@ def _intervals(study: Study) -> dict[str, cardlab.Estimate]:
             for q in asked
             for part, e in zip(PARTS, q.estimates, strict=True)
         }
-    found = {f.claim: f.estimate for f in analysed(study).findings if f.estimate}
-    return {claim: e for claim, e in found.items() if not claim.startswith("The sampled")}
+    if study.name == "ride_the_bus":  # its other findings are exact, or a test
+        return {"A larger start deals more cards.": study.fits[0].terms["start"]}
+    return {f.claim: f.estimate for f in analysed(study).findings if f.estimate}
 
 
 def _coverage(words: str, studies: int, truth_games: int) -> Iterator[str]:

@@ -53,6 +53,18 @@ def test_pinned_digests(words, digest):
     assert played(f"{words} trials=10_000").digest[:16] == digest
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("words", "digest"),
+    [
+        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "3881206701fa3642"),
+        ("game=crazy_eights bots=mcts:10", "b258101d8390b935"),
+    ],
+)
+def test_pinned_digests_of_searching_players(words, digest):
+    assert played(f"{words} trials=100").digest[:16] == digest
+
+
 def test_every_game_is_pinned():
     assert {words.split()[0] for words in PINNED} == {f"game={name}" for name in built_in_games()}
 

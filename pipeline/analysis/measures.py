@@ -134,10 +134,7 @@ class Playtest:
             found["skill_in_points"] = skill
         found |= {f"gain_of_{rung.replace(':', '_')}": e for rung, e in self.rungs.items()}
         found |= {"decisions": self.thought("decisions"), "choice_gap": self.thought("gap")}
-        if self.equal and math.isfinite(found["decisions"].value):
-            phases = slice(diary.COLUMNS.index("options_0"), None)
-            products = self.equal.tally.moments["diary"]
-            found["options"] = of_means(products, lambda m: m[phases].mean() / diary.SCALE)
+        found["options"] = self.thought("options", per="decisions")
         if self.seats > 1:
             found |= {"drama": self.thought("comeback"), "lateness": self.thought("lateness")}
         found["worth_of_secrets"] = self.gain(PEEK, USUAL)

@@ -7,7 +7,8 @@ from cardlab.sims.pile import MAX_SEATS
 from cardlab.sims.players.record import ROOM
 
 PHASES = 5  # of a game, for the options at its decisions
-COLUMNS = ("decisions", "gap", "comeback", "lateness", *(f"options_{n}" for n in range(PHASES)))
+COLUMNS: tuple[str, ...] = ("decisions", "options", "gap", "comeback", "lateness")
+COLUMNS += tuple(f"options_{n}" for n in range(PHASES))
 SCALE = 1000
 
 
@@ -70,6 +71,7 @@ class Diary:
         winners = sum((score == best) << seat for seat, score in enumerate(scores))
         behind = [n + 1 for n in range(count) if not self.leaders[n] & winners]
         yield SCALE * count
+        yield min(SCALE * sum(self.widths), 10**9)
         yield round(SCALE * max(-1e6, min(sum(self.gaps, 0.0) / max(count, 1), 1e6)))
         yield SCALE * (len(behind) > 0 and 2 * behind[-1] > count)
         yield SCALE * behind[-1] // count if behind else 0

@@ -1,5 +1,7 @@
 """Paired cells, playtests and tuning."""
 
+import shlex
+
 import pytest
 from helpers import game, near, played
 
@@ -56,6 +58,7 @@ def test_a_playtest_finds_planted_flaws_and_no_others(store, cli, folder):
     assert "The first seat wins" in playtest("game.head_start=2").answer
     found = cli("playtest", mine, "game.strong=100", "playtest=0.02", "--json").json
     assert found["cards"][0]["name"] == "4c" and "4c is worth the most" in found["answer"]
+    assert [found["measures"][name]["estimate"] for name in ("length", "options")] == [6, 3]
     # With the card a seat always wins. Without it, the other seat has it 3 times in 49.
     assert found["cards"][0]["estimate"] == pytest.approx(1 - 46 / 49 / 2, abs=0.02)
     again = cli("reproduce", "last", "--trust-code", "--json").json
@@ -95,3 +98,30 @@ def test_wants_that_cannot_be_met_or_read(folder, cli):
         "game.start": 9
     }
     assert "Did you mean 'dealt'" in cli("tune", *words, "--want", "delt=3").err
+
+
+@pytest.mark.slow
+def test_partners_are_measured_in_points(folder):
+    body = """
+        for seat in range(4):
+            gain = table.choose(seat, range(2 + seat % 2)) + table.roll(2)
+            table.score(seat, gain)
+            table.score((seat + 2) % 4, gain)
+    """
+    study = cardlab.playtest(game(folder, "", body), "playtest=0.005", log=False)
+    measures = study.extras["measures"]
+    assert "fairness does not apply" in study.answer and "first_seat_advantage" not in measures
+    gain = measures["skill_in_points"]  # the best of two gains 1/2, and the best of three 1
+    assert abs(gain["estimate"] - 0.75) < 3 * gain["se"] and measures["options"]["estimate"] == 2.5
+
+
+def test_tuning_finds_where_two_narrow_wants_cross_from_a_file(folder):
+    (folder / "cross.yaml").write_text(
+        "game: ride_the_bus\nwant: [dealt=31.5+-0.3, emptied=0.133+-0.01]\ngrid:\n"
+        "  game.start: range(2,22)\n  deck.ranks: range(13,18)\n"
+        "  game.draws.A: range(1,7)\n  game.draws.K: range(1,7)\n  game.draws.Q: range(0,4)\n"
+    )
+    found = cardlab.tune("experiment=./cross.yaml", log=False).extras
+    exact = played([*shlex.split(found["best"]["command"])[2:], "method=exact"])
+    assert found["met"] and abs(exact.mean("dealt").value - 31.5) <= 0.3
+    assert abs(exact.mean("emptied").value - 0.133) <= 0.01
