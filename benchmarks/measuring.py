@@ -20,6 +20,7 @@ from cardlab.sims.cell import Cell
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
 ENV |= {"MLFLOW_DISABLE_TELEMETRY": "true", "OPENBLAS_NUM_THREADS": "1"}
+ENV.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed cardlab has its bytecode
 _build = tempfile.TemporaryDirectory()
 
 

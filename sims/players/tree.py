@@ -17,9 +17,7 @@ class Tree:
     def __init__(self) -> None:
         self.keys, self.firsts = reserved(MAX_NODES), reserved(MAX_NODES)
         self.visits, self.totals = reserved(MAX_EDGES), reserved(MAX_EDGES)
-        self.path = reserved(
-            MAX_EDGES
-        )  # of this simulation: each step's edge, node, width and seat
+        self.path = reserved(MAX_EDGES)  # each step's edge, node, width and seat
         self.values = [0.0] * MAX_SEATS  # what each seat's earlier steps learn from it
         self.lows, self.highs = [0.0] * MAX_SEATS, [0.0] * MAX_SEATS
         self.running = reserved(MAX_EDGES)  # the root's options that are not dropped yet

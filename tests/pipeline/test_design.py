@@ -115,6 +115,7 @@ def test_partners_are_measured_in_points(folder):
     assert abs(gain["estimate"] - 0.75) < 3 * gain["se"] and measures["options"]["estimate"] == 2.5
 
 
+@pytest.mark.slow
 def test_tuning_finds_where_two_narrow_wants_cross_from_a_file(folder):
     (folder / "cross.yaml").write_text(
         "game: ride_the_bus\nwant: [dealt=31.5+-0.3, emptied=0.133+-0.01]\ngrid:\n"

@@ -145,7 +145,8 @@ def test_cells_that_differ_only_in_the_relation_share_their_errors():
     study = cardlab.run(words.split(), "fits=dealt ~ start", log=False)
     a, b = (cell.mean("dealt") for cell in study.cells[:2])
     assert a == b and average([a, b]).se == pytest.approx(a.se)
-    assert study.fits[0].n == 4000
+    alone = fit_of("game.start=6,9", "trials=2000", "fits=dealt ~ start")
+    assert study.fits[0].terms["start"].se == pytest.approx(alone.terms["start"].se)
 
 
 def test_a_least_number_of_games_finds_the_jackpot():

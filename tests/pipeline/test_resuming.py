@@ -110,6 +110,7 @@ def test_the_ceiling_is_reported_and_an_unseen_event_stops_nothing(folder):
         ("precision.value=13 precision.relative=30%", lambda cell: cell.probability("dealt", 13)),
     ],
 )
+@pytest.mark.slow
 def test_intervals_at_the_stop_cover_the_exact_answer(words, truth):
     exact, covered = truth(played(f"{BUS} game.start=13 method=exact")).value, 0
     for point in make_plan(f"{BUS} game.start=13 {words} seed=range(400)".split()).points:

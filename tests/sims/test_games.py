@@ -66,6 +66,7 @@ def test_playthrough(cli, game):
     variation=st.integers(0, 20),
     trial=st.integers(0, 10**12),
 )
+@pytest.mark.slow
 def test_no_card_is_lost_or_doubled(game, ranks, suits, jokers, variation, trial):
     deck = f"deck.ranks={ranks} deck.suits={suits} deck.jokers={jokers}"
     cells = [cell for _, cell in conformance.variations(cell_of(f"game={game} {deck}"))]
