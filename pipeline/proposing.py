@@ -1,7 +1,7 @@
 """Which settings a search tries next. The same seed and the same results give the same proposals.
 
 Optuna's TPE knows only how good each setting was, and so explores. A smooth surface through the
-values themselves (Regis and Shoemaker, 2007) also knows which way each key pushes each want, and
+values themselves (of radial basis functions) also knows which way each key pushes each want, and
 so finds the few settings at which narrow wants cross. Each proposes half of a batch.
 """
 

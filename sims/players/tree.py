@@ -61,7 +61,7 @@ class Tree:
 
     def set_out(self, seat: int, evenly: bool) -> int:
         """Begins a simulation, and gives the option that it tries. The options take turns, and the
-        worse half is dropped from time to time (Karnin, Koren and Somekh, 2013)."""
+        worse half is dropped from time to time, which is known as sequential halving."""
         if self.turn == len(self.running):
             self.turn = 0
             if not evenly and len(self.running) > 2 and self.simulations >= self.next_cut:
