@@ -80,6 +80,8 @@ def do_ui(args: Namespace, output: Output) -> None:
         finally:
             with suppress(psutil.Error):
                 parent = psutil.Process(server.pid)
-                for process in [*parent.children(recursive=True), parent]:
+                processes = [*parent.children(recursive=True), parent]
+                for process in processes:
                     with suppress(psutil.Error):
                         process.kill()
+                psutil.wait_procs(processes, timeout=2)  # so that the port is free when this ends
