@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.options import Whole
+from cardlab.sims.options import Whole, shortest_by_seat
 
 SEATS, DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 8, 200, 100_000
 SEARCHERS = ("flat", "mcts", "peek")
@@ -28,9 +28,7 @@ class Bots:
     @property
     def written(self) -> str | list[str]:
         """As it is typed, in its shortest form."""
-        words = self.by_seat
-        while len(words) > 1 and words[-1] == words[-2]:
-            words.pop()
+        words = shortest_by_seat(self.by_seat)
         return words if len(words) > 1 else words[0]
 
     @property

@@ -1,7 +1,7 @@
 """Typed keys with defaults and bounds: the schema of every game, deck and cluster."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -111,6 +111,14 @@ class Choice(Option):
         raise self.refuse(key, value, nearest(value, self.words))
 
 
+def shortest_by_seat(words: Sequence[str]) -> list[str]:
+    """The last word fills the later seats, so its repeats are left off."""
+    kept = list(words)
+    while len(kept) > 1 and kept[-1] == kept[-2]:
+        kept.pop()
+    return kept
+
+
 class PerSeat(Choice):
     """A word for each seat: `rules.strategy[seat]`. The last word given fills the later seats."""
 
@@ -125,9 +133,7 @@ class PerSeat(Choice):
         given = list(value) if isinstance(value, list | tuple) else [value]
         if not 1 <= len(given) <= self.seats:
             raise self.refuse(key, value, f"Give from 1 to {self.seats} words.")
-        words = [Choice.read(self, key, word) for word in given]
-        while len(words) > 1 and words[-1] == words[-2]:
-            words.pop()
+        words = shortest_by_seat([Choice.read(self, key, word) for word in given])
         return words if len(words) > 1 else words[0]
 
     def by_seat(self, value: str | list[str]) -> tuple[str, ...]:

@@ -175,10 +175,11 @@ def solve(design: Design, model: str, weights: np.ndarray, cells: np.ndarray) ->
         total = -weights.sum() * (rare * math.log(rare) + (1 - rare) * math.log1p(-rare))
     variances = np.zeros((int(cells.max()) + 1, size))
     for where, x, _ in design:  # robust: each row's influence on each term
-        squares, leverage = (y[where] - fitted[where]) ** 2, ((x @ root) ** 2).sum(1)
+        squares, turned = (y[where] - fitted[where]) ** 2, x @ root
         if model == "linear":  # a game that nearly fixes a term alone hides its own residual
+            leverage = (turned**2).sum(1)
             squares += np.where(leverage > ALONE, leverage * left / weights.sum(), 0)
-        pull = (x @ root) @ root.T
+        pull = turned @ root.T
         np.add.at(variances, cells[where], (weights[where] * squares)[:, None] * pull**2)
     r_squared = float(1 - left / total) if total else None  # McFadden's, if logistic
     return Solution(params, finite, variances, y, fitted, r_squared, float(left), condition)

@@ -14,19 +14,19 @@ from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.explorer.opening import opening_of
 from cardlab.pipeline.explorer.view import SEAT, View
-from cardlab.sims.bots import SEATS
+from cardlab.sims.bots import SEARCHERS, SEATS
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput
 from cardlab.sims.exact.sizing import is_as_quick
 from cardlab.sims.game import Game, load_game
-from cardlab.sims.options import Choice, Flag, Option, Real, Relation, Whole
+from cardlab.sims.options import Choice, Flag, Option, Real, Relation, Whole, shortest_by_seat
 
 MOST_LEAVES = 2_000_000  # an exact answer is shown where it takes a few seconds at most
 MOST_COUNTS = 120  # kinds of card with a control
 COUNT = "deck.count."
-SEARCHERS = ("flat:50", "mcts:10", "mcts:50", "mcts:200", "mcts:1000", "peek:50")
-SEARCHER = re.compile(r"(flat|mcts|peek)(:\d+)?")
+ON_OFFER = ("flat:50", "mcts:10", "mcts:50", "mcts:200", "mcts:1000", "peek:50")
+SEARCHER = re.compile(rf"({'|'.join(SEARCHERS)})(:\d+)?")
 SIMPLE = (Flag, Real, Whole, Choice)  # the types whose values need none of Hydra's grammar
 
 
@@ -36,6 +36,12 @@ class Key:
 
     option: Option
     default: Any
+
+    def read(self, name: str, text: str) -> Any:
+        """A typed value as its widget holds it. Raises BadInput if the widget cannot."""
+        if type(self.option) in SIMPLE:
+            return self.option.read(name, None if text == "null" else text)
+        return text
 
 
 class Catalogue:
@@ -109,9 +115,7 @@ class Catalogue:
                 words.append(f"{key}={text}")
         bots = [view.values.get(f"{SEAT}{n + 1}", "random") for n in range(SEATS)]
         if set(bots) != {"random"}:
-            while bots[1:] and bots[-1] == bots[-2]:
-                bots.pop()
-            words.append(f"bots=[{','.join(bots)}]")
+            words.append(f"bots={written(shortest_by_seat(bots))}")
         plan = make_plan([*words, f"trials={view.trials}"], self.config_dirs)
         if len(plan.points) > 1:
             raise BadInput("That is a sweep, and the page shows one cell. Give one value.")
@@ -131,16 +135,16 @@ def misfits(view: View, keys: Mapping[str, Key]) -> Iterator[tuple[str, str]]:
     for name, text in view.values.items():
         if name not in keys:
             yield name, f"{name}={text} is left out: there is no such key now."
-        elif type(keys[name].option) in SIMPLE:
+        else:
             try:
-                keys[name].option.read(name, None if text == "null" else text)
+                keys[name].read(name, text)
             except BadInput as fault:
                 yield name, f"{fault} It is back at {written(keys[name].default)}."
 
 
 def _seats(game: Game, view: View) -> dict[str, Key]:
     """All eight, of which the page shows those that the game fills."""
-    names = ["random", *game.rules_of_thumb, *(SEARCHERS if game.scores else ())]
+    names = ["random", *game.rules_of_thumb, *(ON_OFFER if game.scores else ())]
     found = {}
     for key in (f"{SEAT}{n + 1}" for n in range(SEATS if game.chooses else 0)):
         chosen = view.values.get(key, "")

@@ -10,7 +10,7 @@ from bokeh.layouts import column, row
 from bokeh.models import CategoricalSlider, Checkbox, Div, Select, Slider, Spinner, TextInput
 
 from cardlab.pipeline.config.plan import short_name, written
-from cardlab.pipeline.explorer.catalogue import COUNT, MOST_COUNTS, SIMPLE, Key
+from cardlab.pipeline.explorer.catalogue import COUNT, MOST_COUNTS, Key
 from cardlab.pipeline.explorer.view import SEAT
 from cardlab.sims.options import Choice, Flag, PerSeat, Real, Whole
 
@@ -22,7 +22,7 @@ WIDE: dict[str, Any] = {"sizing_mode": "stretch_width"}
 def _widget(name: str, key: Key, text: str) -> Any:
     option, title = key.option, short_name(name).replace("_", " ")
     named = {"name": name, "css_classes": [name.replace(".", "-").replace(" ", "-")]}
-    value = _read(name, key, text)
+    value = key.read(name, text)
     if name.startswith(COUNT):
         title = name.removeprefix(COUNT)
         return Spinner(title=title, low=0, value=value, width=max(66, 7 * len(title)), **named)
@@ -47,13 +47,6 @@ def _widget(name: str, key: Key, text: str) -> Any:
             title=title, options=list(dict.fromkeys([*words, value])), value=value, **named
         )
     return TextInput(title=title, value=text, **named)
-
-
-def _read(name: str, key: Key, text: str) -> Any:
-    """A typed value as its widget holds it."""
-    if type(key.option) in SIMPLE:
-        return key.option.read(name, None if text == "null" else text)
-    return text
 
 
 def value_name(widget: Any) -> str:

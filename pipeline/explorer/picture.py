@@ -10,6 +10,7 @@ import numpy as np
 
 from cardlab.pipeline.analysis.axes import Group, lead_groups
 from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.comparison import changed_keys
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
@@ -77,9 +78,7 @@ def picture_of(study: Results, formula: str = "", pinned: Results | None = None)
 
 def _against(group: Group, old: CellResult, alike: bool) -> str:
     (cell,) = group.cells
-    changed = [
-        key for key in old.params if key != "trials" and old.params[key] != cell.params.get(key)
-    ]
+    changed = [key for key in changed_keys(old, cell) if key in old.params and key != "trials"]
     name = label_of(old.params, ["game"] if "game" in changed else changed[:3]) if changed else ""
     pinned = f"Pinned ({name})" if name else "Pinned"
     if not alike:

@@ -6,7 +6,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cardlab.sims.native import draws
@@ -165,7 +164,9 @@ def number(context: Any, vector: Any) -> Any:
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     shape = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+    if name not in builder.module.globals:
+        ir.Function(builder.module, shape, name)
+    return builder.call(builder.module.get_global(name), args)
 
 
 @intrinsic
@@ -207,7 +208,7 @@ def ones(context: Any, bits: Any) -> Any:
 def lowest(context: Any, bits: Any) -> Any:
     """The place of the lowest set bit. There must be one."""
     return types.int64(types.int64), lambda c, builder, s, args: builder.cttz(
-        args[0], cgutils.true_bit
+        args[0], ir.IntType(1)(1)
     )
 
 
