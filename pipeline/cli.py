@@ -1,22 +1,15 @@
 """The command line. Parsing loads nothing heavy, and each command imports what it needs."""
 
 import argparse
-import gc
-import logging
-import os
-import signal
 import sys
-import threading
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
 import cardlab
+from cardlab.pipeline.process import interrupted, run_and_exit
 from cardlab.sims.errors import BadInput, CardlabError, first_line, nearest
 
-GRACE_SECONDS = 1.6
 EXAMPLES = """examples:
   cardlab run experiment=ride_the_bus
   cardlab run game=ride_the_bus 'game.start=range(6,14)' trials=1e6 seed=7
@@ -170,6 +163,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     return parser.parse_intermixed_args(rest, argparse.Namespace(command=name))
 
 
+def _complain(message: str) -> None:
+    if not interrupted.is_set():  # else the error is only what a library has made of the interrupt
+        print(f"cardlab: {message}", file=sys.stderr)
+
+
 def execute(words: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     from cardlab.pipeline.commands import Output
@@ -182,81 +180,16 @@ def execute(words: Sequence[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except CardlabError as error:
-        print(f"cardlab: {error}", file=sys.stderr)
+        _complain(str(error))
         return 2 if isinstance(error, BadInput) else 1
     except BrokenPipeError:
         return 1
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         reason = error.strerror or first_line(error)
-        print(
-            f"cardlab: {place}{reason}. Check the path, its permissions and the free space.",
-            file=sys.stderr,
-        )
+        _complain(f"{place}{reason}. Check the path, its permissions and the free space.")
         return 1
 
 
-class _Unbreakable:
-    """When the reader of a pipe has left, the command still ends its work, with its own status."""
-
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def write(self, text: str) -> int:
-        with suppress(BrokenPipeError):
-            self._stream.write(text)
-        return len(text)
-
-    def flush(self) -> None:
-        with suppress(BrokenPipeError):
-            self._stream.flush()
-
-
-def _leave(status: int) -> NoReturn:
-    """At once: worker threads may be in the middle of a chunk, and nothing is left to save."""
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, ValueError):
-            stream.flush()
-    os._exit(status)
-
-
-def _interrupted() -> NoReturn:
-    with suppress(OSError):
-        resumes = b" The same command goes on from the saved counts." * (sys.argv[1:2] == ["run"])
-        os.write(2, b"\nInterrupted." + resumes + b"\n")
-    _leave(130)
-
-
-def _on_signal(number: int, frame: Any) -> None:
-    for later in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(later, signal.SIG_IGN)  # a second one must not cut the saving short
-    timer = threading.Timer(GRACE_SECONDS, _interrupted)
-    timer.daemon = True
-    timer.start()
-    raise KeyboardInterrupt
-
-
 def main() -> NoReturn:
-    """The process. The settings here would be rude in a library, so only this has them."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _on_signal)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    sys.stdout, sys.stderr = _Unbreakable(sys.stdout), _Unbreakable(sys.stderr)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are for the games
-    if not sys.warnoptions:  # what libraries say to programmers is not for our users
-        warnings.simplefilter("ignore")
-        logging.lastResort = logging.NullHandler()
-        logging.getLogger("tornado.application").disabled = True
-    gc.set_threshold(200_000, 20, 20)  # importing makes a million objects, and no garbage
-    sys.setswitchinterval(0.0005)  # a worker between two kernels should not wait for the driver
-    try:
-        status = execute(sys.argv[1:])
-    except BaseException:
-        if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # libraries may wrap the interrupt
-            _interrupted()
-        raise
-    _leave(status)
+    run_and_exit(lambda: execute(sys.argv[1:]))

@@ -14,6 +14,16 @@ from processes import LOOPBACK, free_port, listens, until
 
 SMALL = ["cardlab", "run", "game=ride_the_bus", "trials=1000", "--json"]
 ONE_CORE = "cluster.workers=1"
+INTERRUPTED = """
+import ctypes, os, signal, time
+def interrupt(*args):
+    signal.raise_signal(signal.SIGINT)
+try:
+    {place}
+    time.sleep(60)
+finally:
+    os.write(1, b"unwound")
+"""
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -39,6 +49,22 @@ def test_an_interrupt_during_start_up_harms_nothing(start, delay):
     first.popen.send_signal(signal.SIGINT)
     assert (first.status, first.group()) == (130, [])
     assert start(*SMALL).json["cells"][0]["trials"] == 1000
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "ctypes.CFUNCTYPE(None)(interrupt)()",
+        "type('Gone', (), {'__del__': interrupt})()",
+        "type('Owner', (), {'part': type('Part', (), {'__set_name__': interrupt})()})",
+    ],
+    ids=["callback from C", "finaliser", "wrapped in another error"],
+)
+def test_an_interrupt_that_python_drops_or_wraps_still_unwinds(start, folder, place):
+    (folder / "mine.py").write_text(INTERRUPTED.format(place=place))
+    process = start("cardlab", "run", "game=./mine.py")
+    assert (process.status, process.out) == (130, "unwound")
+    assert process.err.strip() == "Interrupted. The same command goes on from the saved counts."
 
 
 def test_two_launches_at_once_on_a_new_store(start, cli):
