@@ -20,6 +20,20 @@ class Card:
     def __repr__(self) -> str:
         return self._cell.symbols[self._index]
 
+    def __lt__(self, other: object) -> bool:
+        raise Mistake(
+            "cards have no order of their own. Compare `card.rank`, or give "
+            "`key=lambda card: card.rank` to `sorted`, `min` or `max`"
+        )
+
+    __le__ = __gt__ = __ge__ = __lt__
+
+    def __deepcopy__(self, memo: object = None) -> Card:
+        """A copy of a hand holds the very same cards."""
+        return self
+
+    __copy__ = __deepcopy__
+
     def __getattr__(self, name: str) -> Any:
         """`card.suit`, `card.cost`: a number, a word, or None if this card does not show it."""
         if name.startswith("_"):

@@ -19,8 +19,9 @@ _IN_ORDER = {
     *"list tuple iter enumerate zip map filter sum dict Counter deque join extend fromkeys".split(),
     *"combinations permutations product pairwise chain islice accumulate cycle reduce".split(),
     *"update extendleft subtract groupby takewhile from_iterable put_under put_on_top".split(),
+    *"dropwhile filterfalse compress starmap zip_longest".split(),
 }
-_WITH_KEY = {"min", "max", "sorted"}
+_WITH_KEY = {"min", "max", "sorted", "nlargest", "nsmallest"}
 _ARRAYS = {"zeros", "ones", "array", "full", "arange", "empty"}
 
 
@@ -109,7 +110,7 @@ def plain_array(made: Any) -> Any:
 
 def points_of(owner: Any) -> Any:
     """`card.points` is a column of the deck unless it is called."""
-    return owner._shown("points") if hasattr(owner, "_shown") else owner.points
+    return owner._shown("points") if hasattr(type(owner), "_shown") else owner.points
 
 
 HELPERS = {
@@ -184,6 +185,11 @@ class _Rewrite(ast.NodeTransformer):
         if name in _IN_ORDER or (name in _WITH_KEY and any(k.arg == "key" for k in node.keywords)):
             node.args = [self._in_order(arg) for arg in node.args]
         return _helper("_plain_array", node) if name in _ARRAYS else node
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        """A bare `except` must not catch what a search or Ctrl-C stops the game with."""
+        node.type = node.type or ast.Name("Exception", ast.Load())
+        return self.generic_visit(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)

@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from cardlab.sims.compiler import portable
-from cardlab.sims.compiler.constants import USERS_MODULES
+from cardlab.sims.compiler.classes import USERS_MODULES
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.rewriting import HELPERS, rewritten
 

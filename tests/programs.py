@@ -19,9 +19,9 @@ from cardlab.sims.source import Source
 from cardlab.sims.trial import play_trial
 
 HEAD = """
-import math, itertools as it, operator, numpy as np
+import bisect, copy, heapq, math, itertools as it, operator, statistics, numpy as np
 from collections import Counter, defaultdict, deque, namedtuple
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum
 from functools import reduce
 from cardlab.kit import *
@@ -62,6 +62,13 @@ class Rich(Base):
         self.bonus = 5
     def worth(self):
         return 2 * super().worth()
+class Over(Exception):
+    def __init__(self, n):
+        self.n = n
+def within(n):
+    if n % 5 == 0:
+        raise Over(n + 1)
+    return n
 def fib(n):
     return n if n < 2 else fib(n - 1) + fib(n - 2)
 def subsets(xs):
@@ -95,6 +102,7 @@ def play(table, rules, out):
         nonlocal j
         j += by
         return j
+    moves = [lambda: bump(2), lambda: i + len(xs), lambda: 3]
 """
 TAIL = """
     out.h = fold([i % 9973, j % 9973, b, letters(w), c.rank, -1 if o is None else o % 97, box.n % 97,
@@ -122,7 +130,8 @@ GRAMMAR = {
         reduce(operator.sub, <iter>, 1); math.prod(<list>); len(dd[<int>]); Level(1 + 3 * <bool>) * 2; z.sum(); z.argmax()
         sum(len(p) for p in subsets(<list>[:3])); sum(x * y for x, y in it.combinations(<list>[:6], 2)); 10 ** 18 * <int> % 97
         fold(fold(p) for p in it.permutations(<list>[:3], <small>)); fold(x - y for x, y in it.product(<list>[:3], repeat=2))
-        fold(len(list(g)) + x for x, g in it.groupby(<list>)); fold(map(fold, it.combinations(<list>[:5], <small>)))""",
+        fold(len(list(g)) + x for x, g in it.groupby(<list>)); fold(map(fold, it.combinations(<list>[:5], <small>)))
+        moves[<small> % 3](); bisect.bisect(sorted(<list>), <int>); replace(Key(<int>), b=<int>).b; copy.copy(box).n""",
     "nonzero": "3; -2; 7; 4; table.roll(5)\n(<int> or 1); (abs(<int>) + 1)",
     "small": "0; 1; 2; 3; table.pick(3)\n(<int> % 4)",
     "bool": """b; True; False; table.coin(); table.chance(rules.odds); rules.mode == "a"; hue == Hue.BLUE
@@ -136,7 +145,7 @@ GRAMMAR = {
     "float": """f; 0.1; 2.5; -1.5; rules.odds
         <int> / <nonzero>; <float> + <int>; <float> * <float>; <float> - <float>; float(<int>); abs(<float>); -<float>
         math.sqrt(abs(<int>)); math.log(abs(<int>) + 1); 1.5 ** <small>; <float> // 0.7; <float> % 2; round(<float>, 1)
-        sum(x / 10 for x in <iter>) + 0.0; max(<float>, 0.2); math.exp(<small>)""",
+        sum(x / 10 for x in <iter>) + 0.0; statistics.fmean(<list>[:5] + [1]); max(<float>, 0.2); math.exp(<small>)""",
     "number": "v\n<int>; <float>; (<int> if <bool> else <float>); 2 ** (<small> - 1); max(<int>, <float>); <number> + <number>; <number> * 2",
     "opt": "o; None\n<int>; (<int> if <bool> else None); <dict>.get(<int>); max(<list>, default=None)",
     "word": """w; "p2"; ""; "hearts"; hue.name; hue.value; rules.mode
@@ -154,7 +163,8 @@ GRAMMAR = {
     "iter": """range(4); range(5, 0, -2); u; d; k.values(); z
         <list>[:]; <tuple>; range(<small>, <small> + 4); reversed(<list>[:]); evens(<list>[:]); (x * y for x, y in zip(<iter>, <list>[:]))
         (n + x for n, x in enumerate(<iter>, <small>)); map(abs, <iter>); filter(None, <iter>); it.chain(<iter>, <iter>); list(q)
-        (y - x for x, y in it.pairwise(<iter>)); it.islice(<iter>, <small>); it.accumulate(<iter>); list(<dict>.values()); list(<counter>.elements())[:9]""",
+        (y - x for x, y in it.pairwise(<iter>)); it.islice(<iter>, <small>); it.accumulate(<iter>); list(<dict>.values()); list(<counter>.elements())[:9]
+        it.dropwhile(bool, <iter>); it.starmap(operator.sub, it.zip_longest(<list>[:], <tuple>, fillvalue=2)); heapq.nlargest(2, <iter>)""",
     "pair": "t; (1, 2)\n(<int>, <int>); divmod(<int>, <nonzero>); Pair(<int>, 3)._replace(left=<int>)[:]",
     "tuple": "u; (); (2,); (1, 1)\n<pair>; tuple(<iter>)[:9]; (<tuple> + <tuple>)[:9]; <tuple>[1:]; (<int>, <int>, <int>)",
     "dict": """d; {}
@@ -173,7 +183,10 @@ SIMPLE = """i = <int> % 1000; j += <int> % 50; b = <bool>; f = <float>; w = <wor
     del k[<int>]; q.append(<int>); q.appendleft(<int>); q and q.popleft(); q.rotate(<int>); q.extend(<list>); dd[<small>].append(<int>)
     box.n += <int> % 9; box.items = <list>; box = Box(<int>, <list>); z[<int> % 5] += <int> % 100; bump(by=<small>); pile.shuffle(); pile.reverse()
     pile.sort(key=lambda x: x.suit); pile.put_under(stock.draw()); pile.put_on_top(stock.draw_set(2)); pile and pile.remove(pile[-1])
-    cs.append(stock.take(<small>)); assert <bool> or <bool> or <bool>; i = <list>[<small>] if b else i; stock.shuffle()"""
+    cs.append(stock.take(<small>)); assert <bool> or <bool> or <bool>; i = <list>[<small>] if b else i; stock.shuffle()
+    m = copy.deepcopy(m); box = copy.deepcopy(box); heapq.heappush(ys, <int>); ys and heapq.heappop(ys); heapq.heapify(xs)"""
+RISKY = """j = within(<int>); i = <list>[<int> % 7]; j += <dict>[<int>] % 9; ys.remove(<int>); i = ys.pop(); j = max(<iter>); q.popleft()
+    i = <list>.index(<int>); s.remove(<int>); j = next(x for x in <iter> if x > 3); if <bool>: raise ValueError(<int>)"""
 IN_LOOPS = "if <bool>: break; if <bool>: continue"
 BLOCKS = [
     ["if <bool>:"],
@@ -186,6 +199,8 @@ BLOCKS = [
     ["match <tuple>:\n  case ():", "  case (1, j) | (j,):", "  case (i, *ys) if <bool>:"],
     ["match <opt>:\n  case None:", "  case 1 | 2:", "  case int(j):"],
     ["try:", "except IndexError:"],
+    ["try:", "except Over as over:\n    i = over.n % 1000", "except LookupError:", "else:"],
+    ["try:", "except (ValueError, KeyError):", "except Exception:"],
 ]
 
 
@@ -211,6 +226,8 @@ def _block(rng, depth, indent, in_loop):
                 yield from _block(
                     rng, depth - 1, indent + 1, in_loop or head.startswith(("for", "while"))
                 )
+                if head == "try:":
+                    yield "    " * (indent + 1) + _filled(rng.choice(_choices(RISKY)), rng, 2)
         else:
             choices = _choices(IN_LOOPS if in_loop and rng.random() < 0.2 else SIMPLE)
             yield "    " * indent + _filled(rng.choice(choices), rng, 3)

@@ -1,6 +1,7 @@
 """A grid seen along its axes: what its leading outcome is, and which axes move it most."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,13 @@ def average(estimates: Iterable[Estimate]) -> Estimate:
     """Each has the same weight."""
     known = [e for e in estimates if math.isfinite(e.value)]
     return total(known).scaled(1 / len(known)) if known else UNKNOWN
+
+
+def _mean_of(about: str) -> str:
+    """`cards dealt` and `tied bids` are things that are counted, and `sum of ranks` is not."""
+    if re.match(r"([a-z]+ )?[a-z]+[^siu' ]s\b", about):
+        return f"mean number of {about}"
+    return about if about.startswith(("mean ", "average ")) else f"mean {about}"
 
 
 def level_of(cell: CellResult, axis: str) -> str:
@@ -34,7 +42,7 @@ class Group:
         column = self.cells[0].columns[self.outcome]
         if column.words:
             return f"chance that {column.about} is {column.words[0]}"
-        return f"chance that {column.about}" if column.yes_or_no else f"mean {column.about}"
+        return f"chance that {column.about}" if column.yes_or_no else _mean_of(column.about)
 
     @cached_property
     def values(self) -> dict[CellResult, Estimate]:

@@ -14,7 +14,8 @@ from cardlab.sims import table
 from cardlab.sims.card import Card
 from cardlab.sims.cell import Cell
 from cardlab.sims.compiled import twins
-from cardlab.sims.compiler.calls import INTRINSICS, Named
+from cardlab.sims.compiler.bodies import Named
+from cardlab.sims.compiler.calls import INTRINSICS
 from cardlab.sims.compiler.statements import Statements
 from cardlab.sims.compiler.types import (
     BOOL,
@@ -183,7 +184,7 @@ class CardCompiler(Statements):
             )
         for method in (m for m in (*ABOUT_ONE, *ABOUT_TWO) if m is target):
             names = ["self", *(ABOUT_ONE | ABOUT_TWO)[method]]
-            given = {"relation": NOTHING} | self._by_name(names, args, named or {})
+            given = {"relation": NOTHING} | self.by_name(names, args, named or {})
             return self._about_cards(target, [given.get(name) or self.fail() for name in names])
         if (
             target in (str, repr, format)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partialmethod
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -11,6 +11,9 @@ from cardlab.sims.compiler.library import sequences, words
 from cardlab.sims.compiler.types import WORD, Tuple, Type
 
 ABSENT = object()
+USERS_MODULES = "cardlab_user"
+_ERRORS = (BaseException, Exception, RuntimeError, ValueError, LookupError, IndexError, KeyError)
+_WRAPPED = ("fget", "func", "__func__")  # in a property, a cached one, a static or class method
 _MAGIC = ("__getattr__", "__getattribute__", "__setattr__", "__new__", "__del__")
 
 
@@ -37,8 +40,10 @@ def defined(cls: type, name: str, after: type | None = None) -> Any:
         found = vars(base).get(name, ABSENT)
         if found is ABSENT or base.__module__ in ("builtins", "enum", "typing"):
             continue
-        inner = getattr(found, "fget", None) or getattr(found, "__func__", found)
-        if source_of(inner) or not hasattr(found, "__get__"):
+        inner = next((getattr(found, part) for part in _WRAPPED if hasattr(found, part)), found)
+        if (source_of(inner) and not isinstance(found, partialmethod)) or not hasattr(
+            found, "__get__"
+        ):
             return found
         return ABSENT
     return ABSENT
@@ -65,11 +70,24 @@ def is_frozen(cls: type) -> bool:
     return bool(getattr(getattr(cls, "__dataclass_params__", None), "frozen", False))
 
 
+def is_users(cls: type) -> bool:
+    """Whether it is a user's class whose objects have fields."""
+    return cls.__module__.startswith(USERS_MODULES) and not issubclass(cls, Enum | tuple)
+
+
+def is_error(cls: type) -> bool:
+    return issubclass(cls, BaseException)
+
+
 def is_plain(cls: type) -> bool:
     """Whether its objects are just fields, which methods with source read and set."""
     foreign = [
         base
         for base in cls.__mro__[:-1]
-        if not base.__module__.startswith(("cardlab", "abc", "typing")) or issubclass(base, Enum)
+        if not (base.__module__.startswith(("cardlab", "abc", "typing")) or base in _ERRORS)
+        or issubclass(base, Enum)
     ]
-    return not foreign and all(defined(cls, name) is ABSENT for name in _MAGIC)
+    held = (type(value) for base in cls.__mro__ for value in vars(base).values())
+    has_descriptor = any(is_users(kind) and hasattr(kind, "__get__") for kind in held)
+    has_magic = any(defined(cls, name) is not ABSENT for name in _MAGIC)
+    return not (foreign or has_descriptor or has_magic or is_users(type(cls)))

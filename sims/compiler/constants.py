@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from cardlab.sims.compiler.classes import USERS_MODULES, is_plain
 from cardlab.sims.compiler.emit import bits_of
 from cardlab.sims.compiler.host import (
     SCALARS,
@@ -39,12 +40,11 @@ from cardlab.sims.compiler.types import (
     Union,
     Unsupported,
     Value,
-    describe,
     packed,
     unpacked,
+    with_article,
 )
 
-USERS_MODULES = "cardlab_user"
 WIDEST_CONSTANT = 40
 CONTAINERS: dict[Any, Any] = {
     list: sequences.List,
@@ -128,6 +128,10 @@ class Constants(Memory):
         return box.root
 
     def _instance_for(self, obj: Any) -> Instance:
+        if not is_plain(type(obj)):
+            raise Unsupported(
+                f"an object of {type(obj).__name__}", "Use a class of plain fields and methods."
+            )
         kind = self.instance(type(obj))
         if not any(obj is other for other in self._kept):
             self._kept.append(obj)
@@ -218,7 +222,8 @@ class Constants(Memory):
         for arg in free:
             if arg.type.width != 1 or isinstance(arg.type, Box | Instance | Tuple) or len(free) > 4:
                 raise Unsupported(
-                    f"a {describe(arg.type)} in text or in `math`", "Use its numbers and words."
+                    f"{with_article(arg.type)} in text or in `math`",
+                    "Use its numbers and words, or put the text in `table.note` or `print`.",
                 )
         gives = gives or self._result_type(bound, free)
         self.questions.append(Question(bound, tuple(arg.type for arg in free), gives))

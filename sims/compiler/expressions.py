@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from cardlab.sims.compiler.calls import Calls, Starred
+from cardlab.sims.compiler.bodies import Starred
+from cardlab.sims.compiler.calls import Calls
 from cardlab.sims.compiler.flow import Closure, Scope
-from cardlab.sims.compiler.library import dicts, primitives, sequences
+from cardlab.sims.compiler.library import dicts, functions, primitives, sequences
 from cardlab.sims.compiler.operators import NO, YES
 from cardlab.sims.compiler.types import (
     NOTHING,
@@ -71,10 +73,7 @@ class Expressions(Calls):
         )
 
     def owner_of(self, name: str) -> Scope | None:
-        scope: Scope | None = self.current.scope
-        while scope and name not in scope.code.locals:
-            scope = scope.parent
-        return scope
+        return self.current.scope.owner_of(name)
 
     def bind(self, name: str, value: Value) -> None:
         self.env[self.owner_of(name) or self.current.scope, name] = value
@@ -101,19 +100,10 @@ class Expressions(Calls):
 
     def on_Attribute(self, node: ast.Attribute) -> Value:
         owner = node.value
-        if (
-            isinstance(owner, ast.Call)
-            and getattr(owner.func, "id", "") == "super"
-            and not owner.args
-        ):
-            scope = self.current.scope
-            this = self.on_Name(ast.Name(scope.code.parameters[0]))
-            return self.run(
-                primitives.inherited,
-                this,
-                static(scope.names["__class__"]),
-                self.constant(node.attr),
-            )
+        if isinstance(owner, ast.Call) and getattr(owner.func, "id", "") == "super":
+            implied = [ast.Name("__class__"), ast.Name(self.current.scope.code.parameters[0])]
+            cls, this = map(self.evaluate, owner.args or implied)
+            return self.run(primitives.inherited, this, cls, self.constant(node.attr))
         return self.attribute(self.evaluate(owner), node.attr)
 
     def on_Subscript(self, node: ast.Subscript) -> Value:
@@ -251,12 +241,23 @@ class Expressions(Calls):
         return made
 
     def on_Call(self, node: ast.Call) -> Value:
-        callee, args, named = self.evaluate(node.func), self.spread(node.args), {}
+        callee, args = self.evaluate(node.func), self.spread(node.args)
+        named: dict[str, Value] = {}
         for keyword in node.keywords:
-            if keyword.arg is None:
-                raise Unsupported("`**` in a call", "Name the arguments.")
-            named[keyword.arg] = self.evaluate(keyword.value)
+            value = self.evaluate(keyword.value)
+            more = {keyword.arg: value} if keyword.arg else self._passed_on(value)
+            if more.keys() & named.keys():
+                self.fail()
+            named |= more
         return self.call(callee, args, named)
+
+    def _passed_on(self, keywords: Value) -> dict[str, Value]:
+        """`**named` in a call, where it is the function's own `**named`."""
+        with suppress(KeyError):
+            if getattr(keywords.type, "cls", None) is functions.Keywords:
+                pairs = map(unpacked, unpacked(unpacked(keywords)[0]))
+                return {self.known(name): value for name, value in pairs}
+        raise Unsupported("`**` on a dictionary", "Name the arguments.")
 
     def on_Lambda(self, node: ast.Lambda | ast.FunctionDef) -> Value:
         scope, shape = self.current.scope, node.args

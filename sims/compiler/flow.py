@@ -48,7 +48,14 @@ class Scope:
     names: Mapping[str, Any]  # the module's, and what the function captured before compiling
     trusted: bool  # cardlab's own code, whose faults are reported at the user's line
     serial: int = 0
+    is_play: bool = False  # the outermost of the user's calls, which lasts as long as the game
+    pinned: set[str] = field(default_factory=set)  # variables that a kept inner function may read
     spoilt: set[str] = field(default_factory=set)  # variables whose assignment was at fault
+
+    def owner_of(self, name: str) -> Scope | None:
+        if name in self.code.locals:
+            return self
+        return self.parent.owner_of(name) if self.parent else None
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,13 @@ class Closure:
     code: Code
     scope: Scope
 
+    @property
+    def owners(self) -> set[Scope]:
+        """The calls whose variables it uses."""
+        return {owner for name in self.code.outer_names if (owner := self.scope.owner_of(name))}
 
+
+OPEN = ".open"  # a variable of `play` that shows whether its others are within reach
 Variable = tuple[Scope, str]
 Env = dict[Variable, Value]
 Arm = Callable[[], Value]
@@ -70,13 +83,21 @@ class Label:
     edges: list[tuple[Block, Env, Value]] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Catcher:
+    classes: Any
+    label: Label
+
+
 @dataclass
 class Call:
-    """Where `return`, `break`, `continue` and `yield` lead in the call that is being written."""
+    """Where `return`, `break`, `continue`, `yield` and `raise` lead in the call being written."""
 
     scope: Scope
     returns: Label
     consumer: Body | None = None
+    catchers: tuple[Catcher, ...] = ()  # the innermost first
+    within_game: bool = False
     loops: list[tuple[Label, Label]] = field(default_factory=list)
     faulty: bool = False
 
@@ -119,6 +140,18 @@ class Flow:
             yield
         finally:
             self.place, self.node, self.current = before  # type: ignore[assignment]
+
+    def keep(self, closure: Closure) -> None:
+        """From now on it may be called at any time, so its variables must last as long."""
+        if closure.code.has_defaults or not all(owner.is_play for owner in closure.owners):
+            raise Unsupported(
+                "keeping an inner function that has defaults, or uses variables that are not `play`'s",
+                "Keep those values in an object, and make the function its method.",
+            )
+        for owner in closure.owners:
+            new = owner.code.uses(closure.code.node) - owner.pinned
+            owner.pinned |= new
+            self.types.stale |= bool(new)
 
     # Failing
 
@@ -293,6 +326,12 @@ class Flow:
             if variable[0].serial > serial or value == at_head.get(variable):
                 continue
             for part in (part for part in parts(value.type) if captures(part)):
+                if (
+                    isinstance(part, Static)
+                    and not part.obj.code.has_defaults
+                    and not part.obj.owners
+                ):
+                    continue
                 if not isinstance(part, Static) or part.obj.scope.serial > serial:
                     raise Unsupported(
                         f"keeping `{variable[1]}` from one pass of a loop to the next",

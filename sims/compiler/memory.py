@@ -25,10 +25,12 @@ from cardlab.sims.compiler.types import (
     Box,
     Instance,
     Slot,
+    Static,
     Type,
     Types,
     Unsupported,
     Value,
+    parts,
     refers,
 )
 
@@ -118,11 +120,10 @@ class Memory(Flow):
             self.out.store(self.out.op("add", address, n), slot, tag)
 
     def _storable(self, value: Value) -> None:
-        if captures(value.type):
-            raise Unsupported(
-                "keeping a generator or an inner function in a container",
-                "Make the generator a list, or define the function at the top of the file.",
-            )
+        for part in filter(captures, parts(value.type)):
+            if not isinstance(part, Static):
+                raise Unsupported("keeping a generator in a container", "Make it a list.")
+            self.keep(part.obj)
 
     # Boxes
 
@@ -231,6 +232,11 @@ class Memory(Flow):
         kind.read_in |= dict.fromkeys([name] if kind.single else [*before, name], self.types.passes)
         return len(before), 1 + sum(kind.fields[other].width for other in before)
 
+    def all_fields(self, owner: Value) -> list[str]:
+        assert isinstance(owner.type, Instance)
+        owner.type.listed_in = self.types.passes
+        return list(owner.type.fields)
+
     def has_field(self, owner: Value, name: str) -> Slot:
         kind = owner.type
         assert isinstance(kind, Instance)
@@ -254,7 +260,7 @@ class Memory(Flow):
     def widen_field(self, kind: Instance, name: str, given: Type) -> Type:
         wider = self.types.join(kind.fields.get(name), given)
         if wider != kind.fields.get(name):
-            self.types.stale |= kind.read_in.get(name) == self.types.passes
+            self.types.stale |= self.types.passes in (kind.read_in.get(name), kind.listed_in)
             kind.fields[name] = wider
         if len(kind.fields) > MAX_FIELDS and not kind.single:
             raise Unsupported(f"more than {MAX_FIELDS} fields in {kind.cls.__name__}", "Split it.")

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, EnumMeta
-from functools import partial
+from functools import cached_property, partial
 from types import FunctionType
 from typing import Any
 
@@ -43,6 +43,7 @@ from cardlab.sims.compiler.types import (
     truth_value,
     unpacked,
     whole,
+    with_article,
 )
 from cardlab.sims.errors import nearest
 
@@ -72,7 +73,7 @@ class Operators(Constants):
         """With None, Python raises too. That is often on a path that no game takes."""
         if any(value.type is NONE for value in values):
             self.fail()
-        raise Unsupported(f"{what} {' and '.join(f'a {describe(v.type)}' for v in values)}")
+        raise Unsupported(f"{what} {' and '.join(with_article(v.type) for v in values)}")
 
     def bare(self, value: Value) -> Value:
         """A member of an IntEnum or a StrEnum as its number or word."""
@@ -127,7 +128,7 @@ class Operators(Constants):
         if self.types.family(a.type) != self.types.family(b.type):
             return NO
         if a.type in (INT, FLOAT, WORD, LAZY) or issubclass(class_of(a.type) or int, tuple | range):
-            raise Unsupported(f"`is` on a {describe(a.type)}", "Write `==`.")
+            raise Unsupported(f"`is` on {with_article(a.type)}", "Write `==`.")
         return self.same_slots(a, b)
 
     def same_slots(self, a: Value, b: Value) -> Value:
@@ -161,6 +162,17 @@ class Operators(Constants):
             return self.equal(mine, self._fields(b, "eq") or NOTHING)
         return self.identical(a, b) if a.type is not WORD else self.same_slots(a, b)
 
+    def matches(self, a: Value, b: Value) -> Value:
+        """Equality within a container, where a thing equals itself whatever `==` says."""
+        if isinstance(a.type, Union) or isinstance(b.type, Union):
+            return self.both(a, b, self.matches)
+        if a.type is b.type is FLOAT:  # nan equals only the very same nan
+            self.require(self.out.op("or", *(self.equal(x, x).slots[0] for x in (a, b))))
+        if isinstance(a.type, Instance) and a.type == b.type and self.method(a, "__eq__"):
+            same = self.same_slots(a, b).slots[0]
+            return self.either(same, lambda: YES, partial(self.equal, a, b))
+        return self.equal(a, b)
+
     def _implemented(self, answer: Value) -> Value | None:
         """None for NotImplemented. Where that depends on the trial, the trial fails."""
         if answer.type == Static(NotImplemented):
@@ -170,7 +182,10 @@ class Operators(Constants):
     def _all_equal(self, these: list[Value], those: list[Value]) -> Value:
         if not these:
             return YES
-        first, rest = self.equal(these[0], those[0]), partial(self._all_equal, these[1:], those[1:])
+        first, rest = (
+            self.matches(these[0], those[0]),
+            partial(self._all_equal, these[1:], those[1:]),
+        )
         if all(item.type in (BOOL, INT, WORD) for item in (*these, *those)):
             return truth_value(self.out.op("and", first.slots[0], rest().slots[0]))
         return self.either(first.slots[0], rest, lambda: NO)
@@ -197,7 +212,7 @@ class Operators(Constants):
         if not these or not those:
             return truth_value(getattr(operator, name)(len(these), len(those)))
         same, rest = (
-            self.equal(these[0], those[0]),
+            self.matches(these[0], those[0]),
             partial(self._in_order, name, these[1:], those[1:]),
         )
         first = partial(self.order, name, these[0], those[0])
@@ -323,11 +338,19 @@ class Operators(Constants):
             if not hasattr(kind.obj, name):
                 raise Unsupported(f"`{name}`, which {describe(kind)} does not have")
             return self.fresh_or_constant(getattr(kind.obj, name))
+        if name == "__class__":
+            return static(class_of(kind))
         if isinstance(kind, Tuple) and name in getattr(kind.cls, "_fields", ()):
             return unpacked(value)[kind.cls._fields.index(name)]
         found = next(
             (f for cls in classes_of(kind) if (f := defined(cls, name)) is not ABSENT), ABSENT
         )
+        if isinstance(kind, Instance) and isinstance(found, cached_property):
+            return self.either(
+                self.has_field(value, name),
+                partial(self.field, value, name),
+                partial(self._first_value, value, name, found.func),
+            )
         if isinstance(kind, Instance) and not isinstance(found, property):
             shared = partial(self.from_class, value, found) if found is not ABSENT else self.fail
             if name in kind.fields or found is not ABSENT:
@@ -347,8 +370,13 @@ class Operators(Constants):
             self.fail()
         known = [*getattr(kind, "fields", ()), *(n for cls in classes_of(kind) for n in dir(cls))]
         raise Unsupported(
-            f"`.{name}` of a {describe(kind)}", nearest(name, (n for n in known if n[0] != "_"), 12)
+            f"`.{name}` of {with_article(kind)}",
+            nearest(name, (n for n in known if n[0] != "_"), 12),
         )
+
+    def _first_value(self, owner: Value, name: str, function: Callable[..., Any]) -> Value:
+        self.set_field(owner, name, value := self.run(function, owner))
+        return value
 
     def fresh_or_constant(self, obj: Any) -> Value:
         self._kept.append(obj)

@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
-import cardlab.sims.compiler.intrinsics  # noqa: F401  (fills the table of intrinsics)
+import cardlab.sims.compiler.footings
+import cardlab.sims.compiler.library.iterators
+import cardlab.sims.compiler.library.tools  # noqa: F401  (these fill the tables of what can be called)
 from cardlab.sims.compiler import machine
 from cardlab.sims.compiler.emit import Function, metadata
 from cardlab.sims.compiler.flow import Call, Scope

@@ -8,16 +8,27 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from cardlab.sims.compiler.classes import is_error
 from cardlab.sims.compiler.expressions import OPERATORS, Expressions
-from cardlab.sims.compiler.flow import Label
+from cardlab.sims.compiler.flow import Catcher, Label
 from cardlab.sims.compiler.library import sequences
 from cardlab.sims.compiler.syntax import GENERATOR, stored_in
-from cardlab.sims.compiler.types import NOTHING, Dead, Unsupported, Value, whole
+from cardlab.sims.compiler.types import (
+    MISSING,
+    NOTHING,
+    Dead,
+    Instance,
+    Static,
+    Unsupported,
+    Value,
+    class_of,
+    whole,
+)
 
 MAX_PASSES = 10_000_000  # of one loop. Plain Python stops it there, and says where it is
+LIBRARY_ERRORS = {cls.__name__: cls for cls in (IndexError, KeyError, ValueError, StopIteration)}
 INSTEAD = {
     ast.With: ("`with`", "Read files at the top of the game's file."),
-    ast.Try: ("`finally`", "Put those lines after the `try`."),
     ast.ClassDef: ("a class inside a function", "Move it to the top of the file."),
     ast.Import: ("an import inside a function", "Move it to the top of the file."),
     ast.ImportFrom: ("an import inside a function", "Move it to the top of the file."),
@@ -49,7 +60,7 @@ class Statements(Expressions):
     def forget_all_but(self, live: set[str]) -> None:
         """A dead variable would cost a phi at each merge, and keep its list's room taken."""
         scope = self.current.scope
-        for name in scope.code.locals - live:
+        for name in scope.code.locals - live - scope.pinned:
             self.env.pop((scope, name), None)
 
     def execute(self, node: Any) -> None:
@@ -144,7 +155,56 @@ class Statements(Expressions):
     do_Nonlocal = do_Pass
 
     def do_Raise(self, node: ast.Raise) -> None:
+        """A jump to its handler, if that is within reach. Else Python plays the trial."""
+        catchers = self.current.catchers
+        if catchers and node.exc and not node.cause:
+            with suppress(Unsupported):
+                cls, error = self._error(node.exc)
+                for catcher in (c for c in catchers if issubclass(cls, c.classes)):
+                    self.leave(catcher.label, error)
         self.fail()
+
+    def _error(self, node: ast.expr) -> tuple[type, Value]:
+        """The library's errors have a class, but no object that a handler could read."""
+        if self.current.scope.trusted:
+            cls = LIBRARY_ERRORS.get(getattr(node, "id", ""))
+            return cls or self.fail(), MISSING  # type: ignore[return-value]
+        error = self.evaluate(node)
+        if isinstance(error.type, Static):
+            error = self.call(error, [])
+        if not isinstance(error.type, Instance) or not is_error(error.type.cls):
+            self.fail()
+        return class_of(error.type), error
+
+    def do_Try(self, node: ast.Try) -> None:
+        if node.finalbody:
+            raise Unsupported("`finally`", "Put those lines after the `try`.")
+        call, ended, outer = self.current, self.label(), self.current.catchers
+        catchers = [Catcher(self._caught_by(handler), self.label()) for handler in node.handlers]
+        with suppress(Dead):
+            call.catchers = (*catchers, *outer)
+            try:
+                self.block(node.body)
+            finally:
+                call.catchers = outer
+            self.block(node.orelse)
+            self.jump(ended)
+        for handler, catcher in zip(node.handlers, catchers, strict=True):
+            with suppress(Dead):
+                error = self.arrive(catcher.label)
+                if handler.name in call.scope.code.live_after[handler]:
+                    self.fail()  # Python unsets that variable when the handler ends
+                if handler.name:
+                    self.bind(handler.name, error)
+                self.block(handler.body)
+                self.jump(ended)
+        self._arrive_with(ended, call.scope.code.live_after[node])
+
+    def _caught_by(self, handler: ast.ExceptHandler) -> Any:
+        try:
+            return self.known(self.evaluate(handler.type)) if handler.type else Exception
+        except KeyError:
+            raise Unsupported("an `except` whose class varies", "Name the class.") from None
 
     def do_Return(self, node: ast.Return) -> None:
         self.leave(self.current.returns, self.evaluate(node.value) if node.value else NOTHING)

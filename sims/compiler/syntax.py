@@ -1,7 +1,6 @@
 """A function's syntax tree, rewritten with fewer constructs, and where its variables are live.
 
-Comprehensions become generator functions, and `match` a chain of `if`. Notes are left out. Of
-`try` only the body stays: any error fails the compiled code, and Python then runs the handler.
+Comprehensions become generator functions, and `match` a chain of `if`. Notes are left out.
 """
 
 import ast
@@ -15,7 +14,7 @@ from cardlab.sims.compiler.library import primitives, sequences
 from cardlab.sims.compiler.types import Unsupported
 
 GENERATOR, FIRST_ITERABLE = "<generator>", ".0"
-ASK_FOR_TYPE = ("isinstance", "hasattr", "type", "callable", "_is_set", "_has_places")
+ASK_FOR_TYPE = ("isinstance", "hasattr", "type", "callable", "is_object", "_is_set", "_has_places")
 Function = ast.FunctionDef | ast.Lambda
 
 
@@ -63,14 +62,7 @@ class _Simplify(ast.NodeTransformer):
         return ast.Assign([node.target], self.visit(node.value)) if node.value else ast.Pass()
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        return ast.If(self.visit(node.test), [ast.Pass()], [ast.Raise()])
-
-    def visit_Raise(self, node: ast.Raise) -> ast.AST:
-        return ast.Raise()
-
-    def visit_Try(self, node: ast.Try) -> Any:
-        self.generic_visit(node)
-        return node if node.finalbody else [*node.body, *node.orelse]
+        return ast.If(self.visit(node.test), [ast.Pass()], [ast.Raise(None, None)])
 
     def visit_GeneratorExp(self, node: Any) -> ast.expr:
         self.generic_visit(node)
@@ -162,10 +154,19 @@ def _sequence_tests(patterns: list[Any], subject: ast.expr) -> Iterator[ast.expr
             yield from _tests(inner, ast.Subscript(subject, _known(place), ast.Load()))
 
 
+def _name_private_attributes(tree: ast.AST) -> ast.AST:
+    """As Python does: `self.__n` in class A is `self._A__n`."""
+    for cls in reversed([node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]):
+        for node in (node for node in ast.walk(cls) if isinstance(node, ast.Attribute)):
+            if node.attr.startswith("__") and not node.attr.endswith("__"):
+                node.attr = f"_{cls.name.lstrip('_')}{node.attr}"
+    return tree
+
+
 @lru_cache(maxsize=128)
 def _functions(text: str) -> dict[int, list[Any]]:
     found: dict[int, list[Any]] = {}
-    for node in ast.walk(ast.parse(text)):
+    for node in ast.walk(_name_private_attributes(ast.parse(text))):
         if isinstance(node, Function):
             first = getattr(node, "decorator_list", None) or [node]
             found.setdefault(first[0].lineno, []).append(node)
@@ -208,6 +209,8 @@ def stored_in(node: ast.AST) -> set[str]:
     for inner in _own_nodes(node):
         if isinstance(inner, ast.Name) and not isinstance(inner.ctx, ast.Load):
             names.add(inner.id)
+        elif isinstance(inner, ast.ExceptHandler) and inner.name:
+            names.add(inner.name)
         elif isinstance(inner, ast.FunctionDef):
             names |= set(inner.body[0].names) if inner.name == GENERATOR else {inner.name}  # type: ignore[attr-defined]
     return names
@@ -234,6 +237,9 @@ class Code:
         self.parameters = [a.arg for a in own if isinstance(a, ast.arg)]
         outer = {name for n in own if isinstance(n, ast.Nonlocal) for name in n.names}
         self.locals = (stored_in(node) | set(self.parameters)) - outer
+        every = {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
+        self.outer_names = every - self.locals
+        self.has_defaults = bool(node.args.defaults or any(node.args.kw_defaults))
         self.yields = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in own)
         inner = [n for n in ast.walk(node) if isinstance(n, ast.Nonlocal)]
         self.changed_inside = {name for n in inner for name in n.names}
@@ -242,6 +248,7 @@ class Code:
         self.typed = {getattr(first, "id", "") for first in asks}  # names whose type it asks for
         self.live_after: dict[ast.AST, set[str]] = {}
         self._captured = self._captures(own)
+        self._caught: set[str] = set()  # what the handlers round the statement in hand may read
         self._live(self.body, set(), set(), set())
         self._inner: dict[ast.AST, Code] = {}
 
@@ -264,7 +271,7 @@ class Code:
                         found.setdefault(name, set()).update(_read_in(node))
         return found
 
-    def _uses(self, node: ast.AST) -> set[str]:
+    def uses(self, node: ast.AST) -> set[str]:
         names = _read_in(node)
         while more := {n for name in names for n in self._captured.get(name, ())} - names:
             names |= more
@@ -273,34 +280,47 @@ class Code:
     def _live(self, body: list[Any], live: set[str], exit: set[str], again: set[str]) -> set[str]:
         """What is live before these statements. `exit` and `again` are for break and continue."""
         for node in reversed(body):
-            self.live_after[node] = live
-            if isinstance(node, ast.If):
+            self.live_after[node] = live = live | self._caught
+            if isinstance(node, ast.Try):
+                live = self._live_in_try(node, live, exit, again)
+            elif isinstance(node, ast.If):
                 sides = (self._live(side, live, exit, again) for side in (node.body, node.orelse))
-                live = self._uses(node.test).union(*sides)
+                live = self.uses(node.test).union(*sides)
             elif isinstance(node, ast.While | ast.For):
                 live = self._live_in_loop(node, live, self._live(node.orelse, live, exit, again))
             elif isinstance(node, ast.Break | ast.Continue):
                 live = exit if isinstance(node, ast.Break) else again
             elif isinstance(node, ast.Return | ast.Raise):
-                live = self._uses(node)
+                live = self.uses(node)
             elif isinstance(node, ast.FunctionDef):
-                live = live - {node.name} | self._uses(node.args)
+                live = live - {node.name} | self.uses(node.args)
             else:
                 targets = getattr(node, "targets", []) if isinstance(node, ast.Assign) else []
-                live = live - _sure(targets) | self._uses(node)
-        return live
+                live = live - _sure(targets) | self.uses(node)
+        return live | self._caught
+
+    def _live_in_try(self, node: ast.Try, after: set[str], *jumps: set[str]) -> set[str]:
+        outer, caught = self._caught, set(self._caught)
+        for handler in node.handlers:
+            self.live_after[handler] = after.union(*jumps)
+            caught |= self._live(handler.body, after, *jumps) - {handler.name}
+            caught |= self.uses(handler.type) if handler.type else set()
+        self._live(node.finalbody, after, *jumps)
+        otherwise, self._caught = self._live(node.orelse, after, *jumps), caught
+        before, self._caught = self._live(node.body, otherwise, *jumps), outer
+        return before
 
     def _live_in_loop(self, node: Any, after: set[str], otherwise: set[str]) -> set[str]:
         counts = isinstance(node, ast.For)
-        head = otherwise | self._uses(node.iter if counts else node.test)
+        head = otherwise | self.uses(node.iter if counts else node.test)
         if counts and not any(isinstance(n, Function) for n in ast.walk(node.iter)):
-            head = otherwise | self._uses(node.target) | (head - _read_in(node.iter))
-            head |= self._uses(node.iter) & {n for names in self._captured.values() for n in names}
+            head = otherwise | self.uses(node.target) | (head - _read_in(node.iter))
+            head |= self.uses(node.iter) & {n for names in self._captured.values() for n in names}
         for _ in range(2):
             inside = self._live(node.body, head, after, head)
             head = head | (inside - _sure([node.target]) if counts else inside)
         self.live_after[node.target if counts else node.test] = head
-        return head | self._uses(node.iter) if counts else head
+        return head | self.uses(node.iter) if counts else head
 
 
 def _sure(targets: list[Any]) -> set[str]:

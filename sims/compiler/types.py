@@ -121,6 +121,7 @@ class Instance:
         self.cls, self.single, self.width = cls, single, int(not single)
         self.fields: dict[str, Type] = {}
         self.read_in: dict[str, int] = {}
+        self.listed_in = -1  # the last pass that went through all of its fields
         self.constant = False
         self.fixed = single  # its objects have places of their own, which are never given back
 
@@ -210,6 +211,11 @@ def describe(kind: Type) -> str:
     if isinstance(kind, Static):
         return str(getattr(kind.obj, "__name__", type(kind.obj).__name__))
     return kind.name if isinstance(kind, Scalar) else str(class_of(kind).__name__)
+
+
+def with_article(kind: Type) -> str:
+    text = describe(kind)
+    return f"{'an' if text[0] in 'aeiouAEIOU' else 'a'} {text}"
 
 
 class Types:

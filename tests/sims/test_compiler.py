@@ -138,7 +138,7 @@ def test_helpers_and_data_are_in_the_key_and_travel_with_the_run(cli, store, fol
 def test_what_does_not_compile_is_played_plainly_with_one_notice(cli, store, folder):
     body = """
         out.n = table.roll(6)
-        out.n += int(statistics.median([1, out.n, 5]))
+        out.n += int(statistics.mode([1, out.n, 5]))
         with contextlib.nullcontext():
             out.n += Fraction(out.n, 2).numerator
     """
@@ -157,6 +157,16 @@ def test_plain_never_uses_compiled_counts_and_many_hand_backs_are_told(cli, stor
     assert "back to plain Python" in cli("run", *words).out
     (cell,) = cli("run", *words, "plain=true", "--json").json["cells"]
     assert (cell["played"], cell["compiled"]) == (300, False)
+
+
+def test_an_outcome_may_share_its_name_with_a_method_of_cards(folder):
+    words = game(folder, "points=Count()", "out.points = 2\nout.points = out.points + 1")
+    assert played(f"{words} trials=30").mean("points").value == 3
+
+
+def test_sorting_cards_without_a_key_says_what_to_write(folder):
+    with pytest.raises(Failure, match="line 5.*\n.*key=lambda card: card.rank"):
+        played(game(folder, "n=Count()", "out.n = sorted(table.deck())[0].rank"))
 
 
 def test_a_lost_card_gets_a_notice_in_a_run(cli, store, folder):

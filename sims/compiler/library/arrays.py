@@ -9,7 +9,9 @@ from cardlab.sims.compiler.library.primitives import (
     at,
     new,
     put,
+    replaces,
     size,
+    unsupported,
 )
 from cardlab.sims.compiler.library.sequences import LongTuple, position, push_all
 from cardlab.sims.compiler.types import Unsupported
@@ -34,10 +36,20 @@ class Array:
             put(self, position(_array_index(index), size(self)), self.fitted(item))
 
     def __bool__(self) -> Any:
-        return self.any_or_all  # type: ignore[attr-defined]
+        return unsupported("an array as true or false", "Write `.any()` or `.all()`.")
 
     def __eq__(self, other: Any) -> Any:
-        return self.item_by_item  # type: ignore[attr-defined]
+        return unsupported("comparing a whole array", "Compare its items in a comprehension.")
+
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__
+
+    @property
+    def size(self) -> int:
+        return len(self)
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
 
     def fitted(self, item: Any) -> Any:
         number = self.KIND(item + 0)
@@ -79,9 +91,24 @@ class Array:
 
 
 def _array_index(index: Any) -> Any:
+    if isinstance(index, slice | tuple):
+        unsupported("a slice of an array, or two indices", "Use a list, or `array.tolist()`.")
     if isinstance(index, bool):
         raise IndexError  # to numpy it is a mask
     return index + 0
+
+
+def _method(name: str) -> Any:
+    def call(array: Any) -> Any:
+        if not isinstance(array, np.ndarray):
+            unsupported("a function of numpy on what is no array", "Use Python's own.")
+        return getattr(array, name)()
+
+    return call
+
+
+for _name in "sum max min argmax argmin any all".split():
+    replaces(getattr(np, _name))(_method(_name))
 
 
 @cache

@@ -16,25 +16,27 @@ from cardlab.sims.compiler.library.primitives import (
     extra,
     factory_of,
     hashable,
+    matches,
     new,
     new_with_factory,
     push,
     put,
+    raises_as_python,
     replaces,
     set_extra,
     shrink,
     size,
 )
-from cardlab.sims.compiler.library.sequences import push_all, remove_at
+from cardlab.sims.compiler.library.sequences import in_turn, push_all, remove_at
 
-KEYS, VALUES = type({}.keys()), type({}.values())
+KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())
 
 
 def find(box: Any, key: Any) -> int:
     hashable(key)
     n = 0
     while n < size(box):
-        if at(box, n)[0] == key:
+        if matches(at(box, n)[0], key):
             return n
         n += 1
     return -1
@@ -125,12 +127,40 @@ class Items(NamedTuple):
         raise TypeError
 
 
-Keys.STANDS_FOR, Values.STANDS_FOR, Items.STANDS_FOR = KEYS, VALUES, type({}.items())  # type: ignore[attr-defined]
+Keys.STANDS_FOR, Values.STANDS_FOR, Items.STANDS_FOR = KEYS, VALUES, ITEMS  # type: ignore[attr-defined]
+
+
+class Places(NamedTuple):
+    """A dict or a view of one, read by position while no key comes or goes."""
+
+    box: Any
+    view: Any
+    changes: int
+
+    def __len__(self) -> int:
+        if extra(self.box) != self.changes:
+            raise RuntimeError
+        return size(self.box)
+
+    def __getitem__(self, n: Any) -> Any:
+        pair = at(self.box, n)
+        if isinstance(self.view, ITEMS):
+            return pair
+        return pair[1] if isinstance(self.view, VALUES) else pair[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return in_turn(self)
+
+
+def places_of(view: Any) -> Places:
+    box = view if isinstance(view, dict) else view.box
+    return Places(box, view, extra(box))
 
 
 class Dict(Keyed):
     STANDS_FOR: Any = dict
 
+    @raises_as_python
     def __getitem__(self, key: Any) -> Any:
         n = find(self, key)
         return at(self, n)[1] if n >= 0 else self._missing(key)
@@ -152,7 +182,7 @@ class Dict(Keyed):
         if not isinstance(other, dict):
             return NotImplemented
         return size(self) == size(other) and all(
-            k in other and other[k] == v for k, v in pairs(self)
+            k in other and matches(v, other[k]) for k, v in pairs(self)
         )
 
     def __or__(self, other: Any) -> Any:
@@ -174,6 +204,7 @@ class Dict(Keyed):
         add(self, key, default)
         return default
 
+    @raises_as_python
     def pop(self, key: Any, default: Any = NOT_GIVEN) -> Any:
         n = find(self, key)
         if n >= 0:
@@ -427,6 +458,7 @@ class Set(FrozenSet):
         if (n := find(self, key)) >= 0:
             drop(self, n)
 
+    @raises_as_python
     def remove(self, key: Any) -> None:
         if key not in self:
             raise KeyError
@@ -484,9 +516,11 @@ def from_keys(keys: Any, value: Any = None) -> Any:
 
 
 @replaces(collections.Counter)
-def counter(items: Any = ()) -> Any:
+def counter(items: Any = (), /, **named: Any) -> Any:
     made = new(Counter)
     made.update(items)
+    for key, amount in named.items():
+        made._count(key, amount, operator.add)
     return made
 
 

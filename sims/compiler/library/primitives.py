@@ -1,4 +1,4 @@
-"""What the library is built from. `intrinsics.py` writes the code for each of these."""
+"""What the library is built from. `footings.py` writes the code for each of these."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 TWINS: dict[Any, Any] = {}
 APART: set[Any] = set()
+CATCHABLE: set[Any] = set()
 NOT_GIVEN: Any = object()
 
 
@@ -22,6 +23,12 @@ def replaces(*originals: Any) -> Callable[[F], F]:
 def apart(function: F) -> F:
     """Compile it once, and not at each place where it is called."""
     APART.add(function)
+    return function
+
+
+def raises_as_python(function: F) -> F:
+    """A game may catch its IndexError, KeyError, ValueError or StopIteration in compiled code."""
+    CATCHABLE.add(function)
     return function
 
 
@@ -47,10 +54,17 @@ set_extra = declared("(box, number): set that number")
 is_known = declared("(value): whether it is a constant")
 is_generator = declared("(value): whether it is a generator")
 is_sequence = declared("(value): whether a sequence pattern can match it")
+is_object = declared("(value): whether it is an object of a user's class")
+copy_of_object = declared(
+    "(object, function): a new one, with the function's result for each field"
+)
+unsupported = declared("(what, instead): the game is not compiled, for this reason")
+matches = declared("(a, b): whether they are one thing or equal, which is what containers ask")
+fill_fields = declared("(dataclass, object, arguments): the `__init__` that Python made for it")
 hashable = declared("(value): fail unless Python could hash it")
 matched = declared("(value, class, n): what the n-th pattern of a class is matched with")
 inherited = declared("(object, class, name): what `super()` finds")
-ignore = declared("(value): True")
+ignore = declared("(values): True")
 backwards = declared("(): whether sets are gone through from their end")
 set_backwards = declared("(bool): choose that")
 high_product = declared("(a, b): the upper 64 bits of the product, without signs")
@@ -58,7 +72,6 @@ shifted_right = declared("(a, bits): without a sign")
 unsigned_rest = declared("(a, b): the remainder, without signs")
 peek = declared("(address, tag): a word of the frame")
 poke = declared("(address, tag, number): set it")
-fixed_room = declared("(words): the address of room that is set aside once")
 
 
 # Code that Python runs too can use these.

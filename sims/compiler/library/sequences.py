@@ -12,10 +12,12 @@ from cardlab.sims.compiler.library.primitives import (
     extra,
     is_below,
     is_known,
+    matches,
     new,
     push,
     push_at_once,
     put,
+    raises_as_python,
     replaces,
     set_extra,
     shrink,
@@ -51,6 +53,7 @@ def _bound(given: Any, usual: int, low: int, high: int, length: int) -> int:
     return max(n + length, low) if n < 0 else min(n, high)
 
 
+@raises_as_python
 def position(index: Any, length: int) -> int:
     n = operator.index(index)
     if n < 0:
@@ -99,6 +102,11 @@ class Range(NamedTuple):
 
 
 Slice.STANDS_FOR, Range.STANDS_FOR = slice, range  # type: ignore[attr-defined]
+
+
+@replaces(slice)
+def slice_(first: Any, second: Any = NOT_GIVEN, step: Any = None) -> Slice:
+    return Slice(None, first, None) if second is NOT_GIVEN else Slice(first, second, step)
 
 
 @replaces(range)
@@ -167,7 +175,7 @@ def same_items(a: Any, b: Any) -> bool:
     if len(a) != len(b):
         return False
     for n, item in enumerate(a):
-        if not item == b[n]:
+        if not matches(item, b[n]):
             return False
     return True
 
@@ -176,7 +184,7 @@ def in_order(how: Any, a: Any, b: Any) -> Any:
     if not _same_class(a, b):
         return NotImplemented
     for n in range(min(len(a), len(b))):
-        if not a[n] == b[n]:
+        if not matches(a[n], b[n]):
             return how(a[n], b[n])
     return how(len(a), len(b))
 
@@ -220,18 +228,24 @@ class Sequence:
 
     __rmul__ = __mul__
 
+    @raises_as_python
     def index(self: Any, item: Any, start: int = 0, stop: Any = None) -> int:
         part = Slice(start, stop, 1).within(len(self))
         for n, other in enumerate(self):
-            if (start == 0 and stop is None or part.start <= n < part.stop) and other == item:
+            if (start == 0 and stop is None or part.start <= n < part.stop) and matches(
+                other, item
+            ):
                 return n
         raise ValueError
 
     def count(self: Any, item: Any) -> int:
         found = 0
         for other in self:
-            found += other == item
+            found += matches(other, item)
         return found
+
+    def _asdict(self: Any) -> Any:
+        return dict(zip(type(self)._fields, self, strict=True))
 
     def _replace(self: Any, **changes: Any) -> Any:
         names = type(self)._fields
@@ -252,6 +266,7 @@ class LongTuple(Sequence):
             yield at(self, n)
             n += 1
 
+    @raises_as_python
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
             return at(self, position(index, size(self)))
@@ -317,12 +332,14 @@ class List(LongTuple):
             n -= 1
         put(self, place, item)
 
+    @raises_as_python
     def pop(self, index: Any = -1) -> Any:
         n = position(index, size(self))
         item = at(self, n)
         remove_at(self, n)
         return item
 
+    @raises_as_python
     def remove(self, item: Any) -> None:
         remove_at(self, self.index(item))
 
@@ -382,6 +399,7 @@ class Deque(List):
             if size(self) != length or not (n + 1 == length or _unmoved(at(self, n), item)):
                 raise RuntimeError
 
+    @raises_as_python
     def __getitem__(self, index: Any) -> Any:
         return at(self, position(index, size(self)))
 
@@ -408,9 +426,11 @@ class Deque(List):
         for item in list(items):
             self.appendleft(item)
 
+    @raises_as_python
     def pop(self) -> Any:  # type: ignore[override]
         return List.pop(self)
 
+    @raises_as_python
     def popleft(self) -> Any:
         return List.pop(self, 0)
 
