@@ -9,12 +9,15 @@ from functools import partial
 from typing import Any
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
+from cardlab.pipeline.analysis.axes import mean_of
 from cardlab.pipeline.analysis.findings import Item
 from cardlab.pipeline.analysis.measures import Playtest, is_clear
 from cardlab.pipeline.views import charts
+from cardlab.pipeline.views.answers import plainly
 from cardlab.pipeline.views.style import GREY, MARKERS
 
 SEATS = "first second third fourth fifth sixth seventh eighth".split()
+RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
 FAIR = 0.01
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
@@ -74,7 +77,7 @@ def _fields(test: Playtest) -> dict[str, Any]:
 
 
 def _amount(test: Playtest, estimate: Estimate) -> str:
-    if test.by_shares:
+    if test.result == "wins":
         return f"{100 * estimate.value:.1f} points of winning chance"
     return f"{estimate.value:.3g} points of score"
 
@@ -102,15 +105,22 @@ def _sentences(test: Playtest) -> Iterator[str]:
         helps = skill.value > 0 and is_clear(skill)
         yield f"{'Skill matters' if helps else 'No sign of skill'}: a searching player {did}."
     else:
+        if not test.advantages and "length" in found and test.length and test.equal:
+            about = test.equal.columns[test.length].about
+            yield f"The {mean_of(about)} is {plainly(found['length'])}."
         yield "There are no scored choices, so skill, depth and drama do not apply."
     if test.seats and not test.by_shares:
         yield "With no shares of wins to compare, fairness does not apply."
-    worth = test.worth("group") | test.worth("card")
+    worth = test.worth("card") | test.worth("group")
     clear = {n: e for n, e in worth.items() if e.value > 0 and is_clear(e, len(worth))}
     if clear:
         name = max(clear, key=lambda name: clear[name].value - 4 * clear[name].se)
         attribute, _, value = name.partition("=")
-        who = f"The {value}s are" if attribute == "rank" else f"Cards with {name} are"
+        who = (
+            f"The {RANKS.get(value, value)}s are"
+            if attribute == "rank"
+            else f"Cards with {name} are"
+        )
         yield f"{who if value else f'{name} is'} worth the most: {_amount(test, clear[name])}."
     elif worth:
         yield "No card stands out."
@@ -165,7 +175,7 @@ def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
     def some(*names: str) -> Any:
         return lambda test: {n: test.measures[n] for n in names if n in test.measures}
 
-    gain = "gain in share of wins" if tests[0].by_shares else "gain in score"
+    gain = "gain in share of wins" if tests[0].result == "wins" else "gain in score"
     pictures: list[tuple[str, str, str, Any]] = [
         ("seats", "Each seat between equal players.", "share of wins above an even one",
          lambda test: {f"seat {n}": e for n, e in enumerate(test.advantages, 1)}),

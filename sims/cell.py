@@ -14,12 +14,22 @@ from cardlab.sims.decks.face import JOKER
 from cardlab.sims.errors import nearest
 from cardlab.sims.game import Game, load_game
 from cardlab.sims.options import PerSeat, Relation
-from cardlab.sims.outcomes import STATUS, Amount, Count, Outcome, Reported, WinShare, YesNo
+from cardlab.sims.outcomes import (
+    STATUS,
+    Amount,
+    Count,
+    Label,
+    Outcome,
+    Reported,
+    WinShare,
+    YesNo,
+    seat_words,
+)
 from cardlab.sims.source import Source
 
 View = tuple[str, ...]
 # Raise one when a change to the kit or to the searching players alters any count.
-KIT_VERSION, PLAYERS_VERSION = 1, 2
+KIT_VERSION, PLAYERS_VERSION = 1, 3
 
 
 def digest_of(value: Any) -> str:
@@ -112,6 +122,12 @@ class Cell:
             n for n, kind in counts.items() if not kind.at_deal and not isinstance(kind, YesNo)
         ]
         return (plain or list(counts))[0]
+
+    @cached_property
+    def winner(self) -> str | None:
+        """The first label whose words are seats."""
+        labels = {n: k for n, k in self.game.outcomes.items() if isinstance(k, Label)}
+        return next((name for name, kind in labels.items() if seat_words(kind.words)), None)
 
     @cached_property
     def has_twins(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.cell import Cell
-from cardlab.sims.outcomes import FINISHED, Label
+from cardlab.sims.outcomes import FINISHED, Label, seat_words
 from cardlab.sims.players import diary
 
 Moments = dict[str, list[list[int]]]
@@ -51,6 +51,12 @@ def _by_seat(cell: Cell, rows: np.ndarray, what: str) -> np.ndarray:
     return rows[columns].astype(np.int64)
 
 
+def _wins_by_label(cell: Cell, rows: np.ndarray) -> np.ndarray:
+    words = cell.outcomes[str(cell.winner)].words  # type: ignore[union-attr]
+    named = rows[cell.columns.index(str(cell.winner))]
+    return np.array([named == words.index(word) for word in seat_words(words)], np.int64)
+
+
 def _results(cell: Cell) -> list[str]:
     return ["score", "wins"][: 1 + (cell.seats > 1)]
 
@@ -86,10 +92,13 @@ def of_diary(cell: Cell, rows: np.ndarray) -> Moments:
         return {}
     thoughts, holders = np.split(rows[len(cell.columns) :], [len(diary.COLUMNS)])
     found = {"diary": products(*thoughts)}
-    results = {what: _by_seat(cell, rows, what) for what in _results(cell)}
+    if cell.scored:
+        results = {what: _by_seat(cell, rows, what) for what in _results(cell)}
+    else:
+        results = {"wins": _wins_by_label(cell, rows)}
     for group, cards in card_groups(cell).items():
-        held = np.array([(holders[cards] == seat).sum(0) for seat in range(cell.seats)])
         for what, result in results.items():
+            held = np.array([(holders[cards] == seat).sum(0) for seat in range(len(result))])
             found[f"{what} {group}"] = products(
                 (held * result).sum(0), (held**2).sum(0), *held, *result
             )

@@ -1,5 +1,7 @@
 """What a game reports about one trial."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -83,6 +85,12 @@ class WinShare(Amount):
     @property
     def scale(self) -> int:
         return 840
+
+
+def seat_words(words: Sequence[str]) -> list[str]:
+    """Those that name a seat, such as `p1` or `player 2`, if there are several."""
+    found = [word for word in words if re.fullmatch(r"(p|player ?)\d", word)]
+    return sorted(found, key=lambda word: word[-1]) if len(found) > 1 else []
 
 
 class Label:

@@ -18,7 +18,7 @@ def average(estimates: Iterable[Estimate]) -> Estimate:
     return total(known).scaled(1 / len(known)) if known else UNKNOWN
 
 
-def _mean_of(about: str) -> str:
+def mean_of(about: str) -> str:
     """`cards dealt` and `tied bids` are things that are counted, and `sum of ranks` is not."""
     if re.match(r"([a-z]+ )?[a-z]+[^siu' ]s\b", about):
         return f"mean number of {about}"
@@ -42,7 +42,7 @@ class Group:
         column = self.cells[0].columns[self.outcome]
         if column.words:
             return f"chance that {column.about} is {column.words[0]}"
-        return f"chance that {column.about}" if column.yes_or_no else _mean_of(column.about)
+        return f"chance that {column.about}" if column.yes_or_no else mean_of(column.about)
 
     @cached_property
     def values(self) -> dict[CellResult, Estimate]:

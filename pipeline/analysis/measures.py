@@ -12,6 +12,7 @@ from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, proportion
 from cardlab.pipeline.analysis.pairing import of_means
 from cardlab.pipeline.config.playtesting import LADDER, PEEK, STRONG, USUAL, Match
+from cardlab.sims.outcomes import seat_words
 from cardlab.sims.players import diary
 
 LENGTHS = "turn|round|move|step|length"
@@ -52,7 +53,7 @@ class Playtest:
 
     @property
     def result(self) -> str:
-        return "wins" if self.by_shares else "score"
+        return "wins" if self.by_shares or not self.seats else "score"
 
     @cached_property
     def shares(self) -> list[Estimate]:
@@ -62,7 +63,7 @@ class Playtest:
         if self.seats:
             return [cell.mean(f"p{s + 1}_wins") for s in range(self.seats * self.by_shares)]
         for name, column in cell.columns.items():
-            words = [word for word in column.words if re.fullmatch(r"(p|player ?)\d", word)]
+            words = seat_words(column.words)
             seen = [round(cell.probability(name, w).value * cell.trials) for w in words]
             seen = seen[: cell.params.get("game.players", len(seen))]
             if len(seen) > 1:
@@ -142,13 +143,13 @@ class Playtest:
 
     def worth(self, kind: str) -> dict[str, Estimate]:
         """By `card` or `group`, strongest first: the slope of a seat's result on the copies dealt."""
-        if not (cell := self.equal) or not self.seats:
+        if not (cell := next((one for one in self.cells if "diary" in one.tally.moments), None)):
             return {}
-        seats, prefix = self.seats, f"{self.result} {kind} "
-        scale = cell.columns[f"p1_{self.result}"].scale
+        prefix = f"{self.result} {kind} "
+        scale = cell.columns[f"p1_{self.result}"].scale if self.seats else 1
 
         def slope(m: Any) -> Any:
-            held, results = m[2 : 2 + seats], m[2 + seats :]
+            held, results = m[2 : len(m) // 2 + 1], m[len(m) // 2 + 1 :]
             return (m[0] - held @ results) / (m[1] - held @ held) / scale
 
         dealt = {k: p for k, p in cell.tally.moments.items() if k.startswith(prefix)}

@@ -98,6 +98,8 @@ def playtest_points(variants: Sequence[Point], effort: float) -> list[Point]:
         cells = {f"{name}equal players": (among_equals(cell), 0.4)}
         for (guest, hosts), share in _matches(cell, shape).items() if searchable(cell) else ():
             cells[f"{name}{guest} among {hosts}"] = match(cell, guest, hosts), share
+        if cell.winner and not cell.game.scores and cell.game.calls("deal", "seen_by"):
+            cells[f"{name}cards dealt"] = replace(cell, diary=True), 0.05
         most = max(FEWEST_GAMES, int(MOST_GAMES * effort))
         points += [
             Point(one, min(_games(one, shape, work * share), most), label=label)

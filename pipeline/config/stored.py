@@ -215,7 +215,9 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     if stream := stored.get("stream"):
         cell = replace(cell, shared_key=(int(stream[:16], 16), int(stream[16:32], 16)))
     if stored.get("scored"):
-        cell = replace(cell, scored=True, diary=bool(stored["diary"]))
+        cell = replace(cell, scored=True)
+    if stored.get("diary"):
+        cell = replace(cell, diary=True)
     if guest := stored.get("guest"):
         cell = replace(cell, guest=read_bots(guest, cell.game.rules_of_thumb))
     wanted = dict(stored["precision"] or {})

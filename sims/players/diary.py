@@ -67,7 +67,7 @@ class Diary:
 
     def row(self, scores: list[float]) -> Iterator[int]:
         """COLUMNS, in thousandths, and then the holder of each card."""
-        count, best = len(self.widths), max(scores)
+        count, best = len(self.widths), max(scores, default=0.0)
         winners = sum((score == best) << seat for seat, score in enumerate(scores))
         behind = [n + 1 for n in range(count) if not self.leaders[n] & winners]
         yield SCALE * count

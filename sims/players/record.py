@@ -27,6 +27,7 @@ class Record:
         # has its true position, and the key of its card once the seat has seen that card.
         self.trail, self.values, self.forced = reserved(ROOM), reserved(ROOM), reserved(ROOM)
         self.hidden = reserved(ROOM)  # the events that are hidden picks
+        self.unanswered = 0  # how many of the last ones are simultaneous with the decision in hand
         # The world in hand, and the last one that was found to fit.
         self.world, self.picks = reserved(ROOM), reserved(ROOM)
         self.kept_world, self.kept_picks = reserved(ROOM), reserved(ROOM)
@@ -154,7 +155,10 @@ class Record:
         self.mix_up(UNTOUCHED, UNSEEN)
         if way == BLIND:
             self.mix_up(UNSEEN, REVEALED)
-        for n in range(len(self.picks)):
+        self.guess_picks(len(self.picks))
+
+    def guess_picks(self, last: int) -> None:
+        for n in range(len(self.picks) - last, len(self.picks)):
             self.picks[n] = self.random(1 << 30)
 
     def step(self) -> bool:

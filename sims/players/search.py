@@ -177,6 +177,7 @@ class Search:
         if not done:
             self.walk(STEPS)
             record.mix_up(UNTOUCHED, UNTOUCHED)
+            record.guess_picks(record.unanswered)
         return done
 
     def decide(self) -> None:

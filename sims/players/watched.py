@@ -13,6 +13,7 @@ from cardlab.sims.table import Table, index_of
 
 REAL, REPLAY, IN_TREE, PLAYOUT = range(4)
 SHUFFLE, DIE, PICK, CHOICE, SECRET = range(5)
+SEARCHED = 1 << MAX_SEATS  # among a round's seats: the decision that is being searched
 MAX_EVENTS = 5000  # of one playout, after which it is cut off
 
 
@@ -46,6 +47,7 @@ class WatchedTable(Table):
         self._search, self._record, self._mode = search, search.record, mode
         self._public, self._private = 0, [0] * MAX_SEATS
         self._events = self._shuffles = self._hidden = self._scripted = self._luck = 0
+        self._round = 0  # the seats that have picked in secret since anything was shown to all
 
     def _key(self, thing: Any) -> int:
         """In the tree, cards that the game cannot tell apart lead to the same node."""
@@ -83,7 +85,7 @@ class WatchedTable(Table):
 
     def _tell(self, key: int, seats: int) -> None:
         if seats == EVERYONE:
-            self._public = blend(self._public, key)
+            self._public, self._round = blend(self._public, key), 0
             return
         while seats:
             seat = (seats & -seats).bit_length() - 1
@@ -103,6 +105,8 @@ class WatchedTable(Table):
         """In a replay, all that the seat has seen until now must be as it was."""
         self._events += 1
         self._luck += 1
+        if kind == DIE:
+            self._round = 0
         if self._mode >= IN_TREE:
             if self._events > len(self._record.trail) + MAX_EVENTS:
                 self._search.cut_off()
@@ -232,6 +236,8 @@ class WatchedTable(Table):
         event, record = self._event(SECRET if secret else CHOICE, seat), self._record
         if self._mode == PLAYOUT:
             return record.random(len(options))
+        if self._round >> seat & 1:
+            self._round = 0
         seen = 0
         if self._mode == IN_TREE or seat == record.seat:
             for option in options:
@@ -239,17 +245,24 @@ class WatchedTable(Table):
             self._tell(seen, 1 << seat)
         hidden = secret and seat != record.seat
         if self._mode == REAL:
+            record.unanswered = self._round.bit_count()
             position = self._real_pick(seat, options, seen, advised)
             if hidden:
                 self._hide(event, position, options)
             else:
                 record.values[event] = key_of(options[position])
+        elif self._round & SEARCHED:
+            # Earlier picks of this round are guessed at random. So are later ones, or the seats of
+            # a game with simultaneous choices would not be played alike.
+            position = record.random(len(options))
         elif self._mode == IN_TREE or event + 1 == len(record.trail):
+            self._round |= SEARCHED if self._mode == REPLAY else 0
             position = self._search.explore(self, seat, len(options), seen)
         elif hidden:
             position = self._hidden_pick(event, options)
         else:
             position = self._position_of(record.values[event], options)
+        self._round |= 1 << seat
         self._show(options[position], 1 << seat if secret else EVERYONE)
         return position
 

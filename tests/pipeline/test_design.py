@@ -65,6 +65,7 @@ def test_a_playtest_finds_planted_flaws_and_no_others(store, cli, folder):
     assert again["measures"] == found["measures"] == cli("show", "last", "--json").json["measures"]
 
 
+@pytest.mark.slow
 def test_a_playtest_of_a_game_without_choices(folder):
     study = cardlab.playtest("game=war", "deck.jokers=0,2", "playtest=0.05", log=False)
     for point in study.extras["points"]:
@@ -75,6 +76,20 @@ def test_a_playtest_of_a_game_without_choices(folder):
             "stalemates",
         }
     assert "do not apply" in study.answer and "seats" in study.figures()
+
+
+@pytest.mark.slow
+def test_a_card_has_a_worth_where_a_label_names_the_winner(store, cli, folder):
+    body = """
+        hands = table.deck().deal(2, 3)
+        holders = [seat for seat in (0, 1) if any(card.name == "4c" for card in hands[seat])]
+        out.winner = f"p{1 + (holders[0] if holders else table.pick(2))}"
+    """
+    found = cli("playtest", game(folder, "winner=Label('p2', 'p1')", body), "--json").json
+    assert "4c is worth the most" in found["answer"]
+    best = found["cards"][0]
+    assert abs(best["estimate"] - (1 - 46 / 49 / 2)) < 4 * best["se"]
+    assert cli("reproduce", "last", "--trust-code", "--json").json["cards"] == found["cards"]
 
 
 def test_tuning_meets_a_want_on_any_cluster(store, cli):

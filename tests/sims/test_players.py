@@ -45,6 +45,21 @@ def test_partners_work_together():
     assert played(f"{RIDDLES} game.riddle=partners bots=mcts:20").mean("p2_score").value == 1
 
 
+@pytest.mark.parametrize("last", ["True", "False"])
+def test_simultaneous_choices_favour_no_seat(folder, last):
+    body = f"""
+        prizes, bids = [1, 2, 3, 4, 5], [[1, 2, 3, 4, 5], [1, 2, 3, 4, 5]]
+        while prizes:
+            prize = prizes.pop(table.pick(len(prizes)))
+            a, b = table.choose(0, bids[0], secret=True), table.choose(1, bids[1], secret={last})
+            table.show((a, b))
+            for seat, bid, other in ((0, a, b), (1, b, a)):
+                bids[seat].remove(bid)
+                table.score(seat, prize * (bid > other))
+    """
+    assert near(played(f"{game(folder, '', body)} bots=mcts:128 trials=4000").mean("p1_wins"), 0.5)
+
+
 def test_kuhn_poker():
     kuhn = f"{ORACLES} game.which=kuhn deck.ranks=3 deck.suits=1"
     assert played(f"{kuhn} method=exact").outcomes["p1_score"]["mean_fraction"] == "1/8"
