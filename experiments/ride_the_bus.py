@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
+from cardlab.pipeline.analysis.axes import Group
 from cardlab.pipeline.views import charts
 from cardlab.pipeline.views.answers import plainly
 from cardlab.pipeline.views.fit_charts import draw_fits, fit_plot
@@ -24,16 +25,23 @@ FEWEST_EXPECTED = 10  # games in a bin, for the chi-square test
 SURPRISE = 0.001
 
 
-def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
-    cells = [cell for cell in study.cells if "dealt" in cell.columns]
-    solved = {cell: twin for cell in cells[:MOST_SOLVED] if (twin := solve(cell))}
-    tests = {cell: chi_square(cell, twin) for cell, twin in solved.items() if not cell.exact}
+def _answer(cells: list[CellResult]) -> str:
+    group = Group(cells, "dealt", [])
+    if len(cells) > 1 and not group.varies:
+        return f"On average the game deals about {plainly(group.averages()[()])} cards throughout."
     ranked = sorted(cells, key=lambda cell: cell.mean("dealt").value)
     ends = [
         f"{plainly(c.mean('dealt'))} cards at {c.label}"
         for c in dict.fromkeys(ranked[:1] + ranked[-1:])
     ]
-    yield Answer(f"On average the game deals {', and '.join(ends)}.")
+    return f"On average the game deals {', and '.join(ends)}."
+
+
+def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
+    cells = [cell for cell in study.cells if "dealt" in cell.columns]
+    solved = {cell: twin for cell in cells[:MOST_SOLVED] if (twin := solve(cell))}
+    tests = {cell: chi_square(cell, twin) for cell, twin in solved.items() if not cell.exact}
+    yield Answer(_answer(cells))
     if tests:
         yield agreement(tests)
     if len(solved) > 1 and list(study.axes) == ["game.start"]:

@@ -76,10 +76,11 @@ def _answer(search: Any, best: Any, standing: Standing, games: int, shares: Any)
         for w in standing.wants
         if not w.direction and not w.miss(standing.found[w.name].value) <= 0
     ]
+    rest = " with the rest" if len(missed) < len(standing.wants) else ""
     start = (
         "The wants are met by"
         if standing.met
-        else f"No setting met {' and '.join(missed)} with the rest. The nearest is"
+        else f"No setting met {' and '.join(missed)}{rest}. The nearest is"
     )
     leading = {
         name: max(by_key, key=by_key.get) for name, by_key in shares.items() if any(by_key.values())

@@ -136,13 +136,15 @@ class Search:
                 self.tried[setting] = self._candidate(setting)
             except BadInput as fault:
                 self.refused[setting] = str(fault)
+        if not batch:
+            return False
         self._race(session, [self.tried[s] for s in batch if s in self.tried])
         for setting in batch:
             proposer.learn(
                 setting, self.tried[setting].loss() if setting in self.tried else REFUSED
             )
         self.progress.tell(f"{len(self.tried):,} settings, {self.games:,} games")
-        return bool(batch)
+        return True
 
     def run(self, client: Any = None, checkpoints: bool = True) -> Plan:
         """Searches, and returns the plan that plays the best few again."""

@@ -62,8 +62,12 @@ class Estimate:
         """Rounded to two digits of the standard error."""
         if not math.isfinite(self.value):
             return "none"
-        if not self.se and self.low < self.high:
-            return f"{self.value:,.6g} [{self.low:.4g}, {self.high:.4g}]"
+        if not self.se and 0 < self.high - self.low < math.inf:
+            low, high = (
+                rounded(end, self.high - self.low) if end != self.value else f"{end:,.6g}"
+                for end in (self.low, self.high)
+            )
+            return f"{self.value:,.6g} [{low}, {high}]"
         if not self.se or not math.isfinite(self.se):
             return f"{self.value:,.6g}" + (" ± ?" if self.se else "")
         return f"{rounded(self.value, self.se)} ± {rounded(self.se, self.se)}"

@@ -30,7 +30,7 @@ def notices(study: Results) -> Iterator[str]:
         yield (
             f"Compiled code handed {found['handed_back']:,} of {games:,} games back to plain Python, "
             "which is right but slow. The usual causes are a number past 64 bits, deep recursion, "
-            "and an exception that the game catches."
+            "and an `except` that is not compiled."
         )
     for kind, fault in (("lost", "in no pile"), ("doubled", "in two places")):
         if found[kind]:
@@ -80,7 +80,7 @@ def caveats(study: Results) -> list[str]:
 
 
 def _folded(sheet: Sheet, width: int) -> str:
-    """Columns that do not fit go on below, beside the first column again."""
+    """Columns that do not fit go on below, beside the first ones that tell the rows apart."""
     rows: list[Sequence[Any]] = [list(map(shown, row)) for row in sheet.rows[:MOST_ROWS]]
 
     def lines(columns: list[int]) -> list[str]:
@@ -88,10 +88,11 @@ def _folded(sheet: Sheet, width: int) -> str:
             [sheet.columns[n] for n in columns], [[row[n] for n in columns] for row in rows]
         )
 
-    parts = [[0]]
-    for column in (n for n in range(1, len(sheet.columns)) if any(row[n] for row in rows)):
-        if len(parts[-1]) > 1 and max(map(len, lines([*parts[-1], column]))) > width:
-            parts.append([0])
+    keys = next((n for n in (1, 2, 3) if len({tuple(row[:n]) for row in rows}) == len(rows)), 1)
+    parts = [list(range(keys))]
+    for column in (n for n in range(keys, len(sheet.columns)) if any(row[n] for row in rows)):
+        if len(parts[-1]) > keys and max(map(len, lines([*parts[-1], column]))) > width:
+            parts.append(list(range(keys)))
         parts[-1].append(column)
     more = len(sheet.rows) - MOST_ROWS
     text = "\n\n".join("\n".join(lines(part)) for part in parts)

@@ -34,6 +34,11 @@ def test_a_separating_term_has_no_estimate_and_the_others_stand():
     assert fit.terms["Intercept"].value == pytest.approx(np.log(p / (1 - p)))
 
 
+def test_an_interval_next_to_certainty_is_written_with_its_digits():
+    assert str(proportion(100_000, 100_000)) == "1 [0.999963, 1]"
+    assert str(proportion(0, 1000)) == "0 [0, 0.0037]"
+
+
 def test_a_rare_event_is_not_separation(folder):
     assert fit_of("game.start=range(6,14)", "method=exact", "fits=dealt > 42 ~ start").error is None
     rare = game(
