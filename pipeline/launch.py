@@ -34,13 +34,21 @@ def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
 
 
 class _Record:
-    """Trouble with the store does not stop play. The record is then made afresh at the end."""
+    """The study's run, opened when it is first needed.
+
+    Trouble with the store does not stop play. The record is then made afresh at the end.
+    """
 
     def __init__(
         self, store: Store, plan: Plan, tags: Mapping[str, str], progress: Progress
     ) -> None:
         self.start: Callable[[], Recorder] = lambda: Recorder(store, plan, tags)
-        self.recorder, self.broken, self.progress = self.start(), False, progress
+        self.recorder: Recorder | None = None
+        self.broken, self.progress = False, progress
+
+    def opened(self) -> Recorder:
+        self.recorder = self.recorder or self.start()
+        return self.recorder
 
     def attempt(self, step: Callable[..., Any], *args: Any) -> Any:
         try:
@@ -49,12 +57,16 @@ class _Record:
             self.broken = True
             self.progress.say(f"{failure}\nThe study will be recorded again when it ends.")
 
+    def abandon(self, status: str) -> None:
+        if self.recorder:
+            self.recorder.abandon(status)
+        self.recorder = None
+
     def finish(self, study: Study) -> Study:
-        if recorded := self.attempt(self.recorder.finish, study):
+        if recorded := self.attempt(self.opened().finish, study):
             return recorded
-        self.recorder.abandon("FAILED")
-        self.recorder = self.start()
-        return self.recorder.finish(study)
+        self.abandon("FAILED")
+        return self.opened().finish(study)
 
 
 def _import_ahead(plan: Plan) -> None:
@@ -87,7 +99,7 @@ def launch(
     saved = (
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
-    record: _Record | None = None
+    record = _Record(store, plan, tags or {}, progress) if store else None
     jobs, results = [], {}
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
@@ -97,20 +109,18 @@ def launch(
         session = Session(plan.cluster, plan.patience, progress, client, saved, plan.resume)
         try:
             jobs = stack.enter_context(session).add(plan.points)
-            if store and not store.is_at_hand:  # so a fault in it shows before any answer
-                record = _Record(store, plan, tags or {}, progress)
+            if record and store and not store.is_at_hand:
+                record.opened()  # so a fault in the store shows before any answer
             _import_ahead(plan)
             unrecorded: list[CellResult] = []
             began = time.monotonic()
 
             def meanwhile() -> None:
                 """A short run gives its answer first. A long one records cells as they finish."""
-                nonlocal record
-                if store and time.monotonic() > began + RECORD_AFTER_SECONDS:
-                    record = record or _Record(store, plan, tags or {}, progress)
-                    record.recorder.beat()
+                if record and time.monotonic() > began + RECORD_AFTER_SECONDS:
+                    record.opened().beat()
                     while unrecorded:
-                        record.attempt(record.recorder.cell, unrecorded.pop(0))
+                        record.attempt(record.opened().cell, unrecorded.pop(0))
 
             for cell in map(result_of, session.as_finished(jobs, meanwhile)):
                 results[cell.point] = cell
@@ -118,13 +128,10 @@ def launch(
                 unrecorded.append(cell)
             study = analysed(Study.of(plan, [results[point] for point in plan.points]))
             known(study)
-            if not store:
-                return study
-            record = record or _Record(store, plan, tags or {}, progress)
-            return record.finish(study)
+            return record.finish(study) if record else study
         except BaseException as error:
             if record:
-                record.recorder.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
+                record.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
             stack.close()
             if isinstance(error, Failure) and saved and any(job.saved for job in jobs):
                 raise Failure(f"{error}\n{KEPT}") from error

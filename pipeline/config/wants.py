@@ -11,7 +11,7 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import Interval, Setting
 from cardlab.pipeline.config.plan import Point
 from cardlab.pipeline.config.planning import point_of
-from cardlab.pipeline.config.playtesting import PEEK, STRONG, USUAL, searchable
+from cardlab.pipeline.config.playtesting import PEEK, STRONG, USUAL, Shape, searchable
 from cardlab.sims.cell import Cell
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.outcomes import Label
@@ -87,8 +87,18 @@ def check_want(want: Want, cell: Cell) -> None:
     if want.name not in MEASURES:
         known = [*measurable(cell), *MEASURES]
         raise BadInput(f"'{want.text}' names no outcome or measure. {nearest(want.name, known)}")
-    if MEASURES[want.name] and not searchable(cell):
+    about_seats = want.name.endswith("_advantage")
+    if about_seats and cell.winner and not cell.game.scores:
+        return
+    if about_seats and not cell.game.scores:
+        raise BadInput(f"{want.name} needs scores, or a Label of the words p1, p2. Add either.")
+    if not (about_seats or want.name in ("length", "stalemates") or searchable(cell)):
         raise BadInput(f"{want.name} needs a game with choices and scores. Remove that want.")
+    if (about_seats or MEASURES[want.name]) and not Shape.of(cell).shares:
+        raise BadInput(
+            f"{want.name} compares shares of wins, which a solitaire or a game of partners does "
+            "not have. Want a score instead, such as p1_score=max with bots=mcts."
+        )
 
 
 class Space:

@@ -51,6 +51,31 @@ class SeatedTable(GuidedTable):
         if seats & self._humans:
             self._fresh.setdefault(seats, []).append(name_of(thing))
 
+    def _tell_luck(self, text: str) -> None:
+        if self._humans:
+            self.tell_news()
+            self._say(text)
+
+    def coin(self) -> bool:
+        result = super().coin()
+        self._tell_luck(f"A coin says {'yes' if result else 'no'}")
+        return result
+
+    def chance(self, probability: float) -> bool:
+        result = super().chance(probability)
+        self._tell_luck(f"A chance of {probability:.3g} says {'yes' if result else 'no'}")
+        return result
+
+    def pick(self, n: int) -> int:
+        result = super().pick(n)
+        self._tell_luck(f"A pick from 0 to {n - 1} gives {result}")
+        return result
+
+    def roll(self, sides: int) -> int:
+        result = super().pick(sides) + 1
+        self._tell_luck(f"A die of {sides} sides shows {result}")
+        return result
+
     def tell_news(self, seat: int | None = None) -> None:
         """To all, or to the human who is about to choose."""
         for seats in list(self._fresh):

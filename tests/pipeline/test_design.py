@@ -115,6 +115,19 @@ def test_wants_that_cannot_be_met_or_read(folder, cli):
     assert "Did you mean 'dealt'" in cli("tune", *words, "--want", "delt=3").err
 
 
+@pytest.mark.parametrize(
+    ("words", "want", "message"),
+    [
+        ("game=ride_the_bus game.start=3,6", "first_seat_advantage<=0", "needs scores"),
+        ("game=war game.face_down=1,2", "drama=max", "needs a game with choices"),
+        ("game=blackjack game.stand=15,16", "skill=max", "p1_score=max"),
+    ],
+)
+def test_a_measure_that_does_not_apply_cannot_be_wanted(folder, cli, words, want, message):
+    refused = cli("tune", *words.split(), "--want", want)
+    assert refused.status == 2 and message in refused.err
+
+
 @pytest.mark.slow
 def test_partners_are_measured_in_points(folder):
     body = """

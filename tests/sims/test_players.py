@@ -199,6 +199,14 @@ def test_a_human_sees_only_their_own_cards_and_survives_a_slip(cli, monkeypatch)
     assert result.status == 0 and "left unfinished" in result.out
 
 
+def test_a_human_sees_the_dice(cli, folder, monkeypatch):
+    body = "out.n = table.roll(6)\ntable.score(0, table.choose(0, range(6)) + 1 == out.n)"
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
+    shown = cli("play", game(folder, "n=Count()", body), "bots=human").out
+    die = shown.split("A die of 6 sides shows ")[1][0]
+    assert shown.index("A die") < shown.index("Your turn") and f"n={die}," in shown
+
+
 def test_oh_hell_move_for_move_against_openspiel():
     import pyspiel
 
