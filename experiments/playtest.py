@@ -10,7 +10,7 @@ from typing import Any
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import mean_of
-from cardlab.pipeline.analysis.findings import Item
+from cardlab.pipeline.analysis.findings import UNKNOWN, Item
 from cardlab.pipeline.analysis.measures import Playtest, is_clear
 from cardlab.pipeline.views import charts
 from cardlab.pipeline.views.answers import plainly
@@ -149,12 +149,11 @@ def _findings(test: Playtest, of: str) -> Iterator[Finding]:
 
 def _rows(series: Sequence[dict[str, Estimate]], names: list[str], unit: str, figure: Any) -> None:
     ax, labels = figure.subplots(), list(dict.fromkeys(key for one in series for key in one))
-    missing = Estimate(math.nan, math.nan)
     drawn = [
         charts.intervals(
             ax,
             labels,
-            [one.get(k, missing) for k in labels],
+            [one.get(k, UNKNOWN) for k in labels],
             n,
             0.6 * (n - (len(series) - 1) / 2) / len(series),
         )
@@ -162,19 +161,24 @@ def _rows(series: Sequence[dict[str, Estimate]], names: list[str], unit: str, fi
     ]
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.set_xlabel(unit)
+    ax.locator_params("x", nbins=5)
     if len(series) > 1:
         figure.legend(drawn, names, loc="outside upper left", ncols=2)
 
 
-def _ends(worth: dict[str, Estimate]) -> dict[str, Estimate]:
-    items = list(worth.items())
-    return dict(items[:8] + items[8:][-4:])
+def _ends(worths: Sequence[dict[str, Estimate]]) -> list[str]:
+    """The strongest cards and the weakest, by their best worth in any variant."""
+    every = [(estimate.value, name) for worth in worths for name, estimate in worth.items()]
+    names = list(dict.fromkeys(name for _, name in sorted(every, reverse=True)))
+    return names[:8] + names[8:][-4:]
 
 
 def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
     def some(*names: str) -> Any:
         return lambda test: {n: test.measures[n] for n in names if n in test.measures}
 
+    worths = {test: test.worth("card") for test in tests}
+    cards = _ends(list(worths.values()))
     gain = "gain in share of wins" if tests[0].result == "wins" else "gain in score"
     pictures: list[tuple[str, str, str, Any]] = [
         ("seats", "Each seat between equal players.", "share of wins above an even one",
@@ -188,11 +192,13 @@ def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
         ("choice", "The options at a decision, through the game.", "options",
          lambda test: {f"{20 * n + 10}% through": e for n, e in enumerate(test.options)}),
         ("cards", "The strongest and the weakest cards to be dealt.", gain,
-         lambda test: _ends(test.worth("card"))),
+         lambda test: {name: worths[test].get(name, UNKNOWN) for name in cards}),
     ]  # fmt: skip
     for name, caption, unit, measured in pictures:
-        series = [{k: e for k, e in measured(t).items() if math.isfinite(e.value)} for t in tests]
-        if rows := len({key for one in series for key in one}):
+        found = [measured(test) for test in tests]
+        known = {key for one in found for key, e in one.items() if math.isfinite(e.value)}
+        series = [{key: e for key, e in one.items() if key in known} for one in found]
+        if rows := len(known):
             draw = partial(_rows, series, [test.label for test in tests], unit)
             size = (5.0, 1.0 + rows * (0.2 + 0.06 * len(tests)) + 0.15 * len(tests))
             yield Plot(name, f"{caption} Bars are 95% intervals.", draw, size)

@@ -75,6 +75,8 @@ def _submit_jobs(cluster: Any, keys: Cluster) -> None:
 
 
 def _slurm(keys: Cluster) -> Any:
+    import dask.config
+
     try:
         from dask_jobqueue import SLURMCluster
     except ImportError:
@@ -87,9 +89,12 @@ def _slurm(keys: Cluster) -> Any:
     scheduler = {"dashboard_address": f"{LOOPBACK}:0", **keys.options.get("scheduler_options", {})}
     if not (keys.interface or keys.options.get("interface") or "interface" in scheduler):
         scheduler.setdefault("host", LOOPBACK)
+    usual = dask.config.get("jobqueue.slurm.worker-extra-args", None) or []
+    extra = [f"--dashboard-address={LOOPBACK}:0", *keys.options.get("worker_extra_args", usual)]
     cluster = None
     try:
-        arguments: dict[str, Any] = {**given, **keys.options, "scheduler_options": scheduler}
+        arguments = given | {**keys.options, "scheduler_options": scheduler}
+        arguments["worker_extra_args"] = extra  # a later address, which is the user's, wins
         cluster = SLURMCluster(**arguments)
         _submit_jobs(cluster, keys)
         cluster.sync(cluster._correct_state)

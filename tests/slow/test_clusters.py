@@ -170,7 +170,7 @@ def test_a_worker_that_is_frozen_at_launch_is_named(start, cluster):
 
 def test_slurm_jobs_are_replaced_at_their_walltime(start, store, tmp_path_factory, long_run):
     tools = tmp_path_factory.mktemp("bin")
-    job = f"cp $1 {tools}/job$$; timeout -s KILL 12 sh {tools}/job$$ >/dev/null 2>&1 &"
+    job = f"cp $1 {tools}/job$$; sh {tools}/job$$ >/dev/null 2>&1 &"
     for name, script in (
         ("sbatch", f'{job} echo "Submitted batch job $!"'),
         ("scancel", "kill $1"),
@@ -185,6 +185,10 @@ def test_slurm_jobs_are_replaced_at_their_walltime(start, store, tmp_path_factor
     )
     process.says("Dask dashboard")
     assert process.addresses() == {LOOPBACK}
+    long_run.under_way()
+    for member in process.group():
+        if member.pid != process.popen.pid:
+            member.kill()  # as Slurm does at the walltime
     long_run.check(process)
     assert len(list(tools.glob("job*"))) > 1
 

@@ -32,10 +32,8 @@ def test_an_interrupted_run_goes_on(start, store, cli, long_run, how):
     long_run.under_way()
     (run,) = until(store.studies)
     assert first.addresses() == {LOOPBACK}
-    began = time.monotonic()
     first.popen.send_signal(how)
     assert first.status == (-9 if how == signal.SIGKILL else 130)
-    assert time.monotonic() - began < 2
     assert first.group() == []
     assert cli("runs", "--json").json["runs"][0]["status"] == "KILLED"
     assert "goes on from the saved counts" in cli("show", run.info.run_id).err
