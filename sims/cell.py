@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -88,7 +89,7 @@ class Cell:
 
     @cached_property
     def rules(self) -> Rules:
-        values = dict(self.options)
+        values = deepcopy(dict(self.options))  # a game may spoil its own copy
         for name, option in self.game.options.items():
             if isinstance(option, PerSeat):
                 values[name] = option.by_seat(values[name])

@@ -28,6 +28,10 @@ COMPILED_DIFFERS = (
     "the compiled game and the plain one differ. Does a note or a `print` change the game? "
     "If not, this is a fault of cardlab's: add plain=true"
 )
+NOT_REPEATABLE = (
+    "played twice, it gave two results. Keep no state outside `play`, such as a cached list, "
+    "and take all chance from `table`"
+)
 
 
 class Kernels:
@@ -127,16 +131,16 @@ def _fill(
 def _spot_check(cell: Cell, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
     """A user's game has no tests of its own, so some trials all through a run are played again."""
     kernels, numbers = kernels_of(cell), list(checked_trials(first, first + rows.shape[1]))
-    numbers = (
-        numbers
-        if kernels.code
-        else [n for n in numbers if n < FIRST_CHECKED and not cell.bots.search]
-    )
+    if cell.bots.search and not kernels.code:
+        numbers = [n for n in numbers if n == 0]
     for number in numbers:
         trial = kernels.trial(number, notes=number < FIRST_CHECKED and bool(kernels.code))
-        if kernels.code and trial.row != tuple(rows[: len(trial.row), number - first]):
+        differs = trial.row != tuple(rows[: len(trial.row), number - first])
+        if differs or number < 2:  # two trials may undo each other's changes
             check_state(cell, partial(_replay, [number]))
-            raise TrialFailed(number, COMPILED_DIFFERS)
+        if differs:
+            repeats = kernels.code and kernels.trial(number).row == trial.row
+            raise TrialFailed(number, COMPILED_DIFFERS if repeats else NOT_REPEATABLE)
         if fault := astray(trial):
             notices[fault[0]] += 1
         notices["checked"] += 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from cardlab.sims.bots import Bots
 from cardlab.sims.cell import Cell
-from cardlab.sims.chunk import COMPILED_DIFFERS, blocks
+from cardlab.sims.chunk import COMPILED_DIFFERS, NOT_REPEATABLE, blocks
 from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.making import make_cell
 from cardlab.sims.options import Choice, Flag
@@ -59,7 +59,7 @@ def check(cell: Cell, trials: int) -> None:
     for n in reversed(range(trials)):
         again = play_trial(cell, n, notes=True)
         if again.row != played[n]:
-            raise TrialFailed(n, "played twice, it gave two results. Keep no state outside `play`")
+            raise TrialFailed(n, NOT_REPEATABLE)
         if fault := astray(again):
             raise TrialFailed(n, fault[1])
         if again.row != tuple(compiled[:, n]):

@@ -141,6 +141,13 @@ class _Rewrite(ast.NodeTransformer):
             return items
         return _helper(helper, items, ast.Constant(self.file), ast.Constant(items.lineno))
 
+    def _calling_in_order(self, function: ast.expr) -> ast.expr:
+        """`list` as `lambda _items: list(_ordered(_items))`."""
+        items = ast.copy_location(ast.Name("_items", ast.Load()), function)
+        arguments = ast.arguments([], [ast.arg("_items")], None, [], [], None, [])
+        made = ast.Lambda(arguments, ast.Call(function, [self._in_order(items)], []))
+        return ast.copy_location(made, function)
+
     def visit_While(self, loop: ast.While | ast.For) -> list[ast.stmt]:
         self.generic_visit(loop)
         passes = f"_passes_{loop.lineno}"
@@ -182,6 +189,8 @@ class _Rewrite(ast.NodeTransformer):
         if name == "pop" and isinstance(node.func, ast.Attribute) and not node.args:
             popping = self._in_order(node.func.value, "_popped")
             return node if popping is node.func.value else popping
+        if name == "map" and node.args and getattr(node.args[0], "id", "") in ("list", "tuple"):
+            node.args[0] = self._calling_in_order(node.args[0])
         if name in _IN_ORDER or (name in _WITH_KEY and any(k.arg == "key" for k in node.keywords)):
             node.args = [self._in_order(arg) for arg in node.args]
         return _helper("_plain_array", node) if name in _ARRAYS else node

@@ -1,6 +1,7 @@
 """A hash of all the data that a game's modules hold: the key to its counts, and a guard on state."""
 
 import hashlib
+import inspect
 import io
 import pickle
 import sys
@@ -11,7 +12,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 from pathlib import Path, PurePath
-from types import FunctionType, ModuleType
+from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,8 @@ class _Walk:
                 yield from self.value(item)
         elif isinstance(obj, np.ndarray | np.generic):
             yield f"{obj.dtype} {obj.tolist()}"
+        elif isinstance(obj, GeneratorType) and obj.gi_frame:
+            yield from self.value([inspect.getgeneratorstate(obj), inspect.getgeneratorlocals(obj)])
         elif isinstance(obj, ModuleType):
             yield from self.module(vars(obj)) if _is_users(obj.__name__) else [obj.__name__]
         elif isinstance(obj, FunctionType | type):

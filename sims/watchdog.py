@@ -31,10 +31,15 @@ def checked_trials(start: int, stop: int) -> Iterator[int]:
         start += 1
 
 
+def _has_changed(cell: Cell) -> bool:
+    same_rules = vars(cell.rules) == vars(replace(cell).rules)
+    return not same_rules or snapshot(cell.game.names) != cell.game.fingerprint
+
+
 def check_state(cell: Cell, replay: Callable[[Cell], object]) -> None:
-    """Raises if the game's modules have changed. `replay` plays the suspects again, on a fresh copy."""
+    """Raises if the game's modules or rules have changed. `replay` plays the suspects on a fresh copy."""
     game = cell.game
-    if cell.source.built_in or (not game.spoilt and snapshot(game.names) == game.fingerprint):
+    if cell.source.built_in or not (game.spoilt or _has_changed(cell)):
         return
     if not game.spoilt:
         load_game.cache_clear()
@@ -48,12 +53,13 @@ class _Found(BaseException):
 
 
 def _line_that_changes(cell: Cell, replay: Callable[[Cell], object]) -> str:
-    game, last = cell.game, [(1, cell.source.filename)]
+    last = [(1, cell.source.filename)]
+    _ = cell.rules  # loads the game, whose top lines are not to be traced
 
     def trace(frame: Any, event: str, arg: Any) -> Any:
         if "__source__" not in frame.f_globals:
             return None
-        if snapshot(game.names) != game.fingerprint:
+        if _has_changed(cell):
             raise _Found
         frame = (
             frame.f_back if event == "return" and "__source__" in frame.f_back.f_globals else frame

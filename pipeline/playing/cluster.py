@@ -93,7 +93,7 @@ def _slurm(keys: Cluster) -> Any:
     extra = [f"--dashboard-address={LOOPBACK}:0", *keys.options.get("worker_extra_args", usual)]
     cluster = None
     try:
-        arguments = given | {**keys.options, "scheduler_options": scheduler}
+        arguments: dict[str, Any] = given | {**keys.options, "scheduler_options": scheduler}
         arguments["worker_extra_args"] = extra  # a later address, which is the user's, wins
         cluster = SLURMCluster(**arguments)
         _submit_jobs(cluster, keys)

@@ -152,11 +152,10 @@ class CardCompiler(Statements):
         return super().on_Call(node)
 
     def set_attribute(self, owner: Value, name: str, value: Value) -> Value:
-        if (
-            isinstance(owner.type, Instance)
-            and owner.type.cls is twins.Out
-            and not self.current.scope.trusted
-        ):
+        users = isinstance(owner.type, Instance) and not self.current.scope.trusted
+        if users and issubclass(class_of(owner.type), table.Table):
+            raise Unsupported("an attribute of your own on the table", "Keep it in a variable.")
+        if users and class_of(owner.type) is twins.Out:
             kind: Any = self.given.game.outcomes.get(name) or self.fail()
             value = self.call(static(kind.accepted), [self.constant(name), value])
         return super().set_attribute(owner, name, value)

@@ -99,6 +99,20 @@ def test_what_64_bits_or_a_number_for_a_word_would_get_wrong(name, outcome, mean
             "if table.chance(0.05): ONE.n += 1",
             "ONE.n.*\n.*outlives",
         ),
+        ("TURNS = (n for n in range(999))", "out.n = next(TURNS)", "line 5.*\n.*outlives"),
+        ("BOTH = [1, 2]", "BOTH.reverse()", "line 5.*\n.*outlives"),
+        ("OPTIONS = dict(p=Points({'A': 4}))", "p = rules.p\np['A'] += 1", "line 6.*\n.*outlives"),
+        ("import os", "out.n = os.urandom(1)[0]", "played twice, it gave two results"),
+        (
+            "import functools\n@functools.cache\ndef bag(): return []",
+            "bag().append(1)\nout.n = len(bag())",
+            "played twice, it gave two results",
+        ),
+        (
+            "",
+            "out.n = next(map(list, [{c.rank for c in table.deck()}]))[0]",
+            "line 5.*\n.*order of this set",
+        ),
         (
             "",
             "out.n = len(list({c.suit for c in table.deck()})[0])",
