@@ -110,7 +110,7 @@ def _deep(value: Any, met: list[int]) -> Any:
 
 
 def _unchanging(value: Any) -> Any:
-    if hasattr(value, "__len__") and not isinstance(value, str | tuple | frozenset | range):
+    if hasattr(value, "__iter__") and not isinstance(value, str | tuple | frozenset | range):
         unsupported("a copy of this", "For a pile write `list(pile)`, and for an array `.copy()`.")
     return value
 
