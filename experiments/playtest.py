@@ -71,8 +71,8 @@ def _fields(test: Playtest) -> dict[str, Any]:
         "label": test.label,
         "params": test.cells[0].params,
         "measures": measures,
-        "cards": [{"name": name, **e.to_json()} for name, e in test.worth("card").items()],
-        "groups": [{"name": name, **e.to_json()} for name, e in test.worth("group").items()],
+        "cards": [{"name": name, **e.to_json()} for name, e in test.worth["card"].items()],
+        "groups": [{"name": name, **e.to_json()} for name, e in test.worth["group"].items()],
     }
 
 
@@ -111,7 +111,7 @@ def _sentences(test: Playtest) -> Iterator[str]:
         yield "There are no scored choices, so skill, depth and drama do not apply."
     if test.seats and not test.by_shares:
         yield "With no shares of wins to compare, fairness does not apply."
-    worth = test.worth("card") | test.worth("group")
+    worth = test.worth["card"] | test.worth["group"]
     clear = {n: e for n, e in worth.items() if e.value > 0 and is_clear(e, len(worth))}
     if clear:
         name = max(clear, key=lambda name: clear[name].value - 4 * clear[name].se)
@@ -177,8 +177,7 @@ def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
     def some(*names: str) -> Any:
         return lambda test: {n: test.measures[n] for n in names if n in test.measures}
 
-    worths = {test: test.worth("card") for test in tests}
-    cards = _ends(list(worths.values()))
+    cards = _ends([test.worth["card"] for test in tests])
     gain = "gain in share of wins" if tests[0].result == "wins" else "gain in score"
     pictures: list[tuple[str, str, str, Any]] = [
         ("seats", "Each seat between equal players.", "share of wins above an even one",
@@ -192,7 +191,7 @@ def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
         ("choice", "The options at a decision, through the game.", "options",
          lambda test: {f"{20 * n + 10}% through": e for n, e in enumerate(test.options)}),
         ("cards", "The strongest and the weakest cards to be dealt.", gain,
-         lambda test: {name: worths[test].get(name, UNKNOWN) for name in cards}),
+         lambda test: {name: test.worth["card"].get(name, UNKNOWN) for name in cards}),
     ]  # fmt: skip
     for name, caption, unit, measured in pictures:
         found = [measured(test) for test in tests]
@@ -225,8 +224,8 @@ def _sheets(test: Playtest, of: str) -> Iterator[Sheet]:
         what = "share of wins" if test.by_shares else "score"
         caption = f"The row's {what}, in each seat in turn, at a table of the column's players."
         yield Sheet(f"players{of}", caption, ["player", *hosts], rows)
-    for kind in ("group", "card"):
-        if worth := test.worth(kind):
+    for kind, worth in test.worth.items():
+        if worth:
             caption = "The change in a seat's result from being dealt one more."
             cards = [[name, e, e.n] for name, e in worth.items()]
             yield Sheet(f"{kind}s{of}", caption, [kind, "worth", "games"], cards)

@@ -131,13 +131,13 @@ class Search:
         """False if no new setting was found to try."""
         standings = {s: one.standing for s, one in self.tried.items() if one.standing}
         batch = proposer.batch(count, standings, {*self.tried, *self.refused})
+        if not batch:
+            return False
         for setting in batch:
             try:
                 self.tried[setting] = self._candidate(setting)
             except BadInput as fault:
                 self.refused[setting] = str(fault)
-        if not batch:
-            return False
         self._race(session, [self.tried[s] for s in batch if s in self.tried])
         for setting in batch:
             proposer.learn(

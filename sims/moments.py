@@ -96,9 +96,10 @@ def of_diary(cell: Cell, rows: np.ndarray) -> Moments:
         results = {what: _by_seat(cell, rows, what) for what in _results(cell)}
     else:
         results = {"wins": _wins_by_label(cell, rows)}
+    seats = range(max(map(len, results.values())))
     for group, cards in card_groups(cell).items():
+        held = np.array([(holders[cards] == seat).sum(0) for seat in seats])
         for what, result in results.items():
-            held = np.array([(holders[cards] == seat).sum(0) for seat in range(len(result))])
             found[f"{what} {group}"] = products(
                 (held * result).sum(0), (held**2).sum(0), *held, *result
             )

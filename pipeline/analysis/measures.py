@@ -141,8 +141,12 @@ class Playtest:
         found["worth_of_secrets"] = self.gain(PEEK, USUAL)
         return {name: e for name, e in found.items() if math.isfinite(e.value)}
 
-    def worth(self, kind: str) -> dict[str, Estimate]:
-        """By `card` or `group`, strongest first: the slope of a seat's result on the copies dealt."""
+    @cached_property
+    def worth(self) -> dict[str, dict[str, Estimate]]:
+        return {kind: self._worth_by(kind) for kind in ("group", "card")}
+
+    def _worth_by(self, kind: str) -> dict[str, Estimate]:
+        """Strongest first: the slope of a seat's result on the copies dealt."""
         if not (cell := next((one for one in self.cells if "diary" in one.tally.moments), None)):
             return {}
         prefix = f"{self.result} {kind} "

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from io import StringIO
 from typing import Any
 
@@ -38,6 +39,7 @@ class Shape:
     shares: bool  # whether each seat plays for itself, against others
 
     @staticmethod
+    @lru_cache(maxsize=1)  # each want of a setting asks for it
     def of(cell: Cell) -> "Shape":
         cell = replace(cell, bots=Bots(), seed=0, shared_key=None)
         tables = [_CountingTable(cell, trial) for trial in range(PROBES)]

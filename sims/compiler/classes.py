@@ -41,9 +41,8 @@ def defined(cls: type, name: str, after: type | None = None) -> Any:
         if found is ABSENT or base.__module__ in ("builtins", "enum", "typing"):
             continue
         inner = next((getattr(found, part) for part in _WRAPPED if hasattr(found, part)), found)
-        if (source_of(inner) and not isinstance(found, partialmethod)) or not hasattr(
-            found, "__get__"
-        ):
+        has_source = source_of(inner) and not isinstance(found, partialmethod)
+        if has_source or not hasattr(found, "__get__"):
             return found
         return ABSENT
     return ABSENT

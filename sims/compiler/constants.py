@@ -21,7 +21,7 @@ from cardlab.sims.compiler.host import (
     fields_of,
     items_of,
 )
-from cardlab.sims.compiler.library import arrays, dicts, sequences
+from cardlab.sims.compiler.library import arrays, dicts, sequences, sets
 from cardlab.sims.compiler.memory import Memory
 from cardlab.sims.compiler.types import (
     FLOAT,
@@ -53,8 +53,8 @@ CONTAINERS: dict[Any, Any] = {
     dict: dicts.Dict,
     Counter: dicts.Counter,
     defaultdict: dicts.DefaultDict,
-    set: dicts.Set,
-    frozenset: dicts.FrozenSet,
+    set: sets.Set,
+    frozenset: sets.FrozenSet,
 }
 
 

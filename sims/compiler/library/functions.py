@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from cardlab.sims.compiler import portable
-from cardlab.sims.compiler.library.dicts import ITEMS, KEYS, VALUES, places_of, unordered
+from cardlab.sims.compiler.library.dicts import ITEMS, KEYS, VALUES, places_of
 from cardlab.sims.compiler.library.primitives import (
     NOT_GIVEN,
     is_generator,
@@ -19,6 +19,7 @@ from cardlab.sims.compiler.library.primitives import (
     tuple_of,
     unsupported,
 )
+from cardlab.sims.compiler.library.sets import unordered
 
 
 class Keywords(NamedTuple):

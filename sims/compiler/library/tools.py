@@ -10,7 +10,6 @@ import statistics
 import typing
 from typing import Any
 
-from cardlab.sims.compiler.library.dicts import unordered
 from cardlab.sims.compiler.library.primitives import (
     NOT_GIVEN,
     copy_of_object,
@@ -25,6 +24,7 @@ from cardlab.sims.compiler.library.primitives import (
     unsupported,
 )
 from cardlab.sims.compiler.library.sequences import indexable
+from cardlab.sims.compiler.library.sets import unordered
 
 
 @replaces(functools.reduce)
