@@ -36,7 +36,7 @@ POWER = 2.8  # standard errors between 0 and an effect that is found four times 
 
 
 class Line:
-    """Least squares of y on x, over distinct rows with weights."""
+    """statsmodels' line of y on x, over distinct rows with weights. Both are centred."""
 
     def __init__(self, x: np.ndarray, y: np.ndarray, counts: np.ndarray, exact: bool) -> None:
         self.exact, self.n = exact, 0 if exact else int(counts.sum())
@@ -45,8 +45,14 @@ class Line:
             self.weights = counts / counts.sum()
             self.centre = self.mean(x)
             self.x, self.y = x - self.centre, y - self.mean(y)
-            self.rise = self.mean(self.x * self.y) / self.mean(self.x**2)
-            self.residual = self.y - self.rise * self.x
+            self.fit = self._regress(self.y, self.x)
+            self.rise, self.residual = float(self.fit.params[1]), self.fit.resid
+
+    def _regress(self, response: np.ndarray, *terms: np.ndarray) -> Any:
+        from statsmodels.regression.linear_model import WLS
+
+        design = np.column_stack([np.ones(len(response)), *terms])
+        return WLS(response, design, self.weights, hasconst=True).fit()
 
     def mean(self, values: np.ndarray) -> float:
         return float(np.dot(self.weights, values))
@@ -77,19 +83,19 @@ class Line:
     def r_squared(self) -> Estimate:
         left, total = self.mean(self.residual**2), self.mean(self.y**2)
         return self._estimate(
-            1 - left / total, (left / total * self.y**2 - self.residual**2) / total
+            float(self.fit.rsquared), (left / total * self.y**2 - self.residual**2) / total
         )
 
     def bend(self) -> Estimate:
         """The spread that a squared term adds, as a share of the spread along the line."""
-        square = self.x**2 - self.mean(self.x**2)
-        square -= self.x * self.mean(square * self.x) / self.mean(self.x**2)
+        square = self._regress(self.x**2, self.x).resid
         square /= math.sqrt(self.mean(square**2))
-        size, along = self.mean(square * self.y), self.rise * math.sqrt(self.mean(self.x**2))
-        if not along:
+        curve = self._regress(self.y, self.x, square)
+        along = self.rise * math.sqrt(self.mean(self.x**2))
+        if abs(along) < 1e-12:
             return UNKNOWN
         return self._estimate(
-            size / along, square * (self.residual - size * square) / along, square**2
+            float(curve.params[2]) / along, square * curve.resid / along, square**2
         )
 
     def get(self, statistic: str) -> Estimate:

@@ -73,7 +73,7 @@ def _import_ahead(plan: Plan) -> None:
     """While the games are played, and not after them, when the other cores would stand idle."""
     import_module("scipy.special")
     if any(point.fits for point in plan.points):
-        import_module("patsy")
+        import_module("statsmodels.genmod.generalized_linear_model")
 
 
 def launch(

@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from cardlab.pipeline.analysis.anova import shares_of_variation
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, total
 from cardlab.pipeline.analysis.results import Results
@@ -70,6 +72,14 @@ class Group:
         )
         return apart or any(effect.clear for effect in effects(self))
 
+    @cached_property
+    def shares(self) -> tuple[dict[str, float], float]:
+        """Of the variation between cells: what each axis alone explains, and what several share."""
+        known = {cell: e.value for cell, e in self.values.items() if math.isfinite(e.value)}
+        levels = tuple(tuple(level_of(cell, axis) for cell in known) for axis in self.axes)
+        own, shared = shares_of_variation(tuple(known.values()), levels)
+        return dict(zip(self.axes, own, strict=True)), shared
+
     def is_numeric(self, axis: str) -> bool:
         return axis != "seed" and all(type(c.params.get(axis)) in (int, float) for c in self.cells)
 
@@ -103,7 +113,7 @@ def lead_groups(study: Results) -> list[Group]:
 
 @dataclass(frozen=True)
 class Effect:
-    """`share` is the part of the variation between cells that this axis explains alone."""
+    """`share` is the part of the variation between cells that no other axis can explain."""
 
     axis: str
     share: float
@@ -111,22 +121,32 @@ class Effect:
     highest: str
     gap: Estimate
     clear: bool  # whether the gap is more than sampling error
+    confounded: bool  # whether its levels go with those of another axis, so the gap may be that one's
+
+    @property
+    def share_in_words(self) -> str:
+        return f"{self.share:.1%}" if self.clear or self.confounded else "within noise"
 
     def leads(self, other: "Effect") -> bool:
-        return self.gap.low > other.gap.value and self.gap.value > other.gap.high
+        return not self.confounded and self.gap.low > other.gap.value and self.gap.value > other.gap.high
 
 
 def effects(group: Group) -> list[Effect]:
     """The strongest first."""
-    known = {cell: e.value for cell, e in group.values.items() if math.isfinite(e.value)}
-    centre = average(group.values.values()).value
-    spread = sum((value - centre) ** 2 for value in known.values())
+    known = [cell for cell, e in group.values.items() if math.isfinite(e.value)]
     found = []
     for axis in group.axes if known else ():
         means = {key[0]: e for key, e in group.averages(axis).items() if math.isfinite(e.value)}
-        explained = sum((means[level_of(cell, axis)].value - centre) ** 2 for cell in known)
         low, high = (pick(means, key=lambda level: means[level].value) for pick in (min, max))
         gap = means[high] - means[low]
         clear = gap.differs_from(0, 2 * len(group.axes) * math.comb(len(means), 2))
-        found.append(Effect(axis, explained / spread if spread else 0, low, high, gap, clear))
+        crossed = all(_are_crossed(known, axis, other) for other in group.axes if other != axis)
+        found.append(Effect(axis, group.shares[0][axis], low, high, gap, clear, not crossed))
     return sorted(found, key=lambda effect: -effect.share)
+
+
+def _are_crossed(cells: Sequence[CellResult], one: str, other: str) -> bool:
+    """Whether each level of one axis meets the levels of the other in the same proportions."""
+    pairs = Counter((level_of(cell, one), level_of(cell, other)) for cell in cells)
+    ones, others = (Counter(level_of(cell, axis) for cell in cells) for axis in (one, other))
+    return all(n * len(cells) == ones[a] * others[b] for (a, b), n in pairs.items())

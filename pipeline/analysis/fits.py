@@ -14,8 +14,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, finite, rounded
-from cardlab.pipeline.analysis.regression import KEPT_VALUES, CannotFit, Design, Solution, solve
+from cardlab.pipeline.analysis.design import KEPT_VALUES, CannotFit, Design
+from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, finite, rounded
+from cardlab.pipeline.analysis.regression import Regression, family_of, regress
 from cardlab.pipeline.config.formulas import FUNCTIONS, Fit, identifier
 from cardlab.pipeline.config.plan import written
 from cardlab.sims.errors import Failure, first_line
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 C = TypeVar("C", bound=Counted)
 MAX_GROUPS, MAX_LEVELS = 60, 200
 MAX_CONDITION = 1e7  # past which statsmodels, on the unscaled columns, is not to be believed
+EXACT_WEIGHT = 1e9  # statsmodels takes weights for counts, so probabilities are scaled up
+ROBUST, PAIRED = "HC0", "HC0, added over paired cells"
 _NAMES = {name: getattr(np, name) for name in FUNCTIONS[2:]}
 # Results are frozen, and copied when they gain a field. A fit is made once for all the copies.
 _made: WeakKeyDictionary[Tally, dict[object, list[FitResult]]] = WeakKeyDictionary()
@@ -46,7 +49,8 @@ class FitResult:
     residual_sd: float | None = None
     error: str | None = None
     design: Design | None = None
-    solved: Solution | None = None
+    solved: Regression | None = None
+    cov_type: str | None = None  # an exact fit has no errors
 
     @property
     def infinite(self) -> list[str]:
@@ -55,8 +59,7 @@ class FitResult:
 
     @cached_property
     def result(self) -> Any:
-        """statsmodels' own fit. None where it would be too large, or unsound."""
-        from statsmodels.genmod import families
+        """statsmodels' result in the formula's own terms. None where it is too large, or unsound."""
         from statsmodels.genmod.generalized_linear_model import GLM
 
         design, solved = self.design, self.solved
@@ -65,9 +68,9 @@ class FitResult:
         if len(design.rows) * len(design.terms) > KEPT_VALUES / 2:
             return None
         linear, data = self.fit.model == "linear", design.frame(slice(None))
-        weights = data["_count"].to_numpy(float) * (1e9 if self.exact else 1)
-        family = families.Gaussian() if linear else families.Binomial()
-        perfect = linear and solved.squares < 1e-18 * self.n  # which would divide by zero
+        weights = data["_count"].to_numpy(float) * (EXACT_WEIGHT if self.exact else 1)
+        family = family_of(self.fit.model)
+        perfect = linear and solved.deviance < 1e-18 * self.n  # which would divide by zero
         with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             model = GLM.from_formula(
                 self.fit.parsed.text, data, eval_env=_NAMES, family=family, freq_weights=weights
@@ -98,7 +101,8 @@ class FitResult:
             if name in self.infinite:
                 parts += ["+", f"(no finite estimate) {name}"]
                 continue
-            number = rounded(size, term.se) if term.se > 1e-9 else f"{round(size, 9):.5g}"
+            error = (term.high - term.value) / Z95
+            number = rounded(size, error) if error > 1e-9 else f"{round(size, 9):.5g}"
             parts += [
                 "−" if term.value < 0 else "+",
                 number + (f" {name}" if name != "Intercept" else ""),
@@ -120,16 +124,16 @@ class FitResult:
     def listed(self, between: str) -> str:
         return between.join(
             f"{name} {'has no finite estimate' if name in self.infinite else term}"
+            + (f" (rests on few games: ± {(term.high - term.value) / Z95:.2g})" if term.bounds else "")
             for name, term in self.terms.items()
         )
 
     def to_json(self) -> dict[str, Any]:
-        terms = {
-            n: {"estimate": finite(t.value), "se": finite(t.se)} for n, t in self.terms.items()
-        }
+        terms = {name: term.to_json() for name, term in self.terms.items()}
         return {
             "formula": self.fit.formula,
             "model": self.fit.model,
+            "cov_type": self.cov_type,
             "where": self.where,
             "n": self.n,
             "r_squared": self.r_squared,
@@ -254,19 +258,24 @@ def _estimate(outcome: FitResult, design: Design, cells: Sequence[Counted]) -> N
     weights, size = design.rows["_count"].to_numpy(float), len(design.terms)
     if not outcome.exact and outcome.n <= size:
         raise CannotFit(f"{size} terms need more than {outcome.n} games")
-    solved = solve(design, outcome.fit.model, weights, design.rows["_cell"].to_numpy())
-    # Cells that share their games may err together, so their errors are added outright.
+    weights = weights * (EXACT_WEIGHT if outcome.exact else 1)
+    solved = regress(design, outcome.fit.model, weights, design.rows["_cell"].to_numpy())
     streams = np.unique([cell.stream for cell in cells], return_inverse=True)[1]
-    errors = np.zeros((len(cells), size))
-    np.add.at(errors, streams[: len(solved.variances)], np.sqrt(solved.variances))
-    ses = np.linalg.norm(errors, axis=0) * (not outcome.exact)
-    for name, value, se, known in zip(design.terms, solved.params, ses, solved.finite, strict=True):
-        term = Estimate(float(value), float(se), outcome.n) if known else UNKNOWN
-        outcome.terms[name.replace("__", ".") if "game__" in name or "deck__" in name else name] = (
-            term
-        )
+    ses, outcome.cov_type = solved.ses, ROBUST
+    if outcome.exact:
+        ses, outcome.cov_type = 0 * ses, None
+    elif len(set(streams)) < len(cells):  # cells that share their games may err together
+        errors = np.zeros((len(cells), size))
+        np.add.at(errors, streams[: len(solved.variances)], np.sqrt(solved.variances))
+        ses, outcome.cov_type = np.linalg.norm(errors, axis=0), PAIRED
+    for n, name in enumerate(design.terms):
+        term = Estimate(float(solved.params[n]), float(ses[n]), outcome.n)
+        if not outcome.exact and solved.hidden[n] > max(0.01 * term.se**2, 1e-18):
+            reach = Z95 * math.sqrt(term.se**2 + solved.hidden[n])
+            term = term.within(term.value - reach, term.value + reach)
+        written_name = name.replace("__", ".") if "game__" in name or "deck__" in name else name
+        outcome.terms[written_name] = term if solved.finite[n] else UNKNOWN
     outcome.r_squared, outcome.design, outcome.solved = solved.r_squared, design, solved
     if outcome.fit.model == "linear":
-        outcome.residual_sd = math.sqrt(
-            solved.squares / (weights.sum() - size * (not outcome.exact))
-        )
+        freedom = weights.sum() - size * (not outcome.exact)
+        outcome.residual_sd = math.sqrt(solved.deviance / freedom)

@@ -1,185 +1,171 @@
-"""Least squares and logistic regression on weighted rows, a block at a time.
+"""statsmodels' linear and logistic fits on weighted rows, with guards round them.
 
-Handed the whole design, statsmodels needs some twenty copies of it, solves unscaled columns, and
-does not notice a term that separates. So its design is solved here, in orthogonal columns.
+statsmodels solves the columns as they are given, so it gets orthogonal ones. It warns only of
+complete separation, so rows that separate are looked for first. It needs some twenty copies of a
+design, so a large one is reduced to a few rows that have the same fit.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    import pandas as pd
+from cardlab.pipeline.analysis.design import CannotFit, Design, triangle
 
-BLOCK_VALUES, KEPT_VALUES = 1_000_000, 4_000_000
+WHOLE_VALUES = 1_000_000  # the largest design that statsmodels gets without a reduction
 MAX_WORK = {"linear": 1e11, "logistic": 4e9}  # rows times the square of the terms
 ALONE = 0.333  # the leverage of one game among three
-NOT_A_NUMBER = "a term is not a number in some games, such as log(0)"
-Block = tuple[slice, np.ndarray, np.ndarray]
-
-
-class CannotFit(Exception):
-    pass
-
-
-class Design:
-    """The formula's response and terms for each row. `categories` keep their whole numbers."""
-
-    def __init__(self, text: str, rows: pd.DataFrame, categories: set[str], names: Any) -> None:
-        import patsy
-
-        self.rows, self._categories = rows, categories
-
-        def parts() -> Iterator[pd.DataFrame]:
-            return map(self.frame, self._slices(100_000))
-
-        scope, self._kept = patsy.EvalEnvironment([names]), None
-        self._infos = patsy.incr_dbuilders(
-            text, parts, scope, NA_action=patsy.NAAction(NA_types=[])
-        )
-        self.terms: list[str] = self._infos[1].column_names
-        if len(rows) * len(self.terms) <= KEPT_VALUES:
-            self._kept = list(self)
-
-    def _slices(self, size: int) -> Iterator[slice]:
-        return (slice(start, start + size) for start in range(0, len(self.rows), size))
-
-    def frame(self, where: slice) -> pd.DataFrame:
-        whole = (name for name, kind in self.rows.dtypes.items() if kind.kind == "i")
-        return self.rows[where].astype({n: float for n in whole if n not in self._categories})
-
-    def __iter__(self) -> Iterator[Block]:
-        return iter(
-            self._kept or map(self._block, self._slices(BLOCK_VALUES // (len(self.terms) + 4)))
-        )
-
-    def _block(self, where: slice) -> Block:
-        import patsy
-
-        keep_all = patsy.NAAction(NA_types=[])
-        y, x = map(
-            np.asarray, patsy.build_design_matrices(self._infos, self.frame(where), keep_all)
-        )
-        if not (np.isfinite(x).all() and np.isfinite(y).all()):
-            raise CannotFit(NOT_A_NUMBER)
-        return where, x, y[:, 0]
+SEPARATING_STEPS, MOST_STEPS, SETTLED = 20, 200, 1e-8
 
 
 @dataclass
-class Solution:
-    """`finite` is false for a term that has no finite estimate. `variances` are by cell."""
+class Regression:
+    """`finite` is false for a term that has no finite estimate. `ses` are statsmodels' HC0 errors.
+
+    `variances` are each cell's part of their squares. `hidden` is the variance that HC0 misses
+    where a game nearly fixes a term alone, and so hides its own residual.
+    """
 
     params: np.ndarray
+    ses: np.ndarray
     finite: np.ndarray
     variances: np.ndarray
+    hidden: np.ndarray
     response: np.ndarray = field(repr=False)
     fitted: np.ndarray = field(repr=False)
     r_squared: float | None
-    squares: float
+    deviance: float
     condition: float
 
 
-def _triangle(blocks: Iterator[np.ndarray]) -> np.ndarray:
-    """R of the QR decomposition of the blocks, stacked."""
-    found: Any = None
-    for block in blocks:
-        found = np.linalg.qr(block if found is None else np.vstack([found, block]), "r")
-    return np.asarray(found)
+def family_of(model: str) -> Any:
+    from statsmodels.genmod import families
+
+    return families.Gaussian() if model == "linear" else families.Binomial()
 
 
-def _basis(design: Design, used: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """What turns the used rows' columns into orthogonal ones, and the terms that those rows fix."""
-    triangle = _triangle(x[used[where]] for where, x, _ in design)
-    scale = np.maximum(np.linalg.norm(triangle, axis=0), 1e-300)
-    _, sizes, directions = np.linalg.svd(triangle / scale, full_matrices=False)
-    directions = directions[sizes > 1e-11 * sizes[0]]
-    fixed = abs((directions**2).sum(0) - 1) < 1e-8
-    basis = directions.T / sizes[: len(directions)] / scale[:, None]
-    return basis, fixed, float(sizes[0] / sizes[-1] * scale.max() / scale.min())
+class _Orthogonal:
+    """The used rows of a design, turned by `basis` into orthogonal columns of equal size."""
+
+    def __init__(self, design: Design, model: str, response: np.ndarray, used: np.ndarray) -> None:
+        self.design, self.model, self.response, self.used = design, model, response, used
+        self.family = family_of(model)
+        reduced = triangle(x[used[where]] for where, x, _ in design)
+        scale = np.maximum(np.linalg.norm(reduced, axis=0), 1e-300)
+        _, sizes, directions = np.linalg.svd(reduced / scale, full_matrices=False)
+        directions = directions[sizes > 1e-11 * sizes[0]]
+        self.determined = abs((directions**2).sum(0) - 1) < 1e-8
+        self.basis = directions.T / sizes[: len(directions)] / scale[:, None] * np.sqrt(used.sum())
+        self.condition = float(sizes[0] / sizes[-1] * scale.max() / scale.min())
+
+    def predictor(self, result: Any) -> np.ndarray:
+        return self.design.times(self.basis @ result.params)
+
+    def fit(self, weights: np.ndarray, steps: int, start: np.ndarray | None = None) -> Any:
+        """statsmodels' result, for the orthogonal columns."""
+        from statsmodels.genmod.generalized_linear_model import GLM
+
+        start = np.zeros(self.basis.shape[1]) if start is None else start
+        if self.used.sum() * len(start) > WHOLE_VALUES:
+            return self._fit_reduced(weights * self.used, steps, start)
+        columns = np.vstack([x[self.used[where]] @ self.basis for where, x, _ in self.design])
+        model = GLM(self.response[self.used], columns, self.family, freq_weights=weights[self.used])
+        # Its usual test, on the deviance, is absolute, and so depends on the number of games.
+        settled = {"tol_criterion": "params", "atol": SETTLED, "rtol": SETTLED}
+        return model.fit(start, steps, scale=1.0, cov_type="HC0", **settled)
+
+    def _fit_reduced(self, weights: np.ndarray, steps: int, params: np.ndarray) -> Any:
+        """Each step of the GLM is a least-squares fit, which a triangle of rows can stand for."""
+        from statsmodels.regression.linear_model import OLS
+
+        for _ in range(steps):
+            rows = triangle(self._working_rows(weights, params))
+            before, params = params, OLS(rows[:, -1], rows[:, :-1]).fit().params
+            if np.allclose(params, before, SETTLED, SETTLED):
+                break
+        residuals = self.response - self.family.fitted(self.design.times(self.basis @ params))
+        sizes = np.sqrt(weights) * residuals
+        scores = triangle(sizes[where, None] * (x @ self.basis) for where, x, _ in self.design)
+        # Pairs of rows with opposite residuals, in the directions that make both the bread and the
+        # meat of the sandwich diagonal, have the same coefficients and the same robust errors.
+        bread = rows[: len(params), :-1]
+        _, spreads, directions = np.linalg.svd(scores @ np.linalg.inv(bread))
+        paired = np.vstack([directions @ bread] * 2) / np.sqrt(2)
+        return OLS(paired @ params + np.hstack([spreads, -spreads]), paired).fit(cov_type="HC0")
+
+    def _working_rows(self, weights: np.ndarray, params: np.ndarray) -> Any:
+        for where, x, y in self.design:
+            columns = x @ self.basis
+            means = self.family.fitted(predictor := columns @ params)
+            working = predictor + self.family.link.deriv(means) * (y - means)
+            sizes = np.sqrt(weights[where] * self.family.weights(means))
+            yield sizes[:, None] * np.column_stack([columns, working])
+
+    def movement(self, result: Any, weights: np.ndarray) -> np.ndarray:
+        """How far one more step moves each row towards its own result."""
+        further = self.fit(weights, 1, result.params)
+        return (2 * self.response - 1) * (self.predictor(further) - self.predictor(result))
 
 
-def _predictor(design: Design, params: np.ndarray) -> np.ndarray:
-    return np.concatenate([x @ params for _, x, _ in design])
+def _without_separated(columns: _Orthogonal) -> _Orthogonal:
+    """Whether rows can be separated does not depend on their weights. Those that can never settle."""
+    if set(np.unique(columns.response)) != {0, 1}:
+        raise CannotFit("a logistic fit needs a left side that is sometimes 0, and otherwise 1")
+    equal = columns.used.astype(float)
+    result = columns.fit(equal, SEPARATING_STEPS)
+    kept = columns.used & (columns.movement(result, equal) < 0.01)
+    if (kept == columns.used).all():
+        return columns
+    rest = _Orthogonal(columns.design, "logistic", columns.response, kept) if kept.any() else None
+    if rest is None or not rest.determined.any():
+        raise CannotFit("the terms separate the two results, so none has a finite estimate")
+    return rest
 
 
-def _chance(predictor: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -predictor))
+def _null_deviance(columns: _Orthogonal, weights: np.ndarray) -> float:
+    """As in statsmodels, a linear fit whose terms cannot make a constant has an uncentred R²."""
+    rows = triangle(np.column_stack([x @ columns.basis, x[:, 0] * 0 + 1]) for _, x, _ in columns.design)
+    has_constant = len(rows) < rows.shape[1] or abs(rows[-1, -1]) < 1e-7 * np.sqrt(len(weights))
+    centred = has_constant or columns.model == "logistic"
+    mean = np.average(columns.response, weights=weights) if centred else 0.0
+    return float(columns.family.deviance(columns.response, mean, freq_weights=weights))
 
 
-def _inverse_root(design: Design, basis: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """M, where M Mᵀ is the inverse of the weighted cross products."""
-    scaled = (np.sqrt(weights[where])[:, None] * (x @ basis) for where, x, _ in design)
-    return basis @ np.linalg.inv(_triangle(scaled))
-
-
-def _step(design: Design, root: np.ndarray, pull: np.ndarray) -> np.ndarray:
-    return root @ sum(pull[where] @ (x @ root) for where, x, _ in design)
-
-
-def _newton(
-    design: Design, basis: np.ndarray, sign: np.ndarray, weights: np.ndarray, steps: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The logistic parameters, and how far the last step moved each row towards its own result."""
-    params, margin = np.zeros(len(basis)), np.zeros(len(sign))
-    for _ in range(steps):
-        root = _inverse_root(design, basis, weights * _chance(margin) * _chance(-margin))
-        step = _step(design, root, weights * sign * _chance(-margin))
-        moved, loss = sign * _predictor(design, step), weights @ np.logaddexp(0, -margin)
-        while weights @ np.logaddexp(0, -margin - moved) > loss * (1 + 1e-9):
-            step, moved = step / 2, moved / 2
-        params, margin = params + step, margin + moved
-        if abs(moved[weights > 0]).max() < 1e-7:
-            break
-    return params, moved
-
-
-def solve(design: Design, model: str, weights: np.ndarray, cells: np.ndarray) -> Solution:
-    size, y = len(design.terms), np.concatenate([y for _, _, y in design])
-    if len(y) * size**2 > MAX_WORK[model]:
-        raise CannotFit(f"{size} terms on {len(y):,} distinct rows are too many; use fewer terms")
-    used = weights > 0
-    basis, finite, condition = _basis(design, used) if size else (np.zeros((0, 0)), used[:0], 0)
-    if not size or basis.shape[1] < size:
-        raise CannotFit("one term follows from the others, or has only one value")
-    mean = np.average(y, weights=weights)
-    if model == "linear":
-        root = _inverse_root(design, basis, weights)
-        params = _step(design, root, weights * y)
-        params += _step(design, root, weights * (y - _predictor(design, params)))  # rounding
-        fitted = _predictor(design, params)
-        left, total = weights @ (y - fitted) ** 2, weights @ (y - mean) ** 2
-    else:
-        if set(np.unique(y)) != {0, 1}:
-            raise CannotFit("a logistic fit needs a left side that is sometimes 0, and otherwise 1")
-        # Whether rows can be separated does not depend on their weights. Those that can never settle.
-        sign = 2 * y - 1
-        used &= _newton(design, basis, sign, used.astype(float), 25)[1] < 0.01
-        basis, finite, _ = _basis(design, used) if used.any() else (basis, ~finite, 0)
-        if not finite.any():
-            raise CannotFit("the terms separate the two results, so none has a finite estimate")
-        params, moved = _newton(design, basis, sign, weights * used, 800)
-        if abs(moved[used]).max() > 1e-5:
-            raise CannotFit("the estimates do not settle; use fewer terms")
-        margin = np.where(used, sign * _predictor(design, params), np.inf)
-        fitted = _chance(sign * margin)
-        root = _inverse_root(design, basis, weights * _chance(margin) * _chance(-margin))
-        left, rare = (
-            weights @ np.logaddexp(0, -margin),
-            min(mean, np.average(1 - y, weights=weights)),
+def regress(design: Design, model: str, weights: np.ndarray, cells: np.ndarray) -> Regression:
+    size, response = len(design.terms), np.concatenate([y for _, _, y in design])
+    if len(response) * size**2 > MAX_WORK[model]:
+        raise CannotFit(
+            f"{size} terms on {len(response):,} distinct rows are too many; use fewer terms"
         )
-        total = -weights.sum() * (rare * math.log(rare) + (1 - rare) * math.log1p(-rare))
-    variances = np.zeros((int(cells.max()) + 1, size))
-    for where, x, _ in design:  # robust: each row's influence on each term
-        squares, turned = (y[where] - fitted[where]) ** 2, x @ root
-        if model == "linear":  # a game that nearly fixes a term alone hides its own residual
-            leverage = (turned**2).sum(1)
-            squares += np.where(leverage > ALONE, leverage * left / weights.sum(), 0)
-        pull = turned @ root.T
-        np.add.at(variances, cells[where], (weights[where] * squares)[:, None] * pull**2)
-    r_squared = float(1 - left / total) if total else None  # McFadden's, if logistic
-    return Solution(params, finite, variances, y, fitted, r_squared, float(left), condition)
+    every = _Orthogonal(design, model, response, weights > 0) if size else None
+    if every is None or every.basis.shape[1] < size:
+        raise CannotFit("one term follows from the others, or has only one value")
+    columns = every if model == "linear" else _without_separated(every)
+    result = columns.fit(weights, 2 if model == "linear" else MOST_STEPS)
+    if model == "logistic" and abs(columns.movement(result, weights)[columns.used]).max() > 1e-5:
+        raise CannotFit("the estimates do not settle; use fewer terms")
+    fitted = np.where(columns.used, columns.family.fitted(columns.predictor(result)), response)
+    deviance = float(columns.family.deviance(response, fitted, freq_weights=weights))
+    bread = columns.basis @ result.normalized_cov_params
+    variances, hidden = np.zeros((int(cells.max()) + 1, size)), np.zeros(size)
+    for where, x, y in design:
+        pull = (x @ columns.basis) @ bread.T
+        squares = weights[where] * (y - fitted[where]) ** 2
+        np.add.at(variances, cells[where], squares[:, None] * pull**2)
+        leverage = (pull * x).sum(1) * (model == "linear")
+        hidden += (weights[where] * leverage * (leverage > ALONE)) @ pull**2
+    null = _null_deviance(every, weights)
+    return Regression(
+        params=columns.basis @ result.params,
+        ses=np.sqrt(np.maximum(np.diag(result.cov_params(r_matrix=columns.basis)), 0)),
+        finite=columns.determined,
+        variances=variances,
+        hidden=hidden * deviance / weights.sum(),
+        response=response,
+        fitted=fitted,
+        r_squared=1 - deviance / null if null else None,  # McFadden's, if logistic
+        deviance=deviance,
+        condition=every.condition,
+    )

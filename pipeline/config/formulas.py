@@ -1,4 +1,4 @@
-"""Formulas. formulaic finds their terms, and each factor must pass a whitelist.
+"""Formulas. patsy finds their terms, and each factor must pass a whitelist.
 
 statsmodels evaluates factors as Python. So what it gets is written afresh from the checked tree,
 and is never a user's own text.
@@ -68,19 +68,20 @@ class Formula:
     def terms(self, side: str) -> str:
         if re.fullmatch(r"[A-Za-z][\w.]*", side):  # spares the light commands from loading pandas
             return self.factor(side)
-        import formulaic
+        import patsy
 
-        if any(float(power) > MAX_POWER for power in re.findall(r"(?:\*\*|\^)[ (]*(\d+)", side)):
+        side = side.translate({ord("^"): "**", ord("{"): "I(", ord("}"): ")", ord("`"): ""})
+        if any(float(power) > MAX_POWER for power in re.findall(r"\*\*[ (]*(\d+)", side)):
             raise self.refuse(f"a power is a number up to {MAX_POWER}")
         if re.search(r"\w\s*\*\*", re.sub(r"\w+\(.*\)", "()", side)):
             raise self.refuse("a power goes inside I(), as in I(x**2)")
         try:
-            parsed: Any = formulaic.Formula(_comparisons_as_factors(side), _ordering="none")
-            terms = [[factor.expr for factor in term.factors] for term in parsed]
+            parsed = patsy.ModelDesc.from_formula(_comparisons_as_factors(side)).rhs_termlist
+            terms = [[factor.code for factor in term.factors] for term in parsed]
         except Exception as error:
             raise self.refuse(f"it cannot be read ({first_line(error).rstrip('.')})") from None
-        written = [":".join(map(self.factor, term)) for term in terms if term != ["1"]]
-        return " + ".join(["1" if ["1"] in terms else "0", *written])
+        written = [":".join(map(self.factor, term)) for term in terms if term]
+        return " + ".join(["1" if [] in terms else "0", *written])
 
     def factor(self, code: str) -> str:
         node = self.expression(code)

@@ -209,9 +209,12 @@ def _lines(group: Group, across: str, by: str, figure: Any) -> None:
 
 
 def _effects(group: Group, figure: Any) -> None:
-    ax, found = figure.subplots(), effects(group)[::-1]
-    bars = ax.barh(
-        [e.axis for e in found], [100 * e.share * e.clear for e in found], color=COLOURS[0]
-    )
-    ax.bar_label(bars, [f"{e.share:.1%}" if e.clear else "within noise" for e in found], padding=3)
+    ax, found = figure.subplots(), effects(group)
+    shares = {e.axis: e.share if e.clear or e.confounded else None for e in found}
+    if any(e.confounded for e in found):
+        shares["cannot be told apart"] = group.shares[1]
+    bars = ax.barh(list(shares), [100 * (s or 0) for s in shares.values()], color=COLOURS[0])
+    labels = ["within noise" if share is None else f"{share:.1%}" for share in shares.values()]
+    ax.bar_label(bars, labels, padding=3)
+    ax.invert_yaxis()
     ax.set(xlim=(0, 108), xlabel=f"per cent of the variation in the {group.title}")

@@ -156,21 +156,16 @@ def fits_sheet(study: Results) -> Sheet:
 
 
 def effects_sheet(study: Results) -> Sheet:
-    rows = [
-        [
-            group.title,
-            e.axis,
-            f"{e.share:.1%}" if e.clear else "within noise",
-            e.lowest,
-            e.highest,
-            e.gap,
-        ]
-        for group in lead_groups(study)
-        if len(group.axes) > 1
-        for e in effects(group)
-    ]
+    rows: list[list[Any]] = []
+    for group in (group for group in lead_groups(study) if len(group.axes) > 1):
+        found = effects(group)
+        rows += [[group.title, e.axis, e.share_in_words, e.lowest, e.highest, e.gap] for e in found]
+        if mixed := [e.axis for e in found if e.confounded]:
+            share = f"{group.shares[1]:.1%}, in which these axes cannot be told apart"
+            rows.append([group.title, ", ".join(mixed), share, None, None, None])
     columns = ["measure", "axis", "share of variation", "lowest at", "highest at", "difference"]
-    return Sheet("axes", "Which axes matter most, averaging over the others.", columns, rows)
+    caption = "Which axes matter most, by analysis of variance. A difference averages over the others."
+    return Sheet("axes", caption, columns, rows)
 
 
 def differences_sheet(study: Results) -> Sheet:

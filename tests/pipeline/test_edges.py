@@ -163,7 +163,9 @@ def test_a_least_number_of_games_finds_the_jackpot():
 def test_a_level_that_one_game_has_is_as_uncertain_as_one_game():
     cell = played(["game=war", "trials=3000", "fits=rounds ~ C(p1_rank_sum) - 1"])
     games = cell.counts("p1_rank_sum").set_index("p1_rank_sum")["_count"]
-    errors = [cell.fits[0].terms[f"C(p1_rank_sum)[{n}]"].se for n in games[games == 1].index]
+    terms = [cell.fits[0].terms[f"C(p1_rank_sum)[{n}]"] for n in games[games == 1].index]
+    errors = [(term.high - term.value) / 1.96 for term in terms]
+    assert "rests on few games" in cell.fits[0].summary
     assert errors and errors == pytest.approx(
         [cell.outcomes["rounds"]["sd"]] * len(errors), rel=0.05
     )

@@ -6,11 +6,15 @@ import pytest
 import statsmodels.formula.api as smf
 from helpers import played, rows_of
 
+import cardlab
 from cardlab import Estimate
 from cardlab.experiments._joker_question import Line
+from cardlab.pipeline.analysis import design, regression
+from cardlab.pipeline.analysis.anova import shares_of_variation
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.study import Study
+from cardlab.pipeline.views.sheets import effects_sheet
 from cardlab.sims.chunk import play_chunk
 
 WAR = ["game=war", "deck.jokers=2", "deck.joker_probability=0.5", "trials=4000"]
@@ -25,7 +29,7 @@ def raw(result):
 def assert_same(fit, expected):
     assert (fit.error, fit.n) == (None, expected.nobs)
     assert [t.value for t in fit.terms.values()] == pytest.approx(list(expected.params), rel=1e-6)
-    assert [t.se for t in fit.terms.values()] == pytest.approx(list(expected.bse), rel=1e-5)
+    assert [t.se for t in fit.terms.values()] == pytest.approx(list(expected.bse), rel=1e-6)
 
 
 def test_summaries():
@@ -70,6 +74,57 @@ def test_a_logistic_fit():
     expected = smf.logit("won ~ p1_top_cards + p1_jokers", rows).fit(cov_type="HC0", disp=False)
     assert_same(result.fits[0], expected)
     assert result.fits[0].r_squared == pytest.approx(expected.prsquared)
+
+
+@pytest.mark.parametrize("reduced", [False, True])
+def test_exported_rows_give_the_same_fits_in_stock_statsmodels(store, cli, monkeypatch, reduced):
+    if reduced:
+        monkeypatch.setattr(regression, "WHOLE_VALUES", 0)
+        monkeypatch.setattr(design, "KEPT_VALUES", 0)
+        monkeypatch.setattr(design, "BLOCK_VALUES", 5000)
+    formulas = {
+        "rounds ~ wars + p1_top_cards": "rounds ~ wars + p1_top_cards",
+        "wars ~ rounds - 1": "wars ~ rounds - 1",
+        "rounds ~ C(p1_top_cards) - 1": "rounds ~ C(p1_top_cards) - 1",
+        "rounds > 300 ~ p1_top_cards": "I(1 * (rounds > 300)) ~ p1_top_cards",
+        "wars ~ rounds + face_down": "wars ~ rounds + face_down",
+    }
+    fits = f"fits={list(formulas)}"
+    study = cli("run", "game=war", "game.face_down=1,3", "trials=1500", fits, "--json").json
+    assert cli("export", "last", "rows.csv").status == 0
+    rows = pd.read_csv("rows.csv").rename(columns={"game.face_down": "face_down"})
+    first = study["cells"][0]
+    assert len(first["fits"]) == 4 and len(study["fits"]) == 1
+    for fit in first["fits"] + study["fits"]:
+        own = rows if fit in study["fits"] else rows[rows["cell"] == first["label"]]
+        make = smf.logit if fit["model"] == "logistic" else smf.ols
+        expected = make(formulas[fit["formula"]], own).fit(cov_type=fit["cov_type"])
+        for field, values in (("estimate", expected.params), ("se", expected.bse)):
+            found = [term[field] for term in fit["terms"].values()]
+            assert found == pytest.approx(list(values), rel=1e-6, abs=1e-9), fit["formula"]
+        r_squared = expected.prsquared if fit["model"] == "logistic" else expected.rsquared
+        assert fit["r_squared"] == pytest.approx(r_squared, rel=1e-6)
+
+
+def test_a_reduced_fit_finds_a_separating_term(monkeypatch):
+    monkeypatch.setattr(regression, "WHOLE_VALUES", 0)
+    words = ["game=ride_the_bus", "game.start=6,9,12", "trials=2000", "fits=dealt < 11 ~ C(start)"]
+    assert cardlab.run(words, log=False).fits[0].infinite == ["C(start)[T.12]"]
+
+
+def test_shares_of_variation():
+    a, b = ("x", "x", "y", "y"), ("u", "v", "u", "v")
+    assert shares_of_variation((0, 1, 2, 3), (a, b))[0] == pytest.approx([0.8, 0.2])
+    own, shared = shares_of_variation((0, 0, 2, 2), (a, a))
+    assert (own, shared) == (pytest.approx([0, 0]), pytest.approx(1))
+
+
+def test_axes_that_move_together_cannot_be_told_apart():
+    words = "game=ride_the_bus game.start=4,8,12 deck.ranks=11,12,13 seed=0,1 trials=300"
+    study = cardlab.run(words.split(), "together=[game.start,deck.ranks]", log=False)
+    rows = effects_sheet(study).rows
+    assert rows[-1][1] == "game.start, deck.ranks" and "cannot be told apart" in rows[-1][2]
+    assert sum(float(row[2].partition("%")[0]) for row in rows if "%" in row[2]) <= 100.1
 
 
 def test_a_fit_across_the_grid():
