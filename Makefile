@@ -13,7 +13,7 @@ test: .venv/.dev
 	$(BIN)/pytest -n 2
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -n 2
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

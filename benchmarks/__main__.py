@@ -18,6 +18,7 @@ PARTS = {
     "small": command.small,
     "long": command.long,
     "grid": command.grid,
+    "recording": command.recording,
     "scale": scale.figures,
 }
 

@@ -21,6 +21,8 @@ from cardlab.sims.cell import Cell
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
 ENV |= {"MLFLOW_DISABLE_TELEMETRY": "true", "OPENBLAS_NUM_THREADS": "1"}
 ENV.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed cardlab has its bytecode
+ROOT = Path(__file__).parents[1]
+FIRST_RELEASE, SECOND_RELEASE = "6adf0d0", "49d33cb"
 _build = tempfile.TemporaryDirectory()
 
 
@@ -77,6 +79,28 @@ def cell_of(words: str) -> Cell:
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+@cache
+def release(commit: str) -> Path:
+    """A folder from which Python imports that commit of git's history as `cardlab`."""
+    tree = Path(_build.name) / commit
+    tree.mkdir()
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
+    if (tree / "package").exists():
+        (tree / "package").rename(tree / "cardlab")
+        for part in ("conf", "experiments", "pipeline", "sims"):
+            (tree / part).rename(tree / "cardlab" / part)
+    return tree
+
+
+def printed(script: str, *words: object, commit: str = "", **env: str) -> float:
+    """The number that a script prints last, with today's cardlab or that of a release."""
+    env |= {"PYTHONPATH": str(release(commit))} if commit else {}
+    with scratch() as folder:
+        command = [sys.executable, "-c", script, *map(str, words)]
+        return float(subprocess.check_output(command, cwd=folder, env=ENV | env).split()[-1])
 
 
 def python(folder: Path, *words: str) -> float:

@@ -37,5 +37,6 @@ name: null       # the name of the run
 question: null   # the question at the top of the report
 outcome: null    # the outcome that tables and plots lead with
 
+log: true        # false plays and prints, and stores nothing
 resume: true     # false ignores checkpoints
 patience: 600    # seconds to wait for lost workers or a lost store

@@ -10,7 +10,7 @@ from cardlab.pipeline.config.planning import as_playtest, make_plan
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.study import Study
-from cardlab.pipeline.tracking.loading import load_config, load_run, with_code
+from cardlab.pipeline.tracking.loading import StoredRun, with_code
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
 
@@ -87,12 +87,11 @@ def _launch(plan: Plan, shown: Progress, client: Any, store: str | None, log: bo
     return study
 
 
-def load(run: str = "last", *, store: str | None = None, trust_code: bool = False) -> Study:
-    """A stored study or cell, by its run id, a unique prefix of it, or "last".
+def load(run: str | Path = "last", *, store: str | None = None, trust_code: bool = False) -> Study:
+    """A stored study or cell, by its run id, a unique prefix of it, or "last"; or an exported folder.
 
     A study module that is stored with the run makes its figures only with `trust_code`.
     """
     with our_defaults():
-        opened = Store(store)
-        found = opened.find(run)
-        return with_code(load_run(opened, found), load_config(opened, found), trust_code)
+        stored = StoredRun(str(run), store)
+        return with_code(stored.study(), stored.config(), trust_code)

@@ -39,7 +39,9 @@ FOLDERS = _arg(
     metavar="DIR",
     help="a folder with your own game/, deck/, experiment/ or cluster/",
 )
-RUN = _arg("run", metavar="RUN", help="a run's id, a unique prefix of it, or `last`")
+RUN = _arg(
+    "run", metavar="RUN", help="a run's id, a unique prefix of it, or `last`; or an exported folder"
+)
 JSON = _flag("--json", "print one JSON object, and all else to standard error")
 CELL = _arg("--cell", help="which cell: its number from 0, or its name")
 TRUST = _flag("--trust-code", "run the Python code that is stored with the run")
@@ -84,11 +86,14 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "list": ("listing", "games, decks, experiments and clusters, with keys", [JSON, FOLDERS]),
     "runs": ("history", "the stored studies", [LIMIT, JSON]),
     "show": ("history", "a stored study or cell", [RUN, JSON]),
+    "delete": ("history", "remove studies, with their cells",
+               [_arg("runs", nargs="+", metavar="RUN"), JSON]),
     "ui": ("ui", "serve the MLflow UI", [PORT, HOST, ALLOW]),
     "compare": ("compare", "what differs between two runs, with intervals", [RUN, OTHER, JSON]),
     "reproduce": ("run", "play a stored run or config again, and compare digests",
                   [_arg("run", metavar="RUN|FILE"), OVERRIDES, TRUST, JSON, FOLDERS]),
-    "export": ("export", "one row a trial, as .parquet or .csv", [RUN, FILE, SUMMARY, CELL, TRUST]),
+    "export": ("export", "one row a trial, as .parquet or .csv; or a FOLDER/ to send",
+               [RUN, FILE, SUMMARY, CELL, TRUST]),
     "replay": ("play", "one trial of a stored run, move by move", [RUN, RECORD, CELL, TRUST, JSON]),
     "play": ("play", "one game, move by move", [OVERRIDES, DEAL, TRIAL, CELL, JSON, FOLDERS]),
     "deck": ("survey", "a deck's cards and how they relate",

@@ -16,6 +16,7 @@ from cardlab.pipeline.playing.compiling import ready
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.session import Session, result_of
 from cardlab.pipeline.study import Study, analysed
+from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.recorder import Recorder
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
@@ -93,6 +94,7 @@ def launch(
         raise BadInput(
             f"bots={written(point.cell.bots.written)} has a human, who plays with `cardlab play`."
         )
+    store, checkpoints = (store, checkpoints) if plan.log else (None, False)
     plan = replace(plan, points=list(ready(plan.points, progress.say).values()))
     if not plan.points and (faults := analysed(Study.of(plan, [])).errors):
         raise BadInput(faults[0])  # nothing is played, or lost
@@ -113,12 +115,12 @@ def launch(
                 record.opened()  # so a fault in the store shows before any answer
             _import_ahead(plan)
             unrecorded: list[CellResult] = []
-            began = time.monotonic()
+            began, curves = time.monotonic(), LiveCurves(jobs, plan.outcome)
 
             def meanwhile() -> None:
                 """A short run gives its answer first. A long one records cells as they finish."""
                 if record and time.monotonic() > began + RECORD_AFTER_SECONDS:
-                    record.opened().beat()
+                    record.opened().beat(curves)
                     while unrecorded:
                         record.attempt(record.opened().cell, unrecorded.pop(0))
 

@@ -14,8 +14,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from cardlab.pipeline.playing.leaving import BEFORE_EXIT
+
 GRACE_SECONDS, RESEND_SECONDS = 1.6, 0.05
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as by nohup
+    SIGNALS.append(signal.SIGHUP)
 interrupted = threading.Event()
 
 
@@ -40,6 +44,8 @@ class _Unbreakable:
 
 def _leave(status: int) -> NoReturn:
     """At once: worker threads may be in the middle of a chunk, and nothing is left to save."""
+    for duty in list(BEFORE_EXIT):
+        duty()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()

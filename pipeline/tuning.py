@@ -150,7 +150,11 @@ class Search:
         """Searches, and returns the plan that plays the best few again."""
         self.progress.tell(f"Searching {self.space.size:,} settings, {BATCH} at a time.")
         proposer = Proposer(self.space, self.keys["seed"])
-        saved = Checkpoints(Path(FOLDER).absolute(), self.progress.say) if checkpoints else None
+        saved = (
+            Checkpoints(Path(FOLDER).absolute(), self.progress.say)
+            if checkpoints and self.keys["log"]
+            else None
+        )
         options = (self.cluster, self.keys["patience"], Progress(False), client, saved)
         with Session(*options, self.keys["resume"]) as session:
             while (left := self.keys["settings"] - len(self.tried) - len(self.refused)) > 0:
@@ -204,6 +208,7 @@ class Search:
             question=self.keys["question"] or f"Which settings give {' and '.join(texts)}?",
             study=study_source("tune"),
             cluster=self.cluster,
+            log=self.keys["log"],
             resume=self.keys["resume"],
             patience=self.keys["patience"],
             search={

@@ -38,12 +38,12 @@ def listens(port):
 class Process:
     """A Python module in a process group of its own, with its output in files."""
 
-    def __init__(self, module, *words, env=None, **options):
+    def __init__(self, module, *words, env=None, prefix=(), **options):
         self._logs = tempfile.TemporaryDirectory()
         self._out, self._err = (Path(self._logs.name) / name for name in ("out", "err"))
         with self._out.open("w") as out, self._err.open("w") as err:
             self.popen = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, *map(str, words)],
+                [*prefix, sys.executable, "-P", "-m", module, *map(str, words)],
                 stdout=out,
                 stderr=err,
                 env=os.environ | (env or {}),

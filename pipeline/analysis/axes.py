@@ -121,14 +121,20 @@ class Effect:
     highest: str
     gap: Estimate
     clear: bool  # whether the gap is more than sampling error
-    confounded: bool  # whether its levels go with those of another axis, so the gap may be that one's
+    confounded: (
+        bool  # whether its levels go with those of another axis, so the gap may be that one's
+    )
 
     @property
     def share_in_words(self) -> str:
         return f"{self.share:.1%}" if self.clear or self.confounded else "within noise"
 
     def leads(self, other: "Effect") -> bool:
-        return not self.confounded and self.gap.low > other.gap.value and self.gap.value > other.gap.high
+        return (
+            not self.confounded
+            and self.gap.low > other.gap.value
+            and self.gap.value > other.gap.high
+        )
 
 
 def effects(group: Group) -> list[Effect]:

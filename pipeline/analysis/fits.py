@@ -15,7 +15,7 @@ import numpy as np
 
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.design import KEPT_VALUES, CannotFit, Design
-from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, finite, rounded
+from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, rounded
 from cardlab.pipeline.analysis.regression import Regression, family_of, regress
 from cardlab.pipeline.config.formulas import FUNCTIONS, Fit, identifier
 from cardlab.pipeline.config.plan import written
@@ -124,7 +124,11 @@ class FitResult:
     def listed(self, between: str) -> str:
         return between.join(
             f"{name} {'has no finite estimate' if name in self.infinite else term}"
-            + (f" (rests on few games: ± {(term.high - term.value) / Z95:.2g})" if term.bounds else "")
+            + (
+                f" (rests on few games: ± {(term.high - term.value) / Z95:.2g})"
+                if term.bounds
+                else ""
+            )
             for name, term in self.terms.items()
         )
 

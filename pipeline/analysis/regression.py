@@ -126,7 +126,9 @@ def _without_separated(columns: _Orthogonal) -> _Orthogonal:
 
 def _null_deviance(columns: _Orthogonal, weights: np.ndarray) -> float:
     """As in statsmodels, a linear fit whose terms cannot make a constant has an uncentred R²."""
-    rows = triangle(np.column_stack([x @ columns.basis, x[:, 0] * 0 + 1]) for _, x, _ in columns.design)
+    rows = triangle(
+        np.column_stack([x @ columns.basis, x[:, 0] * 0 + 1]) for _, x, _ in columns.design
+    )
     has_constant = len(rows) < rows.shape[1] or abs(rows[-1, -1]) < 1e-7 * np.sqrt(len(weights))
     centred = has_constant or columns.model == "logistic"
     mean = np.average(columns.response, weights=weights) if centred else 0.0

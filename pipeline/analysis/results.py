@@ -27,6 +27,7 @@ class Results:
     module: Source | None = None
     run_id: str | None = None
     link: str | None = None
+    report: str | None = None  # the address of report.html
     whole: bool = True  # false for one cell that stands for itself, apart from its grid
     # What the study module gave, and why it or a plot failed.
     findings: list[Finding] = field(default_factory=list)

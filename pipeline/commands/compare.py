@@ -8,8 +8,8 @@ from cardlab.pipeline.analysis.comparison import changed_keys, differences, pair
 from cardlab.pipeline.analysis.findings import Estimate, rounded
 from cardlab.pipeline.commands import Output
 from cardlab.pipeline.config.plan import written
-from cardlab.pipeline.tracking.loading import load_run
-from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.pipeline.tracking.loading import StoredRun
+from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.pipeline.views.text import table
 
 MOST_PAIRS = 20
@@ -67,8 +67,7 @@ def _print_pair(a: CellResult, b: CellResult, among: int) -> None:
 
 @our_defaults()
 def do_compare(args: Namespace, output: Output) -> None:
-    store = Store()
-    first, second = (load_run(store, store.find(name)) for name in (args.run, args.other))
+    first, second = (StoredRun(name).study() for name in (args.run, args.other))
     pairs = pair_up(first.cells, second.cells, [axis for axis in first.axes if axis in second.axes])
     paired = {cell for pair in pairs for cell in pair}
     alone = [[c.label for c in study.all_cells if c not in paired] for study in (first, second)]

@@ -1,5 +1,8 @@
-"""`export`: rows are not stored, so they are played again and written block by block."""
+"""`export`: a run's files, or its rows, which are played again and written block by block."""
 
+import os
+import shlex
+import tempfile
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,8 +17,8 @@ from cardlab.pipeline.config.plan import Point, choose_cell, written
 from cardlab.pipeline.config.stored import from_config
 from cardlab.pipeline.playing.progress import Progress
 from cardlab.pipeline.study import Study
-from cardlab.pipeline.tracking.loading import load_config, load_run
-from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.pipeline.tracking.loading import StoredRun
+from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.pipeline.views.sheets import summary_sheet
 from cardlab.pipeline.writing import csv_text, inert, replacing
 from cardlab.sims.chunk import blocks
@@ -114,16 +117,35 @@ def _write_rows(
     return done
 
 
+def _to_folder(args: Namespace, folder: Path) -> None:
+    """It appears whole or not at all."""
+    if args.summary or args.cell is not None:
+        raise BadInput("A folder takes the whole run. Remove --summary and --cell.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInput(f"{folder} exists, and is not an empty folder. Name a new one.")
+    run = StoredRun(args.run)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as spare:
+        (made := Path(spare) / "run").mkdir()
+        run.copy_to(made)
+        made.replace(folder)
+    print(f"Wrote {folder}. Whoever has it can type: cardlab show {shlex.quote(str(folder))}")
+
+
 @our_defaults()
 def do_export(args: Namespace, output: Output) -> None:
-    path, store = Path(args.file).expanduser(), Store()
+    path = Path(args.file).expanduser()
+    if args.file.endswith(("/", os.sep)) or path.is_dir():
+        return _to_folder(args, path)
     parquet = path.suffix.lower() == ".parquet"
     if not parquet and path.suffix.lower() != ".csv":
-        raise BadInput(f"{path} has no known format. End its name with .parquet or .csv.")
-    if not path.parent.is_dir() or path.is_dir():
+        raise BadInput(
+            f"{path} has no known format. End its name with .parquet or .csv, or with / for a folder."
+        )
+    if not path.parent.is_dir():
         raise BadInput(f"{path} cannot be written. Give a file's name in a folder that exists.")
-    run = store.find(args.run)
-    study = load_run(store, run)
+    run = StoredRun(args.run)
+    study = run.study()
     chosen = study.cells
     if args.cell is not None or not study.all_cells:
         chosen = [study.all_cells[choose_cell([cell.label for cell in study.all_cells], args.cell)]]
@@ -144,9 +166,7 @@ def do_export(args: Namespace, output: Output) -> None:
                 raise BadInput(
                     f"{cell.label} was solved, so it has no trials. Add --summary, or --cell."
                 )
-            plan = from_config(
-                {**load_config(store, run), "study": None, "outcome": None}, args.trust_code
-            )
+            plan = from_config({**run.config(), "study": None, "outcome": None}, args.trust_code)
             pairs = [
                 pair for pair in zip(study.all_cells, plan.points, strict=True) if pair[0] in chosen
             ]

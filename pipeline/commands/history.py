@@ -1,12 +1,13 @@
-"""`runs`, `show` and `checkpoints`."""
+"""`runs`, `show`, `delete` and `checkpoints`."""
 
 import time
 from argparse import Namespace
 from pathlib import Path
 
 from cardlab.pipeline.commands import Output
-from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.pipeline.tracking.store import PARENT, Store, our_defaults
 from cardlab.pipeline.views.text import table
+from cardlab.sims.errors import BadInput
 from cardlab.sims.options import Whole
 
 
@@ -43,17 +44,32 @@ def do_runs(args: Namespace, output: Output) -> None:
 
 @our_defaults()
 def do_show(args: Namespace, output: Output) -> None:
-    store = Store()
-    run = store.find(args.run)
     from cardlab.pipeline.commands.run import print_study
-    from cardlab.pipeline.tracking.loading import load_run
+    from cardlab.pipeline.tracking.loading import StoredRun
 
-    study = load_run(store, run)
+    study = StoredRun(args.run).study()
     if output.as_json:
         output.json(study.to_json() | {"link": study.link})
     else:
         print(study.command)
-        print_study(study, store)
+        print_study(study)
+
+
+@our_defaults()
+def do_delete(args: Namespace, output: Output) -> None:
+    """Every name is checked before anything is deleted."""
+    store = Store()
+    runs = {run.info.run_id: run for run in map(store.find, args.runs)}
+    for run in (run for run in runs.values() if run.info.status == "RUNNING"):
+        raise BadInput(f"Run {run.info.run_id[:12]} is still playing. Stop its command first.")
+    deleted = []
+    for run in (run for run in runs.values() if run.data.tags.get(PARENT) not in runs):
+        cells = store.delete(run)
+        deleted.append({"run_id": run.info.run_id, "cells": cells})
+        with_cells = f" and its {cells:,} cell{'s' * (cells > 1)}" if cells else ""
+        print(f"Deleted {run.info.run_id} ({run.info.run_name}){with_cells}.")
+    print("The MLflow UI can restore deleted runs, until `mlflow gc` frees their space.")
+    output.json({"deleted": deleted})
 
 
 def do_checkpoints(args: Namespace, output: Output) -> None:

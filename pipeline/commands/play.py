@@ -10,7 +10,7 @@ from cardlab.pipeline.config.plan import Point, choose_cell
 from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.config.settings import MAX_TRIALS
 from cardlab.pipeline.config.stored import from_config
-from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.sims.cell import Cell
 from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.exact.deals import stacked
@@ -111,11 +111,10 @@ def do_play(args: Namespace, output: Output) -> None:
 
 @our_defaults()
 def do_replay(args: Namespace, output: Output) -> None:
-    from cardlab.pipeline.tracking.loading import load_config, load_run
+    from cardlab.pipeline.tracking.loading import StoredRun
 
-    store = Store()
-    run = store.find(args.run)
-    config = load_config(store, run)
+    run = StoredRun(args.run)
+    config = run.config()
     which = choose_cell([cell["label"] for cell in config["cells"]], args.cell)
     stored = config["cells"][which]
     point = from_config(
@@ -127,7 +126,7 @@ def do_replay(args: Namespace, output: Output) -> None:
         )
     trials, wanted = point.trials, args.trial
     if stored.get("digest") and (point.precision or wanted in RECORDS):
-        cell = load_run(store, run).all_cells[which]
+        cell = run.study().all_cells[which]
         trials = cell.trials
         if wanted in RECORDS and not cell.records[wanted]:
             raise BadInput(f"{point.label} has no {wanted} trial. Give a number below {trials:,}.")

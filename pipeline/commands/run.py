@@ -14,7 +14,7 @@ from cardlab.pipeline.commands.showing_config import print_config
 from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.config.plan import Plan, deck_params, labels_of, written
-from cardlab.pipeline.config.planning import as_playtest, make_plans
+from cardlab.pipeline.config.planning import as_playtest, make_plans, top_level
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.config.stored import from_config, read_config
 from cardlab.pipeline.playing.progress import Progress
@@ -66,17 +66,19 @@ def print_answer(study: Results) -> None:
     print(f"\n{describe(study)}", flush=True)
 
 
-def print_study(study: Results, store: Store) -> None:
+def print_study(study: Results) -> None:
     print_answer(study)
-    print_links(study, store)
+    print_links(study)
 
 
-def print_links(study: Results, store: Store) -> None:
-    print(f"\nRun {study.run_id}, digest {study.digest[:16]}")
-    page = store.local_artifact(str(study.run_id), "report.html")
-    if page:
-        print(f"Report: {page.as_uri()}")
-    print(f"MLflow{'' if store.remote else ' (after `cardlab ui`)'}: {study.link}", flush=True)
+def print_links(study: Results) -> None:
+    run = f"Run {study.run_id}" if study.run_id else "Not recorded"
+    print(f"\n{run}, digest {study.digest[:16]}", flush=True)
+    if study.report:
+        print(f"Report: {study.report}", flush=True)
+    if study.link:
+        served = (study.report or "").startswith("http")
+        print(f"MLflow{'' if served else ' (after `cardlab ui`)'}: {study.link}", flush=True)
     for error in study.errors:
         warn(f"cardlab: {error}")
 
@@ -85,10 +87,10 @@ def _play(plan: Plan, output: Output) -> dict[str, Any]:
     from cardlab.pipeline.launch import launch
 
     progress = Progress()
-    store = Store(say=progress.say)
+    store = Store(say=progress.say) if plan.log else None
     progress.tell(_size(plan))
     study = launch(plan, store, progress, known=print_answer)
-    print_links(study, store)
+    print_links(study)
     return study.to_json() | {"link": study.link} if output.as_json else {"errors": study.errors}
 
 
@@ -144,19 +146,24 @@ def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
 
 def do_reproduce(args: Namespace, output: Output) -> int:
     for text in args.overrides:
-        if not text.lstrip("+").startswith("cluster"):
-            raise BadInput(f"{text} would change the study. `reproduce` takes only cluster keys.")
-    tree = next(Grid(args.overrides, args.config_dir).trees())[1]
+        if not text.lstrip("+").startswith(("cluster", "log=")):
+            raise BadInput(
+                f"{text} would change the study. `reproduce` takes only cluster keys, and log."
+            )
+    grid = Grid(args.overrides, args.config_dir)
+    tree = next(grid.trees())[1]
     cluster, progress = read_cluster(group_of(tree, "cluster")), Progress()
-    store, source = Store(say=progress.say), args.run
-    if Path(source).is_file() or Path(source).suffix:
+    store, source = Store(say=progress.say) if top_level(grid, tree)["log"] else None, args.run
+    if Path(source).is_file() or (Path(source).suffix and not Path(source).is_dir()):
         config = read_config(Path(source))
     else:
-        from cardlab.pipeline.tracking.loading import load_config
+        from cardlab.pipeline.tracking.loading import StoredRun
 
         with our_defaults():
-            run = store.find(source)
-            config, source = load_config(store, run), run.info.run_id
+            run = StoredRun(source)
+            config, source = run.config(), run.name
+        if run.folder and store and store.file and not store.file.exists():
+            store = None  # whoever was sent a folder gets no database beside it
     trust = ["--trust-code"] if args.trust_code else []
     command = shlex.join(["cardlab", "reproduce", source, *trust])
     plan = replace(from_config(config, args.trust_code, command), cluster=cluster)
@@ -169,7 +176,7 @@ def do_reproduce(args: Namespace, output: Output) -> int:
     progress.tell(_size(plan))
     tags = {"cardlab.reproduces": Path(source).name}
     study = launch(plan, store, progress, tags=tags, checkpoints=False)
-    print_study(study, store)
+    print_study(study)
     differences = list(_differences(config, study))
     print(*differences[:40] or [f"Reproduced: every digest equals that of {source}."], sep="\n")
     verdict: dict[str, Any] = {

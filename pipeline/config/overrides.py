@@ -13,7 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, Override, RangeSweep
+from hydra.core.override_parser.types import (
+    ChoiceSweep,
+    Glob,
+    IntervalSweep,
+    QuotedString,
+    RangeSweep,
+)
 from hydra.errors import HydraException
 
 from cardlab.sims.errors import BadInput, first_line
@@ -123,7 +129,7 @@ def _values(text: str, value: Any, options: list[str]) -> list[Any]:
     if isinstance(value, Glob):
         return value.filter(options)
     if isinstance(value, ChoiceSweep):
-        return [Override._convert_value(item) for item in value.list]
+        return list(map(_unquoted, value.list))
     if isinstance(value, RangeSweep):
         return _range(text, (value.start, value.stop, value.step))
     if isinstance(value, IntervalSweep):
@@ -132,6 +138,14 @@ def _values(text: str, value: Any, options: list[str]) -> list[Any]:
             raise BadInput(f"{text} needs finite ends, and on a log scale positive ones.")
         return [Interval(low, high, isinstance(value.start, int), log)]
     return [value]
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unquoted, value))
+    if isinstance(value, dict):
+        return {_unquoted(key): _unquoted(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value
 
 
 def _range(text: str, bounds: Sequence[Any]) -> list[Any]:

@@ -88,6 +88,7 @@ class Plan:
     study: Source | None = None
     outcome: str | None = None
     cluster: Cluster = field(default_factory=lambda: read_cluster({}))
+    log: bool = True
     resume: bool = True
     patience: float = 600.0
     notes: Sequence[str] = ()

@@ -208,6 +208,7 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         study=study,
         outcome=keys["outcome"],
         cluster=cluster,
+        log=keys["log"],
         resume=keys["resume"],
         patience=keys["patience"],
         notes=[

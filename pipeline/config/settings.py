@@ -50,6 +50,7 @@ STUDY = _schema(
     want=Words(_, "for `tune`: the wants, such as [turns=30,winner.p1=0.5+-0.01]"),
     settings=Whole(_, 1, 100_000, "for `tune`: the most settings to try"),
     plain=Flag(_, "play in plain Python"),
+    log=Flag(_, "false plays and prints, and stores nothing"),
     resume=Flag(_, "false ignores checkpoints"),
     patience=Real(_, 0, 1e7, "seconds to wait for lost workers or a lost store"),
 )

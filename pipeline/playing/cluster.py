@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 import re
 import subprocess
 import sys
@@ -16,9 +15,9 @@ from cardlab.pipeline.config.plan import Point
 from cardlab.pipeline.config.settings import Cluster
 from cardlab.pipeline.playing.crew import Crew, DaskCrew
 from cardlab.pipeline.playing.progress import Progress
+from cardlab.pipeline.playing.slurm import LOOPBACK, SlurmJobs
 from cardlab.sims.errors import BadInput, Failure, first_line
 
-LOOPBACK = "127.0.0.1"
 DASHBOARD_TRIALS = 10**8  # a shorter run is over before its dashboard has loaded
 FEW_PLAIN_TRIALS = 1000  # are over before other processes have started
 # Housekeeping that one worker in this process does not need, and that would take its cores.
@@ -67,47 +66,6 @@ def _embedded(threads: int, dashboard: bool) -> Any:
             memory_limit=0,
             silence_logs=logging.CRITICAL,
         )
-
-
-def _submit_jobs(cluster: Any, keys: Cluster) -> None:
-    """Asked again and again, this replaces jobs whose workers have gone, as at their walltime."""
-    cluster.scale(jobs=math.ceil((keys.workers or 1) / keys.cores))
-
-
-def _slurm(keys: Cluster) -> Any:
-    import dask.config
-
-    try:
-        from dask_jobqueue import SLURMCluster
-    except ImportError:
-        raise BadInput("cluster=slurm needs one more package: pip install dask-jobqueue") from None
-    given: dict[str, Any] = {
-        key: getattr(keys, key)
-        for key in ("cores", "memory", "walltime", "queue", "account", "interface")
-    }
-    given["processes"] = 1
-    scheduler = {"dashboard_address": f"{LOOPBACK}:0", **keys.options.get("scheduler_options", {})}
-    if not (keys.interface or keys.options.get("interface") or "interface" in scheduler):
-        scheduler.setdefault("host", LOOPBACK)
-    usual = dask.config.get("jobqueue.slurm.worker-extra-args", None) or []
-    extra = [f"--dashboard-address={LOOPBACK}:0", *keys.options.get("worker_extra_args", usual)]
-    cluster = None
-    try:
-        arguments: dict[str, Any] = given | {**keys.options, "scheduler_options": scheduler}
-        arguments["worker_extra_args"] = extra  # a later address, which is the user's, wins
-        cluster = SLURMCluster(**arguments)
-        _submit_jobs(cluster, keys)
-        cluster.sync(cluster._correct_state)
-        for job in [job for job in cluster.workers.values() if job.job_id is None][:1]:
-            cluster.sync(job.start)  # Dask only logs a refusal by sbatch; asked again, it raises
-    except Exception as error:
-        if cluster is not None:
-            _close(cluster)
-        reason = " ".join(str(error.__cause__ or error).split())[:400]
-        raise Failure(
-            f"Slurm's jobs could not be submitted: {reason}. Check the cluster keys."
-        ) from None
-    return cluster
 
 
 def _address(keys: Cluster) -> str:
@@ -177,28 +135,29 @@ def crew_for(
     if not client and _wants_this_thread(keys, points):
         yield Crew()
         return
-    kind, cores, cluster = "given" if client else keys.kind, keys.workers or CPU_COUNT, None
+    kind, cores = "given" if client else keys.kind, keys.workers or CPU_COUNT
     long_run = sum(point.trials for point in points) >= DASHBOARD_TRIALS
     dashboard = kind != "local" or keys.dashboard or long_run
+    plain = any(point.cell.plain for point in points)
+    jobs = SlurmJobs(keys, plain, progress.say) if kind == "slurm" else None
     with ExitStack() as stack:
-        if kind == "remote":
+        if jobs:
+            stack.callback(jobs.close)
+            jobs.submit()
+            progress.tell("The jobs are in Slurm's queue. Waiting for a first worker.")
+            client = _connect(jobs.cluster, 30)
+        elif kind == "remote":
             client = _connect(_address(keys), keys.timeout)
-        elif kind != "given":
-            plain = kind == "local" and any(point.cell.plain for point in points)
-            cluster = (
-                _slurm(keys) if kind == "slurm" else _embedded(0 if plain else cores, dashboard)
-            )
+        elif kind == "local":
+            cluster = _embedded(0 if plain else cores, dashboard)
             stack.callback(_close, cluster)
             if plain:
                 stack.enter_context(_processes(cluster.scheduler_address, cores))
             client = _connect(cluster, 30)
         if kind != "given":
             stack.callback(_close, client)
-        crew = DaskCrew(client, keys.workers, patience, progress.say)
+        crew = DaskCrew(client, keys.workers, patience, progress.say, jobs)
         stack.callback(crew.close)
-        if kind == "slurm":
-            progress.tell("The jobs are in Slurm's queue. Waiting for a first worker.")
-            crew.upkeep = lambda: _submit_jobs(cluster, keys)
         crew.start(keys.timeout)
         with suppress(KeyError):  # a scheduler without a dashboard
             if dashboard and (link := client.dashboard_link):

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from cardlab.pipeline.playing import worker
+from cardlab.pipeline.playing.slurm import SlurmJobs
 from cardlab.sims.errors import Failure, first_line
 
 POLL_SECONDS, SILENCE_SECONDS = 1.0, 60.0
@@ -42,7 +43,12 @@ class DaskCrew(Crew):
     """The workers of a Dask cluster that have our code. A thread watches them come and go."""
 
     def __init__(
-        self, client: Any, most: int | None, patience: float, say: Callable[[str], None]
+        self,
+        client: Any,
+        most: int | None,
+        patience: float,
+        say: Callable[[str], None],
+        jobs: SlurmJobs | None = None,
     ) -> None:
         self.client, self.most, self.patience, self.say = client, most, patience, say
         self.address = client.scheduler.address
@@ -50,7 +56,8 @@ class DaskCrew(Crew):
         self.strangers: dict[str, str] = {}
         self.frozen: set[str] = set()
         self.cores = 0
-        self.upkeep: Callable[[], None] = lambda: None
+        self.jobs, self._timeout = jobs, 0.0
+        self._failure: Failure | None = None  # what the watching thread has found
         self._asked: dict[str, Future[Any]] = {}
         self._beats: dict[str, tuple[float, float]] = {}  # the scheduler's time, and ours
         self._mixed = False  # the cluster has workers that must get no work
@@ -79,9 +86,11 @@ class DaskCrew(Crew):
             code = error
         if code != worker.CODE:
             raise Failure(f"The scheduler at {self.address} {_fault(code)}. {SAME_CODE}")
-        deadline = time.monotonic() + timeout
+        self._timeout, deadline = timeout, time.monotonic() + timeout
         while not self._inspect() and not self.cores:
             if time.monotonic() > deadline and not set(self._asked) - self.frozen:
+                if self.jobs:
+                    raise self._queued_too_long()
                 but = f" that answer ({', '.join(self.frozen)} is silent)" if self.frozen else ""
                 raise Failure(
                     f"The scheduler at {self.address} has no workers{but}. Start some with "
@@ -90,7 +99,14 @@ class DaskCrew(Crew):
             time.sleep(0.05)
         if self.strangers:
             raise Failure("\n".join([*list(self.strangers.values())[:10], SAME_CODE]))
+        self._staffed = time.monotonic()
         threading.Thread(target=self._watch, daemon=True).start()
+
+    def _queued_too_long(self) -> Failure:
+        return Failure(
+            f"No job has left Slurm's queue in {self._timeout:g} s. Ask for less, or wait longer "
+            "with cluster.timeout."
+        )
 
     def close(self) -> None:
         self._done.set()
@@ -115,6 +131,8 @@ class DaskCrew(Crew):
         if self._mixed != was_mixed or (self._mixed and had - set(self.approved)):
             self.epoch += 1  # chunks may be tied to workers that will never play them
         self.cores = min(sum(self.approved.values()), self.most or 10**9)
+        if self.jobs:
+            self.jobs.watch([str(about["name"]) for about in known.values()])
         return list(found.values())
 
     def _codes(self, known: dict[str, Any]) -> dict[str, object]:
@@ -140,18 +158,29 @@ class DaskCrew(Crew):
         while not self._done.wait(POLL_SECONDS):
             had = self.cores
             with suppress(Exception):  # silence is noticed by `check`
-                for fault in self._inspect():
-                    self.say(f"{fault} It gets no work. {SAME_CODE}")
-                self.upkeep()
+                try:
+                    for fault in self._inspect():
+                        self.say(f"{fault} It gets no work. {SAME_CODE}")
+                except Failure as failure:
+                    self._failure = failure
+                    return
             if had and not self.cores and not self._done.is_set():
-                self.say(f"All workers have left. Waiting up to {self.patience:g} s for others.")
+                wait = (
+                    "for Slurm's next job" if self.jobs else f"up to {self.patience:g} s for others"
+                )
+                self.say(f"All workers have left. Waiting {wait}.")
 
     def check(self) -> None:
         now = time.monotonic()
+        if self._failure:
+            raise self._failure
         if self.client.status == "closed" or now - self._heard > SILENCE_SECONDS:
             raise Failure(f"The scheduler at {self.address} was lost. Start it again.")
         if self.cores:
             self._staffed = now
+        elif self.jobs:  # each job that ends is replaced, so one is always on its way
+            if now - self._staffed > self._timeout:
+                raise self._queued_too_long()
         elif now - self._staffed > self.patience:
             raise Failure(f"The scheduler at {self.address} has no workers left. Start some.")
 

@@ -32,7 +32,10 @@ CONFIG, RESULT, TALLIES, TABLE = (
     "tallies.json.gz",
     "distributions.json",
 )
-LIBRARIES = "numba numpy scipy pandas statsmodels matplotlib hydra-core distributed mlflow"
+REPORT = "report.html"
+LIBRARIES = (
+    "numba llvmlite numpy scipy pandas statsmodels matplotlib hydra-core distributed mlflow optuna"
+)
 MOST_VALUES = 20_000  # of one outcome, in files of text
 Files = dict[str, str | bytes]
 
@@ -125,7 +128,7 @@ def study_files(study: Results, drawn: Sequence[tuple[Plot, bytes]], reproduce: 
     shown = sheets.report_sheets(study)
     saved = [*shown, sheets.summary_sheet(study)] if study.cells else shown
     return {
-        "report.html": report(study, drawn, shown, reproduce),
+        REPORT: report(study, drawn, shown, reproduce),
         **named("figures/", ".png", ((plot.name, png) for plot, png in drawn)),
         **named("tables/", ".csv", ((sheet.name, csv_text(*sheet.flat())) for sheet in saved)),
         **({"fits.txt": fits_text(study.fits, True)} if study.fits else {}),

@@ -27,7 +27,7 @@ def cell_metrics(cell: CellResult, detailed: bool, lead: str | None) -> Iterator
             more = ("n", "sd", "min", "median", "max") if detailed or leads else ()
             yield from ((f"{name}.{key}", summary[key], 0) for key in ("mean", "se", *more))
             if leads or (detailed and not column.at_deal and not column.yes_or_no):
-                yield from _curve(cell, name, 130 if detailed else 60)
+                yield from _curve(cell, name, 130 if detailed else 30)
     yield "trials", cell.trials, 0
     yield from ((f"trials.{status}", n, 0) for status, n in cell.statuses.items())
     yield "connection", cell.facts["connection"], 0
@@ -64,11 +64,10 @@ def study_metrics(study: Results) -> Iterator[Metric]:
         yield "trials", sum(cell.trials for cell in study.cells), 0
     yield "cells", len(study.all_cells), 0
     yield from fit_metrics(study.fits)
-    for number, finding in enumerate(study.findings, 1):
+    for finding in study.findings:
         if finding.estimate:
-            for name in (number, slug(finding.claim)):
-                yield f"finding.{name}", finding.estimate.value, 0
-                yield f"finding.{name}.se", finding.estimate.se, 0
+            yield f"finding.{slug(finding.claim)}", finding.estimate.value, 0
+            yield f"finding.{slug(finding.claim)}.se", finding.estimate.se, 0
     for name, measure in study.extras.get("measures", {}).items():
         yield from ((name, measure["estimate"], 0), (f"{name}.se", measure["se"], 0))
     for group in lead_groups(study) if len(study.cells) > 1 and not study.extras else ():

@@ -1,7 +1,9 @@
 """Writing a study into MLflow: one parent run, and a child run for each cell as it finishes."""
 
+import getpass
 import json
 import math
+import os
 import re
 import tempfile
 import time
@@ -17,9 +19,10 @@ from cardlab.pipeline.config.plan import Plan, written
 from cardlab.pipeline.config.stored import FORMAT, dump_config, has_code, to_config
 from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking import artifacts, metrics
+from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT, Store, driver_tag
 from cardlab.pipeline.views.answers import headline, question_of
-from cardlab.pipeline.views.cell_plot import CellPlotter
+from cardlab.pipeline.views.cell_plot import CellPlotter, thumbnail
 from cardlab.pipeline.views.fit_charts import fit_plots
 from cardlab.pipeline.views.report import shared_params
 from cardlab.pipeline.views.style import figure_of, png_of, slug
@@ -49,6 +52,29 @@ def description(study: Results) -> str:
     return "\n\n".join([*filter(None, parts), "The whole answer is report.html, under Artifacts."])
 
 
+def _as_mlflows(measured: Iterable[metrics.Metric]) -> list[Any]:
+    from mlflow.entities import Metric
+
+    now = int(time.time() * 1000)
+    known = {(n, step): v for n, v, step in measured if v is not None and math.isfinite(v)}
+    return [Metric(name, float(value), now, step) for (name, step), value in known.items()]
+
+
+def _user() -> str:
+    with suppress(OSError, KeyError):  # a container's user may have no name
+        return os.environ.get("MLFLOW_TRACKING_USERNAME") or getpass.getuser()
+    return "unknown"
+
+
+def _study_params(plan: Plan) -> dict[str, str]:
+    """The keys that all cells share, and each axis's values."""
+    every = [point.params for point in plan.points]
+    params = shared_params(every) | {"axes": ", ".join(plan.axes) or "none"}
+    for axis in (axis for axis in plan.axes if axis not in params):
+        params[axis] = ",".join(dict.fromkeys(written(one.get(axis)) for one in every))
+    return params
+
+
 class Recorder:
     """Making one opens the store and starts the parent run."""
 
@@ -60,6 +86,7 @@ class Recorder:
             "cardlab.format": str(FORMAT),
             "cardlab.version": artifacts.versions()["cardlab"],
             "cardlab.versions": json.dumps(artifacts.versions()),
+            "mlflow.user": _user(),
             "mlflow.source.name": "cardlab",
             DRIVER: driver_tag(),
         }
@@ -75,7 +102,9 @@ class Recorder:
         config = to_config(plan)
         trust = " --trust-code" if has_code(config) else ""
         self.reproduce = f"cardlab reproduce {self.run_id}{trust}"
-        self._write(self.run_id, {}, [], {}, {artifacts.CONFIG: dump_config(config)})
+        self._write(
+            self.run_id, _study_params(plan), [], {}, {artifacts.CONFIG: dump_config(config)}
+        )
         store.patience = plan.patience
 
     def _start(self, name: str, tags: Mapping[str, str]) -> str:
@@ -92,12 +121,10 @@ class Recorder:
         tags: Mapping[str, str],
         files: Mapping[str, str | bytes],
     ) -> None:
-        from mlflow.entities import Metric, Param, RunTag
+        from mlflow.entities import Param, RunTag
 
-        now = int(time.time() * 1000)
-        known = {(n, step): v for n, v, step in measured if v is not None and math.isfinite(v)}
         batch = (
-            [Metric(name, float(value), now, step) for (name, step), value in known.items()],
+            _as_mlflows(measured),
             [
                 Param(re.sub(r"[^\w. -]", "_", key), written(value)[:MAX_TEXT])
                 for key, value in params.items()
@@ -121,8 +148,13 @@ class Recorder:
         self.store.patiently(self.client.set_terminated, run_id, status)
         self.open_runs.remove(run_id)
 
-    def beat(self) -> None:
-        """Tells other machines that this run is alive."""
+    def beat(self, curves: LiveCurves) -> None:
+        """Adds to the live curves, and tells other machines that this run is alive."""
+        if curves.due:
+            began = time.thread_time()
+            with suppress(Exception):  # a point that is missed is only a gap in a curve
+                self.client.log_batch(self.run_id, _as_mlflows(curves.points()), synchronous=True)
+            curves.rest(time.thread_time() - began)
         if time.monotonic() > self._beat_at:
             self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
             with suppress(Exception):
@@ -154,9 +186,12 @@ class Recorder:
         )
         files, measured = artifacts.core_files(alone, study), []
         if not cell.error:
-            self._plotter = self._plotter or CellPlotter()
             files |= artifacts.cell_files(cell, cells <= DETAILED_CELLS)
-            files["distribution.png"] = self._plotter.png(cell, outcome)
+            if cells <= DETAILED_CELLS:
+                self._plotter = self._plotter or CellPlotter()
+                files["distribution.png"] = self._plotter.png(cell, outcome)
+            else:
+                files["distribution.png"] = thumbnail(cell, outcome)
             plots = fit_plots(cell.fits, cell) if cells <= PLOTTED_CELLS else []
             drawn = [(plot.name, png_of(figure_of(plot))) for plot in plots]
             files |= artifacts.named("", ".png", drawn)
@@ -175,17 +210,14 @@ class Recorder:
             all_cells=[replace(cell, run_id=self._cell_runs[cell]) for cell in study.all_cells],
             run_id=self.run_id,
             link=self.store.link(self.experiment),
+            report=self.store.report_link(self.experiment, self.run_id),
             faults=[*study.faults, *faults],
         )
         files = artifacts.study_files(study, drawn, self.reproduce)
         files |= artifacts.core_files(self.plan, study)
         tags = {"cardlab.digest": study.digest, DESCRIPTION: description(study)}
-        params = shared_params(study) | {"axes": ", ".join(study.axes) or "none"}
-        for axis in (axis for axis in study.axes if axis not in params):
-            values = dict.fromkeys(written(cell.params.get(axis)) for cell in study.all_cells)
-            params[axis] = ",".join(values)
         tags |= {f"verdict.{slug(finding.claim)}": finding.verdict for finding in study.findings}
-        self._write(self.run_id, params, metrics.study_metrics(study), tags, files)
+        self._write(self.run_id, {}, metrics.study_metrics(study), tags, files)
         self._end(self.run_id, "FAILED" if study.errors else "FINISHED")
         return study
 

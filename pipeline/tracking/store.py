@@ -5,6 +5,7 @@ Only `MlflowClient` is used, so a caller's active run and tracking address are l
 
 import os
 import re
+import shutil
 import socket
 import sqlite3
 import tempfile
@@ -12,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
+from importlib.resources import files
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -75,6 +77,14 @@ def create_database(file: Path) -> None:
 
 def _sqlite_uri(file: Path) -> str:
     return "sqlite:///" + re.sub(r"[%?#]", lambda c: quote(c[0]), file.as_posix())
+
+
+def _is_of_a_newer_mlflow(error: Exception) -> bool:
+    """Whether the database's schema is one that no migration of this MLflow knows."""
+    found = re.search(r"out-of-date database schema \(found version (\w+)", str(error))
+    migrations = Path(str(files("mlflow"))).glob("store/db_migrations/versions/*.py")
+    known = (found and found[1] in path.read_text("utf-8") for path in migrations)
+    return found is not None and found[1] != "None" and not any(known)
 
 
 class Store:
@@ -161,8 +171,10 @@ class Store:
         reason, fix = re.sub(r"//[^/ ]*@", "//", first_line(error)), "Check MLFLOW_TRACKING_URI."
         if down:
             reason, fix = "it does not answer", "Start the server, or check MLFLOW_TRACKING_URI."
+        elif _is_of_a_newer_mlflow(error):
+            reason, fix = "a newer MLflow wrote it", "Upgrade MLflow here: pip install -U mlflow."
         elif "out-of-date database schema" in str(error):
-            reason = "another version of MLflow wrote it"
+            reason = "an older MLflow wrote it"
             fix = f"Copy it, then run `mlflow db upgrade {'URI' if '@' in self.uri else self.uri}`."
         elif re.search(
             "read-?only|full|space|denied|unable to open|I/O|too large", str(error), re.I
@@ -193,6 +205,17 @@ class Store:
     def link(self, experiment: str, port: int = UI_PORT, host: str = "127.0.0.1") -> str:
         server = self.name.rstrip("/") if self.remote else f"http://{host}:{port}"
         return f"{server}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+
+    def report_link(self, experiment: str, run_id: str) -> str | None:
+        """A server shows the page among the run's artifacts."""
+        if self.remote:
+            run = f"{self.name.rstrip('/')}/#/experiments/{experiment}/runs/{run_id}"
+            return f"{run}/artifacts/report.html"
+        path = self._artifacts(run_id)
+        return (path / "report.html").as_uri() if path else None
+
+    def _artifacts(self, run_id: str) -> Path | None:
+        return self.file and self.file.parent / "mlruns" / "cardlab" / run_id / "artifacts"
 
     def search(self, where: str, most: int | None = None) -> list[Any]:
         """Runs of all experiments, the newest first."""
@@ -227,8 +250,8 @@ class Store:
 
     def local_artifact(self, run_id: str, name: str) -> Path | None:
         """Looked for beside the database, so a store that moved with its folder keeps its files."""
-        path = self.file and self.file.parent / "mlruns" / "cardlab" / run_id / "artifacts" / name
-        return path if path and path.is_file() else None
+        folder = self._artifacts(run_id)
+        return folder / name if folder and (folder / name).exists() else None
 
     def read(self, run: Any, name: str) -> bytes | None:
         """An artifact, or None."""
@@ -241,6 +264,20 @@ class Store:
         with tempfile.TemporaryDirectory() as folder:
             found = self.patiently(self.client.download_artifacts, run.info.run_id, name, folder)
             return Path(found).read_bytes()
+
+    def download(self, run: Any, folder: Path) -> None:
+        """All of a run's artifacts."""
+        if path := self.local_artifact(run.info.run_id, ""):
+            shutil.copytree(path, folder, dirs_exist_ok=True)
+        else:
+            self.patiently(self.client.download_artifacts, run.info.run_id, "", str(folder))
+
+    def delete(self, run: Any) -> int:
+        """Returns the number of its cells. They go first, since MLflow would leave them behind."""
+        cells = self.search(f"tags.`{PARENT}` = '{run.info.run_id}'")
+        for one in [*cells, run]:
+            self.patiently(self.client.delete_run, one.info.run_id)
+        return len(cells)
 
     def reap(self) -> None:
         """End the runs whose driver has died, so that none stays RUNNING for ever."""

@@ -1,8 +1,9 @@
 """One self-contained HTML page for a study. Jinja escapes every value."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import cardlab
 from cardlab.pipeline.analysis.findings import Plot, Sheet, shown
@@ -15,9 +16,9 @@ MOST_ROWS, OPEN_ROWS = 1000, 40
 TEMPLATES = Path(__file__).parents[1] / "templates"
 
 
-def shared_params(study: Results) -> dict[str, str]:
-    """The keys that have one value in every cell."""
-    every = [{k: written(v) for k, v in cell.params.items()} for cell in study.all_cells] or [{}]
+def shared_params(cells: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """The keys that have one value in the parameters of every cell."""
+    every = [{k: written(v) for k, v in params.items()} for params in cells] or [{}]
     return {k: v for k, v in every[0].items() if all(other.get(k) == v for other in every)}
 
 
@@ -40,7 +41,7 @@ def report(
         caveats=caveats(study),
         pictures=[(plot, base64.b64encode(png).decode()) for plot, png in pictures],
         sheets=sheets,
-        params=shared_params(study),
+        params=shared_params(cell.params for cell in study.all_cells),
         reproduce=reproduce,
         most_rows=MOST_ROWS,
         open_rows=OPEN_ROWS,

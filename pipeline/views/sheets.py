@@ -164,7 +164,9 @@ def effects_sheet(study: Results) -> Sheet:
             share = f"{group.shares[1]:.1%}, in which these axes cannot be told apart"
             rows.append([group.title, ", ".join(mixed), share, None, None, None])
     columns = ["measure", "axis", "share of variation", "lowest at", "highest at", "difference"]
-    caption = "Which axes matter most, by analysis of variance. A difference averages over the others."
+    caption = (
+        "Which axes matter most, by analysis of variance. A difference averages over the others."
+    )
     return Sheet("axes", caption, columns, rows)
 
 

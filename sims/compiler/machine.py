@@ -48,9 +48,10 @@ def _optimised(text: str) -> bytes:
 
 def _object_code(text: str) -> bytes:
     """A file begins with the hash of its code. A damaged or unwritable cache costs only time."""
-    import llvmlite
+    import llvmlite.binding
 
-    key = hashlib.sha256(repr((text, _processor(), llvmlite.__version__)).encode()).hexdigest()
+    target = (llvmlite.binding.get_default_triple(), *_processor(), llvmlite.__version__)
+    key = hashlib.sha256(repr((text, target)).encode()).hexdigest()
     path = cache_folder("games") / key[:32]
     with suppress(OSError):
         saved = path.read_bytes()

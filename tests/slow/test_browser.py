@@ -7,7 +7,9 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 from playwright.sync_api import expect
-from processes import LOOPBACK
+from processes import LOOPBACK, free_port, listens, until
+
+from cardlab.pipeline.tracking.store import Store
 
 
 def test_the_report_reads_offline_on_a_phone(store, cli, page):
@@ -64,3 +66,22 @@ def test_the_ui_answers_another_machines_browser_but_no_other_site(start, store)
         == status("other.example", "lab.example")
         == 403
     )
+
+
+def test_a_servers_run_is_live_and_its_link_shows_the_report(start, page, long_run):
+    port = free_port()
+    words = ["--host", LOOPBACK, "--port", port, "--workers", 1]
+    quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    start("mlflow", "server", "--backend-store-uri", "sqlite:///served.db", *words, env=quiet)
+    until(lambda: listens(port))
+    served = Store(f"http://{LOOPBACK}:{port}")
+    served.patience = 120
+    served.studies()
+    process = start(
+        *long_run.words[:-1], "cluster.workers=1", env={"MLFLOW_TRACKING_URI": served.uri}
+    )
+    (run,) = until(lambda: [run for run in served.studies() if "live.dealt.se" in run.data.metrics])
+    assert run.info.status == "RUNNING" and run.data.params["game"] == "ride_the_bus"
+    page.goto(process.says(r"(?<=Report: )\S+"))
+    expect(page.frame_locator("iframe").get_by_text("How does ride_the_bus")).to_be_visible()
+    assert len(served.client.get_metric_history(run.info.run_id, "live.games")) > 1

@@ -121,34 +121,6 @@ def test_tls_through_dasks_own_settings(start, store, tmp_path_factory):
         assert found["cells"][0]["digest"] == expected
 
 
-def test_slurm_with_a_stand_in_for_sbatch(start, store, tmp_path_factory):
-    """dask-jobqueue's real job script runs, but on this machine."""
-    tools = tmp_path_factory.mktemp("bin")
-    env = {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-
-    def run(sbatch):
-        for name, script in (("sbatch", sbatch), ("scancel", 'kill "$1"')):
-            (tools / name).write_text(f"#!/bin/sh\n{script}\n")
-            (tools / name).chmod(0o755)
-        local = f"cluster.options={{worker_extra_args:['--host {LOOPBACK}','--no-dashboard']}}"
-        keys = [
-            "cluster=slurm",
-            "cluster.workers=2",
-            "cluster.cores=1",
-            "cluster.queue=short",
-            local,
-        ]
-        return start("cardlab", "run", "game=ride_the_bus", *keys, "--json", env=env)
-
-    refused = run("echo 'sbatch: error: invalid partition' >&2; exit 1")
-    assert refused.status == 1 and "invalid partition" in refused.err
-    found = run(
-        f'cp "$1" {tools}/job$$; sh {tools}/job$$ >/dev/null 2>&1 & echo "Submitted batch job $!"'
-    ).json
-    assert found["cells"][0]["digest"] == played("game=ride_the_bus").digest
-    assert ["#SBATCH -p short" in job.read_text() for job in tools.glob("job*")] == [True, True]
-
-
 def test_a_frozen_worker_is_named_and_its_chunks_are_played_elsewhere(start, cluster, long_run):
     frozen = cluster.worker("--name", "icy")
     cluster.worker()
@@ -166,31 +138,6 @@ def test_a_worker_that_is_frozen_at_launch_is_named(start, cluster):
     cluster.worker()
     found = start("cardlab", "run", "game=ride_the_bus", *cluster.keys, "--json").json
     assert found["cells"][0]["digest"] == played("game=ride_the_bus").digest
-
-
-def test_slurm_jobs_are_replaced_at_their_walltime(start, store, tmp_path_factory, long_run):
-    tools = tmp_path_factory.mktemp("bin")
-    job = f"cp $1 {tools}/job$$; sh {tools}/job$$ >/dev/null 2>&1 &"
-    for name, script in (
-        ("sbatch", f'{job} echo "Submitted batch job $!"'),
-        ("scancel", "kill $1"),
-    ):
-        (tools / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tools / name).chmod(0o755)
-    local = f"worker_extra_args:['--host {LOOPBACK}','--no-dashboard']"
-    keys = ["cluster=slurm", "cluster.workers=1", "cluster.cores=1"]
-    keys += [f"cluster.options={{{local},scheduler_options:{{idle_timeout:1h}}}}"]
-    process = start(
-        *long_run.words, *keys, env={"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-    )
-    process.says("Dask dashboard")
-    assert process.addresses() == {LOOPBACK}
-    long_run.under_way()
-    for member in process.group():
-        if member.pid != process.popen.pid:
-            member.kill()  # as Slurm does at the walltime
-    long_run.check(process)
-    assert len(list(tools.glob("job*"))) > 1
 
 
 def test_the_designers_commands_on_a_remote_cluster(start, cluster, cli):

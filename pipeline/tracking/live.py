@@ -1,0 +1,60 @@
+"""The curves of a study while it plays. Their step is the number of games played so far."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cardlab.pipeline.playing.job import Job
+from cardlab.pipeline.tracking.metrics import Metric
+from cardlab.sims.outcomes import Label
+
+FIRST_GAP, LONGEST_GAP = 2.0, 60.0  # seconds between two points; the gap grows with the run
+MOST_COST = 0.002  # of the time of one core
+
+
+class LiveCurves:
+    def __init__(self, jobs: Sequence[Job], outcome: str | None) -> None:
+        self.jobs, self.outcome = jobs, outcome
+        self._began = self._due = time.monotonic()
+        self._last = (self._began, self._games())
+
+    def _games(self) -> int:
+        return sum(job.tally.trials for job in self.jobs)
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._due and self._games() > self._last[1]
+
+    def rest(self, cost: float) -> None:
+        """After a point that took this many seconds of the processor."""
+        now = time.monotonic()
+        gap = min(max(FIRST_GAP, (now - self._began) / 20), LONGEST_GAP)
+        self._due = now + max(gap, min(cost / MOST_COST, 5 * gap))
+
+    def points(self) -> Iterator[Metric]:
+        """The estimate is that of the first cell that is still being played."""
+        (then, before), now, games = self._last, time.monotonic(), self._games()
+        self._last = (now, games)
+        yield "live.games", games, games
+        yield "live.games_per_second", (games - before) / (now - then), games
+        started = [(n, job) for n, job in enumerate(self.jobs) if job.tally.trials > 1]
+        for number, job in [pair for pair in started if not pair[1].finished][:1] or started[-1:]:
+            if len(self.jobs) > 1:
+                yield "live.cell", number, games
+            yield from ((name, value, games) for name, value in self._estimate(job))
+
+    def _estimate(self, job: Job) -> Iterator[tuple[str, float]]:
+        cell = job.point.cell
+        name = self.outcome if self.outcome in cell.outcomes else cell.length
+        kind = cell.outcomes[name]
+        values, counts = job.tally.values(name, kind.at_deal)
+        if cell.way or (n := counts.sum()) < 2:  # a part of an enumeration is no sample
+            return
+        numbers = values == 0 if isinstance(kind, Label) else values / kind.scale
+        mean = np.average(numbers, weights=counts)
+        yield f"live.{name}", mean
+        yield (
+            f"live.{name}.se",
+            np.sqrt(np.average((numbers - mean) ** 2, weights=counts) / (n - 1)),
+        )
