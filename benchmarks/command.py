@@ -25,7 +25,7 @@ from measuring import (
     start,
 )
 
-from cardlab.sims.chunk import play_chunk
+from cardlab.sims.sampling.chunk import play_chunk
 
 LONG_RUN, TURN_SECONDS = 300_000_000, 4
 OPEN_STORE = """

@@ -13,8 +13,8 @@ from kernels import speed
 from measuring import ENV, Figure, cell_of, scratch, seconds, side_by_side
 from scripts import SCRIPTS
 
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.sims.chunk import play_chunk
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.sims.sampling.chunk import play_chunk
 
 ROOT, FIRST_RELEASE = Path(__file__).parents[1], "6adf0d0"
 NATURAL = ROOT / "tests/games/natural"
@@ -22,7 +22,7 @@ NATURAL = ROOT / "tests/games/natural"
 COMPILE = """
 import time, numba, llvmlite.binding
 from cardlab.pipeline.config.{module} import make_plan
-from cardlab.sims.chunk import play_chunk
+from cardlab.sims.sampling.chunk import play_chunk
 def first_counts(game):
     (point,) = make_plan([game, "trials=2"]).points
     began = time.process_time()

@@ -11,11 +11,11 @@ import numpy as np
 import cardlab
 from cardlab.experiments._joker_question import questions
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.analysis.wanted import SHARP
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.pipeline.study import Study, analysed
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.tally import Records
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.reports.study import Study, analysed
+from cardlab.pipeline.tune.standing import SHARP
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Records
 
 COVERED = [  # each with its number of studies, and the games of a cell that stand for the truth
     ("experiment=war_question name=war_jokers", 2000, 6_000_000),

@@ -6,10 +6,10 @@ from functools import partial
 
 from measuring import Figure, baseline, cell_of, seconds, side_by_side
 
-from cardlab.sims.cell import Cell
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.making import make_cell
-from cardlab.sims.tally import Tally
+from cardlab.sims.checks.validation import make_cell
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Tally
 
 WAR_GAMES, BUS_GAMES, STARTS = 500_000, 2_000_000, range(6, 14)
 FIRST = 10**7  # early in a run, many trials of a user's game are played in plain Python as well

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.sims.cell import Cell
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.sims.loading.cell import Cell
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
 ENV |= {"MLFLOW_DISABLE_TELEMETRY": "true", "OPENBLAS_NUM_THREADS": "1"}

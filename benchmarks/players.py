@@ -9,8 +9,8 @@ from kernels import speed
 from measuring import Figure, cell_of, in_c, seconds, side_by_side
 
 from cardlab.pipeline.analysis.pairing import of_means
-from cardlab.pipeline.config.playtesting import match
-from cardlab.sims.chunk import play_chunk
+from cardlab.pipeline.plan.playtest_cells import match
+from cardlab.sims.sampling.chunk import play_chunk
 
 SMALL_DECK = "game=oh_hell deck.ranks=7 game.hand=9"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 from measuring import Figure, cardlab, scratch, start
 
-from cardlab.pipeline.playing.dispatch import MAX_CHUNK_SECONDS
+from cardlab.pipeline.execution.dispatch import MAX_CHUNK_SECONDS
 
 LOCAL = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
 

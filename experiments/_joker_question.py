@@ -15,7 +15,8 @@ import numpy as np
 from cardlab import CellResult, Estimate, Finding
 from cardlab.pipeline.analysis.findings import UNKNOWN, Verdict, freedom_of, reach_of
 from cardlab.pipeline.analysis.fits import independent
-from cardlab.pipeline.config.plan import label_of, written
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.plan.plan import label_of
 
 JOINT = [
     ("rounds", "p1_rounds_won", "jokers"),

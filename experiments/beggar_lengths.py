@@ -13,9 +13,9 @@ import numpy as np
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.findings import UNKNOWN
-from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.answers import plainly
-from cardlab.pipeline.views.style import COLOURS
+from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.style import COLOURS
 
 NEEDS = ["cards", "result"]
 SAME_RATE = 0.05  # two rates within this share of each other count as the same

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cardlab import Answer, BadInput, Finding, Plot, Sheet, Study
-from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.style import COLOURS, MARKERS
+from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.style import COLOURS, MARKERS
 from cardlab.sims.decks.build import size_of
 
 BANDS = {"too small": 0, "small": 21, "ideal": 42, "large": 66, "too large": 84}

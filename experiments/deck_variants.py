@@ -16,12 +16,12 @@ import numpy as np
 from cardlab import Answer, BadInput, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import average
 from cardlab.pipeline.analysis.findings import UNKNOWN
-from cardlab.pipeline.config.plan import labels_of
-from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.answers import plainly
-from cardlab.pipeline.views.style import COLOURS, GREY, MARKERS, clipped
-from cardlab.sims.game import built_in
-from cardlab.sims.making import make_cell
+from cardlab.pipeline.plan.plan import labels_of
+from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.style import COLOURS, GREY, MARKERS, clipped
+from cardlab.sims.checks.validation import make_cell
+from cardlab.sims.loading.game import built_in
 
 NEEDS = ["winner", "blocked"]
 JOINT = [("turns", "choices")]

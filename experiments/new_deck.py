@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cardlab import Answer, BadInput, Finding, Plot, Sheet, Study
-from cardlab.pipeline.views.deck_pictures import deck_plots
-from cardlab.pipeline.views.style import COLOURS, MARKERS
+from cardlab.pipeline.reports.deck_pictures import deck_plots
+from cardlab.pipeline.reports.style import COLOURS, MARKERS
 from cardlab.sims.decks.build import build_deck
 from cardlab.sims.decks.connections import bridges, distances
 from cardlab.sims.decks.deck import Deck

@@ -11,10 +11,10 @@ from typing import Any
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import mean_of
 from cardlab.pipeline.analysis.findings import UNKNOWN, Item
-from cardlab.pipeline.analysis.measures import Playtest, is_clear
-from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.answers import plainly
-from cardlab.pipeline.views.style import GREY, MARKERS
+from cardlab.pipeline.playtest.measures import Playtest, is_clear
+from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.style import GREY, MARKERS
 
 SEATS = "first second third fourth fifth sixth seventh eighth".split()
 RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}

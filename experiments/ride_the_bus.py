@@ -13,11 +13,11 @@ import numpy as np
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import Group
-from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.answers import plainly
-from cardlab.pipeline.views.fit_charts import draw_fits, fit_plot
-from cardlab.pipeline.views.style import clipped, ordered_colours
-from cardlab.sims.exact import solvers
+from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.fit_charts import draw_fits, fit_plot
+from cardlab.pipeline.reports.style import clipped, ordered_colours
+from cardlab.sims.solvers.chance import formulas as solvers
 
 NEEDS = ["dealt", "emptied"]
 MOST_SOLVED, MOST_STEPS, MOST_DRAWN = 60, 5_000_000, 12

@@ -11,11 +11,11 @@ import numpy as np
 
 from cardlab import Answer, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.findings import Item
-from cardlab.pipeline.analysis.wanted import Standing
-from cardlab.pipeline.config.plan import written
-from cardlab.pipeline.config.wants import Want, read_want
-from cardlab.pipeline.views.answers import plainly
-from cardlab.pipeline.views.style import COLOURS, GREY
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.style import COLOURS, GREY
+from cardlab.pipeline.tune.standing import Standing
+from cardlab.pipeline.tune.wants import Want, read_want
 from cardlab.sims.errors import BadInput
 
 

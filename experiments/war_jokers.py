@@ -14,10 +14,10 @@ from cardlab.experiments import _joker_question, war_rules
 from cardlab.experiments._joker_question import CLAIMS, Question, games_needed, questions
 from cardlab.pipeline.analysis.fits import fit_cells
 from cardlab.pipeline.config.formulas import Fit
-from cardlab.pipeline.views import charts
-from cardlab.pipeline.views.answers import plainly
-from cardlab.pipeline.views.fit_charts import fit_plot
-from cardlab.pipeline.views.style import COLOURS, GREY, wrapped
+from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.fit_charts import fit_plot
+from cardlab.pipeline.reports.style import COLOURS, GREY, wrapped
 
 JOINT = _joker_question.JOINT
 FIRST_TRIED = 200

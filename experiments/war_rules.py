@@ -12,7 +12,7 @@ from cardlab import Answer, Estimate, Finding, Plot, Sheet, Study
 from cardlab.experiments import _joker_question
 from cardlab.experiments._joker_question import CLAIMS, Question, questions
 from cardlab.pipeline.analysis.findings import Verdict, proportion
-from cardlab.pipeline.views import charts
+from cardlab.pipeline.reports import charts
 
 JOINT = _joker_question.JOINT
 CHANGES = ("change in mean rounds", "change in R²", "change in residual sd")

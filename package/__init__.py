@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from cardlab.pipeline.analysis.findings import Answer, Estimate, Finding, Plot, Sheet
     from cardlab.pipeline.analysis.fits import FitResult
     from cardlab.pipeline.api import StudyFailed, load, playtest, run, tune
-    from cardlab.pipeline.study import Study
+    from cardlab.pipeline.reports.study import Study
     from cardlab.sims.errors import BadInput, CardlabError, Failure
 
 __all__ = [
@@ -36,7 +36,7 @@ _MODULES = (
     "pipeline.analysis.findings",
     "pipeline.analysis.fits",
     "pipeline.analysis.cell_result",
-    "pipeline.study",
+    "pipeline.reports.study",
     "pipeline.api",
 )
 

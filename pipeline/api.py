@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.config.overrides import typed
-from cardlab.pipeline.config.plan import Plan
-from cardlab.pipeline.config.planning import as_playtest, make_plan
+from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.launch import launch
-from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.study import Study
+from cardlab.pipeline.plan.expansion import as_playtest, make_plan
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.reports.study import Study
 from cardlab.pipeline.tracking.loading import StoredRun, with_code
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
@@ -58,12 +58,12 @@ def tune(
     progress: bool = False,
 ) -> Study:
     """As `cardlab tune`. The study's `extras` has `best`, `met` and `games`."""
-    from cardlab.pipeline.tuning import Search
+    from cardlab.pipeline.tune.search import Tuner
 
     _check(client)
     words = _words(overrides) + ([f"want={typed(_words([want]))}"] if want else [])
     shown = Progress(progress)
-    search = Search(words, [config_dir] if config_dir else [], shown)
+    search = Tuner(words, [config_dir] if config_dir else [], shown)
     return _launch(search.run(client, checkpoints=log), shown, client, store, log)
 
 

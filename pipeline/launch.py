@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.config.plan import Plan, written
-from cardlab.pipeline.playing.checkpoints import FOLDER, Checkpoints
-from cardlab.pipeline.playing.compiling import ready
-from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.session import Session, result_of
-from cardlab.pipeline.study import Study, analysed
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.execution.checkpoints import FOLDER, Checkpoints
+from cardlab.pipeline.execution.compilation import ready
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.session import Session, result_of
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.reports.study import Study, analysed
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.recorder import Recorder
 from cardlab.pipeline.tracking.store import Store, our_defaults
@@ -34,7 +35,7 @@ def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
         progress.say(f"To replay it: {command}{which} --trial {cell.error['trial']}")
 
 
-class _Record:
+class _Recording:
     """The study's run, opened when it is first needed.
 
     Trouble with the store does not stop play. The record is then made afresh at the end.
@@ -101,7 +102,7 @@ def launch(
     saved = (
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
-    record = _Record(store, plan, tags or {}, progress) if store else None
+    record = _Recording(store, plan, tags or {}, progress) if store else None
     jobs, results = [], {}
     with ExitStack() as stack:
         stack.enter_context(our_defaults())

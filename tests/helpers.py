@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.sims.chunk import blocks, play_chunk
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.sims.sampling.chunk import blocks, play_chunk
 
 GAMES = Path(__file__).parent / "games"
 

@@ -2,7 +2,7 @@
 
 import itertools
 
-from cardlab.sims import streams
+from cardlab.sims.engine import streams
 
 
 def pack(cell, trial):

@@ -11,12 +11,12 @@ from collections import Counter
 
 import numpy as np
 
-from cardlab.sims.compiled.kernel import SAMPLE, bound, play_rows
+from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.compiler.program import NotCompiled
+from cardlab.sims.engine.compiled.kernel import SAMPLE, bound, play_rows
+from cardlab.sims.engine.trial import play_trial
 from cardlab.sims.errors import BadInput, TrialFailed
-from cardlab.sims.making import make_cell
-from cardlab.sims.source import Source
-from cardlab.sims.trial import play_trial
+from cardlab.sims.loading.source import Source
 
 HEAD = """
 import bisect, copy, heapq, math, itertools as it, operator, statistics, numpy as np

@@ -17,9 +17,9 @@ from sqlalchemy import create_engine
 
 import cardlab
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.playing.checkpoints import read_tally
-from cardlab.sims.game import built_in_games
-from cardlab.sims.tally import Tally
+from cardlab.pipeline.execution.checkpoints import read_tally
+from cardlab.sims.loading.game import built_in_games
+from cardlab.sims.sampling.tally import Tally
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"
 FORMAT_2 = FORMAT_1.with_name("format2")

@@ -11,7 +11,7 @@ from cardlab.pipeline.analysis.anova import shares_of_variation
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, total
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.config.plan import written
+from cardlab.pipeline.config.overrides import written
 
 
 def average(estimates: Iterable[Estimate]) -> Estimate:

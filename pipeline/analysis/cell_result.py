@@ -12,12 +12,12 @@ from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.fits import FitResult, fit_cells
 from cardlab.pipeline.analysis.summary import Column, columns_of
 from cardlab.pipeline.config.formulas import Fit, read_fits
-from cardlab.pipeline.config.plan import Point
+from cardlab.pipeline.plan.plan import Point
+from cardlab.sims.engine.notation import write_deal
 from cardlab.sims.errors import Failure, TrialFailed
-from cardlab.sims.exact.counting_leaves import completed
-from cardlab.sims.exact.deals import stacked
-from cardlab.sims.notation import write_deal
-from cardlab.sims.tally import Tally
+from cardlab.sims.sampling.leaves import completed
+from cardlab.sims.sampling.tally import Tally
+from cardlab.sims.solvers.chance.deals import stacked
 
 
 # These three are read by key, as they are in the JSON.
@@ -32,7 +32,7 @@ class PrecisionReached(TypedDict):
     needs: int | None
 
 
-class Record(TypedDict):
+class NotableTrial(TypedDict):
     """The longest and shortest games also have their length, under the name of that outcome."""
 
     trial: int
@@ -46,7 +46,7 @@ class CellResult(Counted):
     asked: tuple[Fit, ...] = ()
     played: int = 0
     precision: PrecisionReached | None = None
-    records: dict[str, list[Record]] = field(default_factory=dict)
+    records: dict[str, list[NotableTrial]] = field(default_factory=dict)
     error: CellError | None = None
     run_id: str | None = None
     point: Point | None = None  # None in a loaded study whose code is not trusted
@@ -72,7 +72,7 @@ class CellResult(Counted):
         reached = PrecisionReached(target=str(point.precision), reached=shortfall <= 1, needs=needs)
         trial = error.trial if isinstance(error, TrialFailed) else None
 
-        def record(kind: str, length: int, trial: int) -> Record:
+        def record(kind: str, length: int, trial: int) -> NotableTrial:
             found: Any = {"trial": trial, "deal": write_deal(cell, trial, stacked(cell, trial))}
             return found | (
                 {cell.length: columns_of(cell)[cell.length].number(length)}

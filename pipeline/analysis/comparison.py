@@ -6,7 +6,7 @@ from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate
-from cardlab.pipeline.config.plan import written
+from cardlab.pipeline.config.overrides import written
 
 Pair = tuple[CellResult, CellResult]
 

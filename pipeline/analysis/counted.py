@@ -11,9 +11,9 @@ import numpy as np
 
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, freedom_of, proportion, reach_of
 from cardlab.pipeline.analysis.summary import Column, shares, summarise
-from cardlab.pipeline.config.plan import Facts, variables
+from cardlab.pipeline.plan.plan import Facts, variables
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.tally import Tally
+from cardlab.sims.sampling.tally import Tally
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -19,7 +19,7 @@ class CannotFit(Exception):
     pass
 
 
-class Design:
+class DesignMatrix:
     """The formula's response and terms for each row. `categories` keep their whole numbers."""
 
     def __init__(self, text: str, rows: pd.DataFrame, categories: set[str], names: Any) -> None:

@@ -14,13 +14,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.design import KEPT_VALUES, CannotFit, Design
+from cardlab.pipeline.analysis.design import KEPT_VALUES, CannotFit, DesignMatrix
 from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, rounded
 from cardlab.pipeline.analysis.regression import Regression, family_of, regress
 from cardlab.pipeline.config.formulas import FUNCTIONS, Fit, identifier
-from cardlab.pipeline.config.plan import written
+from cardlab.pipeline.config.overrides import written
 from cardlab.sims.errors import Failure, first_line
-from cardlab.sims.tally import Tally
+from cardlab.sims.sampling.tally import Tally
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ class FitResult:
     r_squared: float | None = None
     residual_sd: float | None = None
     error: str | None = None
-    design: Design | None = None
+    design: DesignMatrix | None = None
     solved: Regression | None = None
     cov_type: str | None = None  # an exact fit has no errors
 
@@ -243,7 +243,7 @@ def _fitted(outcome: FitResult, rows: pd.DataFrame, cells: Sequence[Counted]) ->
     return outcome
 
 
-def _design(fit: Fit, rows: pd.DataFrame) -> Design:
+def _design(fit: Fit, rows: pd.DataFrame) -> DesignMatrix:
     if rows.empty:
         raise CannotFit("there are no finished games in this group")
     levels = 1
@@ -255,10 +255,10 @@ def _design(fit: Fit, rows: pd.DataFrame) -> Design:
             levels *= column.nunique()
     if levels > MAX_LEVELS:
         raise CannotFit(f"it has {levels:,} categories, and the limit is {MAX_LEVELS}")
-    return Design(fit.parsed.text, rows, set(map(identifier, fit.parsed.categories)), _NAMES)
+    return DesignMatrix(fit.parsed.text, rows, set(map(identifier, fit.parsed.categories)), _NAMES)
 
 
-def _estimate(outcome: FitResult, design: Design, cells: Sequence[Counted]) -> None:
+def _estimate(outcome: FitResult, design: DesignMatrix, cells: Sequence[Counted]) -> None:
     weights, size = design.rows["_count"].to_numpy(float), len(design.terms)
     if not outcome.exact and outcome.n <= size:
         raise CannotFit(f"{size} terms need more than {outcome.n} games")

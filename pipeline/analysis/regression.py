@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.pipeline.analysis.design import CannotFit, Design, triangle
+from cardlab.pipeline.analysis.design import CannotFit, DesignMatrix, triangle
 
 WHOLE_VALUES = 1_000_000  # the largest design that statsmodels gets without a reduction
 MAX_WORK = {"linear": 1e11, "logistic": 4e9}  # rows times the square of the terms
@@ -49,7 +49,9 @@ def family_of(model: str) -> Any:
 class _Orthogonal:
     """The used rows of a design, turned by `basis` into orthogonal columns of equal size."""
 
-    def __init__(self, design: Design, model: str, response: np.ndarray, used: np.ndarray) -> None:
+    def __init__(
+        self, design: DesignMatrix, model: str, response: np.ndarray, used: np.ndarray
+    ) -> None:
         self.design, self.model, self.response, self.used = design, model, response, used
         self.family = family_of(model)
         reduced = triangle(x[used[where]] for where, x, _ in design)
@@ -135,7 +137,7 @@ def _null_deviance(columns: _Orthogonal, weights: np.ndarray) -> float:
     return float(columns.family.deviance(columns.response, mean, freq_weights=weights))
 
 
-def regress(design: Design, model: str, weights: np.ndarray, cells: np.ndarray) -> Regression:
+def regress(design: DesignMatrix, model: str, weights: np.ndarray, cells: np.ndarray) -> Regression:
     size, response = len(design.terms), np.concatenate([y for _, _, y in design])
     if len(response) * size**2 > MAX_WORK[model]:
         raise CannotFit(

@@ -9,10 +9,11 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Finding, Plot, Sheet
 from cardlab.pipeline.analysis.fits import FitResult, fit_cells
 from cardlab.pipeline.analysis.pairing import Difference, from_first
-from cardlab.pipeline.config.plan import Plan, written
-from cardlab.pipeline.config.stored import FORMAT
-from cardlab.sims.cell import digest_of
-from cardlab.sims.source import Source
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.plan.stored import FORMAT
+from cardlab.sims.loading.cell import digest_of
+from cardlab.sims.loading.source import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)

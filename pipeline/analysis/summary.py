@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.sims.cell import Cell
-from cardlab.sims.outcomes import Label, YesNo
-from cardlab.sims.tally import Tally
+from cardlab.sims.kit.outcomes import Label, YesNo
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.tally import Tally
 
 QUANTILES = ("0.01", "0.05", "0.25", "0.5", "0.75", "0.95", "0.99")
 MOST_LISTED = 1_200_000  # distinct values in a distribution; the tally has them all

@@ -1,1 +1,1 @@
-"""Overrides and YAML files become a checked plan. Loads neither MLflow nor Dask."""
+"""Overrides and YAML files become a tree of keys for each cell. Loads neither MLflow nor Dask."""

@@ -18,7 +18,7 @@ from cardlab.pipeline.config.overrides import GROUPS
 from cardlab.pipeline.config.settings import CONF
 from cardlab.sims.decks.reading import SUFFIXES, read_deck_file
 from cardlab.sims.errors import BadInput, first_line, nearest
-from cardlab.sims.game import built_in_games
+from cardlab.sims.loading.game import built_in_games
 from cardlab.sims.textfiles import parse_yaml, read_text
 
 YAML = (".yaml", ".yml")

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any
 
 from cardlab.sims.errors import BadInput, first_line, nearest
-from cardlab.sims.options import Choice
-from cardlab.sims.outcomes import Label, Outcome
+from cardlab.sims.kit.options import Choice
+from cardlab.sims.kit.outcomes import Label, Outcome
 
 MAX_LENGTH, MAX_NAMES, MAX_POWER = 300, 8, 6
 FUNCTIONS = ("I", "C", "log", "log2", "log10", "log1p", "sqrt", "exp", "abs")

@@ -10,14 +10,13 @@ from typing import Any
 from cardlab.pipeline.config import overrides as grammar
 from cardlab.pipeline.config.compose import Files, Tree, beside, without_text
 from cardlab.pipeline.config.hydra_keys import notice_for
-from cardlab.pipeline.config.overrides import GROUPS, MAX_CELLS, Setting
-from cardlab.pipeline.config.plan import game_source, written
+from cardlab.pipeline.config.overrides import GROUPS, MAX_CELLS, Setting, written
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of
 from cardlab.sims.decks.build import default_keys
 from cardlab.sims.decks.reading import with_cards
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.game import load_game
-from cardlab.sims.source import Source
+from cardlab.sims.loading.game import game_source, load_game
+from cardlab.sims.loading.source import Source
 
 STRUCTURE = ("game", "deck", "cluster", "precision", "fits", "grid", "also", "sweep", "folder")
 Block = list[list[Setting]]  # a grid: the settings of one inner list move together

@@ -50,6 +50,19 @@ class Interval:
     log: bool
 
 
+def written(value: Any) -> str:
+    """A value as it is typed in an override."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(written, value)) + "]"
+    if isinstance(value, float):
+        return f"{value:.14g}"
+    return (
+        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )
+
+
 def typed(value: Any) -> str:
     """A value as an override reads it again."""
     if isinstance(value, Mapping):

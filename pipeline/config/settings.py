@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from cardlab import conf
-from cardlab.sims.cell import Cell
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.options import Choice, Data, Flag, Option, Real, Text, Whole, Words, read_keys
-from cardlab.sims.outcomes import MAX_COUNT, Label, YesNo
+from cardlab.sims.kit.options import Choice, Data, Flag, Option, Real, Text, Whole, Words, read_keys
+from cardlab.sims.kit.outcomes import MAX_COUNT, Label, YesNo
+from cardlab.sims.loading.cell import Cell
 from cardlab.sims.textfiles import parse_yaml
 
 CONF = Path(conf.__file__).parent

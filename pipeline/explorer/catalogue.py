@@ -10,17 +10,18 @@ from typing import Any
 
 from cardlab.pipeline.config.compose import Files
 from cardlab.pipeline.config.grid import Grid
-from cardlab.pipeline.config.plan import Plan, written
-from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.explorer.opening import opening_of
 from cardlab.pipeline.explorer.view import SEAT, View
-from cardlab.sims.bots import SEARCHERS, SEATS
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.plan.plan import Plan
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput
-from cardlab.sims.exact.sizing import is_as_quick
-from cardlab.sims.game import Game, load_game
-from cardlab.sims.options import Choice, Flag, Option, Real, Relation, Whole, shortest_by_seat
+from cardlab.sims.kit.options import Choice, Flag, Option, Real, Relation, Whole, shortest_by_seat
+from cardlab.sims.loading.bots import SEARCHERS, SEATS
+from cardlab.sims.loading.game import Game, load_game
+from cardlab.sims.solvers.chance.sizing import is_as_quick
 
 MOST_LEAVES = 2_000_000  # an exact answer is shown where it takes a few seconds at most
 MOST_COUNTS = 120  # kinds of card with a control

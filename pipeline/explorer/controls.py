@@ -9,10 +9,11 @@ from typing import Any
 from bokeh.layouts import column, row
 from bokeh.models import CategoricalSlider, Checkbox, Div, Select, Slider, Spinner, TextInput
 
-from cardlab.pipeline.config.plan import short_name, written
+from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.explorer.catalogue import COUNT, MOST_COUNTS, Key
 from cardlab.pipeline.explorer.view import SEAT
-from cardlab.sims.options import Choice, Flag, PerSeat, Real, Whole
+from cardlab.pipeline.plan.plan import short_name
+from cardlab.sims.kit.options import Choice, Flag, PerSeat, Real, Whole
 
 GAMES = [step * 10**power for power in range(1, 7) for step in (1, 2, 5)][1:-2]
 LONGEST_SLIDER = 100

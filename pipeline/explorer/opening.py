@@ -6,11 +6,11 @@ from typing import Any
 
 from cardlab.pipeline.config.compose import Tree
 from cardlab.pipeline.config.grid import Grid
-from cardlab.pipeline.config.overrides import typed
-from cardlab.pipeline.config.plan import Plan, written
-from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.config.overrides import typed, written
 from cardlab.pipeline.config.settings import CONF
 from cardlab.pipeline.explorer.view import SEAT, View
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.plan.plan import Plan
 from cardlab.sims.decks.build import TYPES
 from cardlab.sims.errors import BadInput
 from cardlab.sims.textfiles import parse_yaml, read_text

@@ -9,7 +9,8 @@ from typing import Any
 from bokeh.layouts import column, row
 from bokeh.models import Button, Checkbox, CustomJS, Div, Select
 
-from cardlab.pipeline.config.plan import Plan
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.session import Session
 from cardlab.pipeline.explorer.catalogue import Catalogue, Key, misfits
 from cardlab.pipeline.explorer.controls import WIDE, Panel, games_slider
 from cardlab.pipeline.explorer.picture import Picture, picture_of
@@ -17,11 +18,10 @@ from cardlab.pipeline.explorer.plots import Plots
 from cardlab.pipeline.explorer.refining import refine
 from cardlab.pipeline.explorer.view import View
 from cardlab.pipeline.launch import launch
-from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.session import Session
-from cardlab.pipeline.study import Study
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.reports.report import TEMPLATES
+from cardlab.pipeline.reports.study import Study
 from cardlab.pipeline.tracking.store import Store
-from cardlab.pipeline.views.report import TEMPLATES
 from cardlab.sims.errors import CardlabError, first_line
 
 TEXT_STYLE = "".join(

@@ -14,13 +14,13 @@ from cardlab.pipeline.analysis.comparison import changed_keys
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.config.plan import label_of
-from cardlab.pipeline.views.answers import of_group, plainly, question_of
-from cardlab.pipeline.views.charts import bin_band, bins_for, histogram
-from cardlab.pipeline.views.fit_charts import Rows, styles_of
-from cardlab.pipeline.views.sheets import outcomes_sheet, words_for
-from cardlab.pipeline.views.style import COLOURS
-from cardlab.pipeline.views.terminal import caveats
+from cardlab.pipeline.plan.plan import label_of
+from cardlab.pipeline.reports.answers import of_group, plainly, question_of
+from cardlab.pipeline.reports.charts import bin_band, bins_for, histogram
+from cardlab.pipeline.reports.fit_charts import Rows, styles_of
+from cardlab.pipeline.reports.sheets import outcomes_sheet, words_for
+from cardlab.pipeline.reports.style import COLOURS
+from cardlab.pipeline.reports.terminal import caveats
 
 MARKS = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆"}
 DASHES = ("solid", "dashed", "dotted", "dotdash")

@@ -7,7 +7,7 @@ from bokeh.plotting import figure
 
 from cardlab.pipeline.explorer.controls import WIDE
 from cardlab.pipeline.explorer.picture import Picture
-from cardlab.pipeline.views.style import COLOURS, GREY
+from cardlab.pipeline.reports.style import COLOURS, GREY
 
 
 def _source(names: str) -> Any:

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 from threading import Event
 
-from cardlab.pipeline.config.plan import Plan
-from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.session import Session, result_of
-from cardlab.pipeline.study import Study, analysed
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.session import Session, result_of
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.reports.study import Study, analysed
 
 CHUNK_SECONDS, PICTURE_SECONDS = 0.05, 0.4
 

@@ -15,16 +15,16 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Plot
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.config.plan import Plan
-from cardlab.pipeline.config.stored import FORMAT, dump_config, to_config
-from cardlab.pipeline.playing.worker import CODE
-from cardlab.pipeline.views import sheets
-from cardlab.pipeline.views.overview import report_plots
-from cardlab.pipeline.views.report import report
-from cardlab.pipeline.views.style import figure_of, png_of, slug
-from cardlab.pipeline.writing import csv_text
-from cardlab.sims.cell import digest_of
+from cardlab.pipeline.execution.worker import CODE
+from cardlab.pipeline.files import csv_text
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.plan.stored import FORMAT, dump_config, to_config
+from cardlab.pipeline.reports import sheets
+from cardlab.pipeline.reports.overview import report_plots
+from cardlab.pipeline.reports.report import report
+from cardlab.pipeline.reports.style import figure_of, png_of, slug
 from cardlab.sims.errors import first_line
+from cardlab.sims.loading.cell import digest_of
 
 CONFIG, RESULT, TALLIES, TABLE = (
     "config.yaml",

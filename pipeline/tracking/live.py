@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cardlab.pipeline.playing.job import Job
+from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.tracking.metrics import Metric
-from cardlab.sims.outcomes import Label
+from cardlab.sims.kit.outcomes import Label
 
 FIRST_GAP, LONGEST_GAP = 2.0, 60.0  # seconds between two points; the gap grows with the run
 MOST_COST = 0.002  # of the time of one core

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.config.plan import study_source
-from cardlab.pipeline.config.stored import check_format, from_config, source_of
-from cardlab.pipeline.study import Study, analysed
+from cardlab.pipeline.plan.plan import study_source
+from cardlab.pipeline.plan.stored import check_format, from_config, source_of
+from cardlab.pipeline.reports.study import Study, analysed
 from cardlab.pipeline.tracking.artifacts import CONFIG, REPORT, RESULT, TALLIES
 from cardlab.pipeline.tracking.store import KIND, Store
 from cardlab.sims.errors import BadInput, Failure
-from cardlab.sims.tally import Tally
+from cardlab.sims.sampling.tally import Tally
 from cardlab.sims.textfiles import AsStored, parse_yaml, read_bytes
 
 MAX_BYTES = 4_000_000_000

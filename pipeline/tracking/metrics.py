@@ -7,8 +7,8 @@ from cardlab.pipeline.analysis.axes import lead_groups, lead_of
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.fits import FitResult
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.views.charts import histogram
-from cardlab.pipeline.views.style import slug
+from cardlab.pipeline.reports.charts import histogram
+from cardlab.pipeline.reports.style import slug
 
 Metric = tuple[str, float | None, int]
 

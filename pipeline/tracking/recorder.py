@@ -15,18 +15,19 @@ from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.config.plan import Plan, written
-from cardlab.pipeline.config.stored import FORMAT, dump_config, has_code, to_config
-from cardlab.pipeline.study import Study
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.plan.stored import FORMAT, dump_config, has_code, to_config
+from cardlab.pipeline.reports.answers import headline, question_of
+from cardlab.pipeline.reports.cell_plot import CellPlotter, thumbnail
+from cardlab.pipeline.reports.fit_charts import fit_plots
+from cardlab.pipeline.reports.report import shared_params
+from cardlab.pipeline.reports.study import Study
+from cardlab.pipeline.reports.style import figure_of, png_of, slug
+from cardlab.pipeline.reports.terminal import caveats
 from cardlab.pipeline.tracking import artifacts, metrics
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT, Store, driver_tag
-from cardlab.pipeline.views.answers import headline, question_of
-from cardlab.pipeline.views.cell_plot import CellPlotter, thumbnail
-from cardlab.pipeline.views.fit_charts import fit_plots
-from cardlab.pipeline.views.report import shared_params
-from cardlab.pipeline.views.style import figure_of, png_of, slug
-from cardlab.pipeline.views.terminal import caveats
 
 DETAILED_CELLS, PLOTTED_CELLS = 100, 6
 HEARTBEAT_SECONDS = 60.0

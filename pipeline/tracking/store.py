@@ -21,7 +21,7 @@ from urllib.parse import quote, unquote
 
 import psutil
 
-from cardlab.pipeline.writing import replacing
+from cardlab.pipeline.files import replacing
 from cardlab.sims.errors import BadInput, CardlabError, Failure, first_line
 
 T = TypeVar("T")

@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-import cardlab.sims.compiler.footings
-import cardlab.sims.compiler.library.iterators
-import cardlab.sims.compiler.library.tools  # noqa: F401  (these fill the tables of what can be called)
-from cardlab.sims.compiler import machine
-from cardlab.sims.compiler.emit import Function, metadata
-from cardlab.sims.compiler.flow import Call, Scope
-from cardlab.sims.compiler.host import CACHE_LINES, Image, Misfit, answerer
-from cardlab.sims.compiler.memory import FIRST_TOP, FRAME_WORDS, TOP
-from cardlab.sims.compiler.statements import Fault, Statements
-from cardlab.sims.compiler.types import Dead, Type, Unsupported, Value, static
+import cardlab.sims.compiler.frontend.primitives
+import cardlab.sims.compiler.stdlib.iterators
+import cardlab.sims.compiler.stdlib.tools  # noqa: F401  (these fill the tables of what can be called)
+from cardlab.sims.compiler.frontend.flow import Call, Scope
+from cardlab.sims.compiler.frontend.memory import FIRST_TOP, FRAME_WORDS, TOP
+from cardlab.sims.compiler.frontend.statements import Fault, Statements
+from cardlab.sims.compiler.ir.builder import Function, metadata
+from cardlab.sims.compiler.ir.types import Dead, Type, Unsupported, Value, static
+from cardlab.sims.compiler.llvm import machine
+from cardlab.sims.compiler.runtime.host import CACHE_LINES, Image, Misfit, answerer
 
 MAX_ROUNDS = 40
-RUNTIME = Path(__file__).with_name("runtime.ll").read_text("utf-8")
+RUNTIME = Path(__file__).parent.joinpath("llvm/runtime.ll").read_text("utf-8")
 _frames = threading.local()
 _compiling = threading.Lock()
 

@@ -14,7 +14,7 @@ from cardlab.sims.decks.deck import MAX_CARDS, Deck
 from cardlab.sims.decks.face import CHARACTERISTIC, COMPLETE, JOKER, LETTERS, Face
 from cardlab.sims.decks.listed import clean_cards, column_name, listed_faces
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.options import Choice, Data, Flag, Names, Option, Real, Text, Whole, read_keys
+from cardlab.sims.kit.options import Choice, Data, Flag, Names, Option, Real, Text, Whole, read_keys
 
 SUITS = ("spades", "hearts", "clubs", "diamonds")
 CATEGORIES = {

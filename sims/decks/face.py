@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cardlab.sims.options import COURT
+from cardlab.sims.kit.options import COURT
 
 MAX_RANK = 2000
 LETTERS = {1: "A", 11: "J", 12: "Q", 13: "K"}

@@ -11,7 +11,7 @@ from typing import Any
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.decks.face import CHARACTERISTIC, COMPLETE, JOKER, LETTERS, MAX_RANK, Face
 from cardlab.sims.errors import BadInput
-from cardlab.sims.options import COURT, Whole
+from cardlab.sims.kit.options import COURT, Whole
 
 MAX_ATTRIBUTES, MAX_ROWS = 30, 5000
 NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

@@ -12,7 +12,7 @@ from cardlab.sims.decks.listed import clean_cards
 from cardlab.sims.decks.sheets import Records, csv_rows, table_records, workbook_rows
 from cardlab.sims.decks.typed import is_typed_list, typed_records
 from cardlab.sims.errors import BadInput
-from cardlab.sims.options import read_keys
+from cardlab.sims.kit.options import read_keys
 from cardlab.sims.textfiles import AllText, load_yaml, read_text
 
 YAML, WORKBOOKS, LISTS = (".yaml", ".yml"), (".xlsx", ".xlsm", ".xls", ".ods"), (".txt", ".dec")

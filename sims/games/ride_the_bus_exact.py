@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from cardlab.sims.cell import Cell
+from cardlab.sims.loading.cell import Cell
 
 Rows = dict[tuple[int, int, int], Fraction]
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from cardlab.sims.cell import Cell
+from cardlab.sims.loading.cell import Cell
 
 
 def _copies(cell: Cell) -> Counter[tuple[str, str]]:

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from cardlab.sims import streams
-from cardlab.sims.cell import Cell
+from cardlab.sims.engine import streams
 from cardlab.sims.games import _war_tables as tables
 from cardlab.sims.games._war_tables import (
     HIGH_FIRST,
@@ -24,12 +23,13 @@ from cardlab.sims.games._war_tables import (
     SHUFFLED,
     WINNER_FIRST,
 )
-from cardlab.sims.native import draws, simd
-from cardlab.sims.native.draws import COINS, DEAL, GAMMA, JOKERS, WORDS, u64
-from cardlab.sims.native.jit import inline, kernel, part
-from cardlab.sims.native.memory import offset, stack, start, viewer
-from cardlab.sims.native.simd import Vector, lookup, lowest, number, ones, store, where
-from cardlab.sims.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
+from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.native import draws, simd
+from cardlab.sims.sampling.native.draws import COINS, DEAL, GAMMA, JOKERS, WORDS, u64
+from cardlab.sims.sampling.native.jit import inline, kernel, part
+from cardlab.sims.sampling.native.memory import offset, stack, start, viewer
+from cardlab.sims.sampling.native.simd import Vector, lookup, lowest, number, ones, store, where
 
 GAMES = 8
 REACH = 448  # when the head passes this, the hands move back to the start of their rows

@@ -8,8 +8,8 @@ from helpers import game, near, played
 import cardlab
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.pairing import from_first
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.sims.chunk import play_chunk
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.sims.sampling.chunk import play_chunk
 
 DUEL = """
 hands = table.deck().deal(2, 3)

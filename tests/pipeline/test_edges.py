@@ -16,10 +16,10 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.comparison import differences
 from cardlab.pipeline.analysis.findings import proportion
 from cardlab.pipeline.tracking import store as stores
-from cardlab.sims import tally
-from cardlab.sims.cell import digest_of
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.tally import Records
+from cardlab.sims.loading.cell import digest_of
+from cardlab.sims.sampling import tally
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Records
 
 
 def fit_of(*words):

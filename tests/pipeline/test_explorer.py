@@ -9,13 +9,13 @@ import pytest
 from helpers import played
 
 from cardlab import BadInput
-from cardlab.pipeline.config.planning import make_plan
 from cardlab.pipeline.explorer.catalogue import Catalogue, misfits
 from cardlab.pipeline.explorer.picture import picture_of
 from cardlab.pipeline.explorer.refining import quick_session, refine
 from cardlab.pipeline.explorer.view import View
-from cardlab.pipeline.views.charts import step_of
-from cardlab.sims.game import built_in_games
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.reports.charts import step_of
+from cardlab.sims.loading.game import built_in_games
 
 
 def plan_of(game, deck, trials, **changes):

@@ -12,11 +12,11 @@ import pytest
 from helpers import game, point_of
 
 import cardlab
-from cardlab.pipeline.playing.job import Job
+from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.tracking import recorder
 from cardlab.pipeline.tracking.live import LiveCurves
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.tally import Tally
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Tally
 
 SMALL = ["game=ride_the_bus", "game.start=6,7", "trials=200"]
 

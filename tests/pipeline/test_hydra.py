@@ -17,8 +17,8 @@ import yaml
 from helpers import point_of
 
 from cardlab import BadInput
-from cardlab.pipeline.config.planning import make_plan, make_plans
 from cardlab.pipeline.config.settings import CELL, DEFAULTS, STUDY
+from cardlab.pipeline.plan.expansion import make_plan, make_plans
 from cardlab.sims.decks.build import default_keys
 
 ROOT = Path(__file__).parents[2]

@@ -6,9 +6,9 @@ import pytest
 from helpers import cell_of, played, rows_of
 
 import cardlab
-from cardlab.sims import conformance
+from cardlab.sims.checks import conformance
+from cardlab.sims.engine.trial import play_trial
 from cardlab.sims.errors import TrialFailed
-from cardlab.sims.trial import play_trial
 
 HEAD = """from cardlab.kit import *
 OPTIONS = {"hand": Whole(3, 1, 60), "mode": Choice("a", "b")}

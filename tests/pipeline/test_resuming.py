@@ -4,16 +4,16 @@ import pytest
 from helpers import played, point_of
 
 from cardlab import CellResult
-from cardlab.pipeline.config.planning import make_plan
+from cardlab.pipeline.execution.dispatch import Dispatcher
+from cardlab.pipeline.execution.job import Job
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.worker import Reply
+from cardlab.pipeline.execution.worker_pool import WorkerPool
 from cardlab.pipeline.launch import launch
-from cardlab.pipeline.playing.crew import Crew
-from cardlab.pipeline.playing.dispatch import Dispatcher
-from cardlab.pipeline.playing.job import Job
-from cardlab.pipeline.playing.progress import Progress
-from cardlab.pipeline.playing.worker import Reply
-from cardlab.pipeline.views.terminal import caveats
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.tally import Tally
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.reports.terminal import caveats
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Tally
 
 BUS = "game=ride_the_bus"
 
@@ -78,7 +78,7 @@ def stopped(words, chunk=None):
 
 
 def finish(job, chunk=None):
-    dispatcher = Dispatcher(Crew(), None, Progress(shown=False), lambda job: None, chunk)
+    dispatcher = Dispatcher(WorkerPool(), None, Progress(shown=False), lambda job: None, chunk)
     dispatcher.add([job])
     dispatcher.run(until_idle=True)
     return job

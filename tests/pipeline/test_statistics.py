@@ -12,10 +12,10 @@ from cardlab.experiments._joker_question import Line
 from cardlab.pipeline.analysis import design, regression
 from cardlab.pipeline.analysis.anova import shares_of_variation
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.pipeline.study import Study
-from cardlab.pipeline.views.sheets import effects_sheet
-from cardlab.sims.chunk import play_chunk
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.reports.sheets import effects_sheet
+from cardlab.pipeline.reports.study import Study
+from cardlab.sims.sampling.chunk import play_chunk
 
 WAR = ["game=war", "deck.jokers=2", "deck.joker_probability=0.5", "trials=4000"]
 

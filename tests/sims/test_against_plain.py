@@ -7,10 +7,10 @@ import plain
 import pytest
 from helpers import cell_of, rows_of
 
-from cardlab.sims.chunk import kernels_of
-from cardlab.sims.compiled import kernel
-from cardlab.sims.compiled.kernel import SAMPLE, bound, play_rows
-from cardlab.sims.trial import Trial, play_trial
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.compiled.kernel import SAMPLE, bound, play_rows
+from cardlab.sims.engine.trial import Trial, play_trial
+from cardlab.sims.sampling.chunk import kernels_of
 
 PICKUPS = ["shuffled", "winner_first", "p1_first", "last_played_first", "high_first", "reshuffle"]
 WAR_DECKS = [

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from helpers import cell_of, near, played
 
-from cardlab.sims.chunk import kernels_of
-from cardlab.sims.players.plain import GuidedTable
-from cardlab.sims.trial import play_at
+from cardlab.sims.agents.plain import GuidedTable
+from cardlab.sims.engine.trial import play_at
+from cardlab.sims.sampling.chunk import kernels_of
 
 pytestmark = pytest.mark.slow
 CHANCES = {points: (4 if points == 10 else 1) / 13 for points in range(1, 11)}

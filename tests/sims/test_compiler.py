@@ -12,10 +12,10 @@ import pytest
 from helpers import GAMES, cell_of, game, near, played, point_of, rows_of
 
 import cardlab
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.compiled import kernel
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.trial import play_trial
 from cardlab.sims.errors import Failure
-from cardlab.sims.trial import play_trial
+from cardlab.sims.sampling.chunk import play_chunk
 
 NATURAL = sorted(path.stem for path in (GAMES / "natural").glob("*.py"))
 EXPECTED = {

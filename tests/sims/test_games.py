@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardlab import BadInput
-from cardlab.sims import conformance
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.game import built_in, built_in_games
-from cardlab.sims.notation import read_deal, write_deal
-from cardlab.sims.tally import Tally
-from cardlab.sims.trial import play_trial
+from cardlab.sims.checks import conformance
+from cardlab.sims.engine.notation import read_deal, write_deal
+from cardlab.sims.engine.trial import play_trial
+from cardlab.sims.loading.game import built_in, built_in_games
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Tally
 
 PLAYTHROUGHS = Path(__file__).parents[1] / "playthroughs"
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from helpers import GAMES, cell_of, game
 
-from cardlab.sims.compiled import kernel
 from cardlab.sims.compiler.program import NotCompiled
-from cardlab.sims.trial import play_trial
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.trial import play_trial
 
 CASES = (GAMES / "idioms.txt").read_text("utf-8").strip().split("\n--\n")
 IMPORTS = """

@@ -6,8 +6,8 @@ import pytest
 from helpers import GAMES, cell_of, game, near, played
 
 from cardlab import BadInput
-from cardlab.sims.table import Table
-from cardlab.sims.trial import play_at
+from cardlab.sims.engine.trial import play_at
+from cardlab.sims.kit.table import Table
 
 RIDDLES = f"game={GAMES}/riddles.py deck.ranks=2 trials=600"
 ORACLES = f"game={GAMES}/small_oracles.py"

@@ -6,9 +6,9 @@ import pytest
 from helpers import cell_of, rows_of
 from scipy import stats
 
-from cardlab.sims import streams
-from cardlab.sims.cell import Cell
-from cardlab.sims.streams import Stream
+from cardlab.sims.engine import streams
+from cardlab.sims.engine.streams import Stream
+from cardlab.sims.loading.cell import Cell
 
 KEY = (12345, 67890)
 

@@ -9,9 +9,9 @@ import pytest
 from helpers import GAMES, game, near, played, point_of
 
 from cardlab import BadInput, CellResult
-from cardlab.pipeline.config.planning import make_plan
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.tally import Tally
+from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Tally
 
 FOREST = f"deck={GAMES}/natural/forest.csv"
 

@@ -11,8 +11,8 @@ from helpers import point_of
 from playwright.sync_api import expect, sync_playwright
 from processes import LOOPBACK, Process, until
 
-from cardlab.sims.chunk import play_chunk
-from cardlab.sims.tally import Tally
+from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.tally import Tally
 
 
 def pytest_itemcollected(item):

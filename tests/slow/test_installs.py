@@ -41,7 +41,7 @@ def test_an_install_runs_the_main_job(built, folder, source):
     assert bus["cells"][0]["digest"] == played("game=ride_the_bus game.start=6 trials=1e6").digest
     war = json.loads(call(program, "run", "experiment=war_jokers", "--json"))
     assert [f["verdict"] for f in war["findings"]] == ["holds", "holds", "fails", "holds", "fails"]
-    code = "from cardlab.pipeline.playing.worker import CODE; print(CODE)"
+    code = "from cardlab.pipeline.execution.worker import CODE; print(CODE)"
     assert call(built / "venv/bin/python", "-c", code) == call(sys.executable, "-c", code)
     assert "Wrote" in call(program, "new", "mine")
 

@@ -1,0 +1,189 @@
+"""`run` and `reproduce`."""
+
+from __future__ import annotations
+
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cardlab.pipeline.cli.commands import Output, warn
+from cardlab.pipeline.cli.commands.composed_config import print_config
+from cardlab.pipeline.config.grid import Grid
+from cardlab.pipeline.config.overrides import typed, written
+from cardlab.pipeline.config.settings import group_of, read_cluster
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.plan.expansion import as_playtest, make_plans, top_level
+from cardlab.pipeline.plan.plan import Plan, deck_params, labels_of
+from cardlab.pipeline.plan.stored import from_config, read_config
+from cardlab.pipeline.reports.text import table
+from cardlab.pipeline.tracking.store import Store, our_defaults
+from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from cardlab.pipeline.analysis.results import Results
+
+
+def _dry_run(plan: Plan, output: Output) -> dict[str, Any]:
+    params = [point.params for point in plan.points] or list(map(deck_params, plan.decks))
+    labels = [point.label for point in plan.points] or labels_of(params, plan.axes)
+    cells: list[dict[str, Any]] = [
+        {"label": label, "params": p} for label, p in zip(labels, params, strict=True)
+    ]
+    for cell, point in zip(cells, plan.points, strict=False):
+        cell |= {"method": point.cell.method, "trials": point.trials}
+    if not output.as_json:
+        keys = dict.fromkeys(key for one in params for key in one)
+        varied = [k for k in keys if len({written(one.get(k)) for one in params}) > 1]
+        columns = [k for k in (*plan.axes, "method", "trials") if k in keys]
+        columns = list(dict.fromkeys(columns))
+        rows = [
+            [str(n), *(written(p[k]) if k in p else "" for k in columns)]
+            for n, p in enumerate(params)
+        ]
+        print(f"{_size(plan)}\n", *table(["cell", *columns], rows), sep="\n")
+        print(
+            "\nIn every cell:",
+            *(f"{k}={written(params[0][k])}" for k in keys if k not in varied and k in params[0]),
+        )
+    return {"name": plan.name, "axes": list(plan.axes), "cells": cells}
+
+
+def _size(plan: Plan) -> str:
+    games, cells = sum(point.trials for point in plan.points), len(plan.points)
+    if not cells:
+        return f"{plan.name}: {len(plan.decks):,} decks"
+    limit = "at most " if any(point.precision for point in plan.points) else ""
+    budget = f"{limit}{games:,} games" if games else "exact"
+    return f"{plan.name}: {cells:,} cell{'s' if cells > 1 else ''}, {budget}"
+
+
+def print_answer(study: Results) -> None:
+    from cardlab.pipeline.reports.terminal import describe
+
+    print(f"\n{describe(study)}", flush=True)
+
+
+def print_study(study: Results) -> None:
+    print_answer(study)
+    print_links(study)
+
+
+def print_links(study: Results) -> None:
+    run = f"Run {study.run_id}" if study.run_id else "Not recorded"
+    print(f"\n{run}, digest {study.digest[:16]}", flush=True)
+    if study.report:
+        print(f"Report: {study.report}", flush=True)
+    if study.link:
+        served = (study.report or "").startswith("http")
+        print(f"MLflow{'' if served else ' (after `cardlab ui`)'}: {study.link}", flush=True)
+    for error in study.errors:
+        warn(f"cardlab: {error}")
+
+
+def _play(plan: Plan, output: Output) -> dict[str, Any]:
+    from cardlab.pipeline.launch import launch
+
+    progress = Progress()
+    store = Store(say=progress.say) if plan.log else None
+    progress.tell(_size(plan))
+    study = launch(plan, store, progress, known=print_answer)
+    print_links(study)
+    return study.to_json() | {"link": study.link} if output.as_json else {"errors": study.errors}
+
+
+def do_run(args: Namespace, output: Output) -> int:
+    if args.cfg:
+        return print_config(args)
+    return _run(make_plans(args.overrides, args.config_dir), args, output)
+
+
+def do_playtest(args: Namespace, output: Output) -> int:
+    plans = make_plans(as_playtest(args.overrides, args.config_dir), args.config_dir)
+    return _run(plans, args, output)
+
+
+def do_tune(args: Namespace, output: Output) -> int:
+    from cardlab.pipeline.tune.search import Tuner
+
+    wants = [f"want={typed(args.want)}"] if args.want else []
+    search = Tuner([*args.overrides, *wants], args.config_dir, Progress())
+    for note in search.space.grid.files.notices:
+        warn(note)
+    found = _play(search.run(), output)
+    output.json(found)
+    return 1 if found["errors"] else 0
+
+
+def _run(plans: list[Plan], args: Namespace, output: Output) -> int:
+    for note in dict.fromkeys(note for plan in plans for note in plan.notes):
+        warn(note)
+    found = [(_dry_run if args.dry_run else _play)(plan, output) for plan in plans]
+    cells = [cell for study in found for cell in study.get("cells", [])]
+    output.json(found[0] if len(found) == 1 else {"studies": found, "cells": cells})
+    return 1 if any(study.get("errors") for study in found) else 0
+
+
+def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
+    from cardlab.pipeline.tracking.artifacts import digests_of
+
+    for stored, cell in zip(config["cells"], study.all_cells, strict=True):
+        old, new = stored.get("digest"), digests_of(cell)
+        joint = new.get("joint_digests", {})
+        if old and (
+            old != cell.digest
+            or any(joint.get(k) != v for k, v in stored.get("joint_digests", {}).items())
+        ):
+            yield f"{cell.label} differs: stored {str(old)[:16]}, now {str(cell.digest)[:16]}."
+            version = config["games"][stored["game"]].get("version", 1)
+            for correction in cell.point.cell.game.corrections[version - 1 :] if cell.point else ():
+                yield f"  A rule was corrected since: {correction}"
+    if config["digest"] != study.digest:
+        yield f"The study differs: stored {str(config['digest'])[:16]}, now {study.digest[:16]}."
+
+
+def do_reproduce(args: Namespace, output: Output) -> int:
+    for text in args.overrides:
+        if not text.lstrip("+").startswith(("cluster", "log=")):
+            raise BadInput(
+                f"{text} would change the study. `reproduce` takes only cluster keys, and log."
+            )
+    grid = Grid(args.overrides, args.config_dir)
+    tree = next(grid.trees())[1]
+    cluster, progress = read_cluster(group_of(tree, "cluster")), Progress()
+    store, source = Store(say=progress.say) if top_level(grid, tree)["log"] else None, args.run
+    if Path(source).is_file() or (Path(source).suffix and not Path(source).is_dir()):
+        config = read_config(Path(source))
+    else:
+        from cardlab.pipeline.tracking.loading import StoredRun
+
+        with our_defaults():
+            run = StoredRun(source)
+            config, source = run.config(), run.name
+        if run.folder and store and store.file and not store.file.exists():
+            store = None  # whoever was sent a folder gets no database beside it
+    trust = ["--trust-code"] if args.trust_code else []
+    command = shlex.join(["cardlab", "reproduce", source, *trust])
+    plan = replace(from_config(config, args.trust_code, command), cluster=cluster)
+    if not config.get("digest"):
+        raise BadInput(
+            f"{source} did not finish, so it has no digest. Launch it again as you first did."
+        )
+    from cardlab.pipeline.launch import launch
+
+    progress.tell(_size(plan))
+    tags = {"cardlab.reproduces": Path(source).name}
+    study = launch(plan, store, progress, tags=tags, checkpoints=False)
+    print_study(study)
+    differences = list(_differences(config, study))
+    print(*differences[:40] or [f"Reproduced: every digest equals that of {source}."], sep="\n")
+    verdict: dict[str, Any] = {
+        "reproduced": not differences,
+        "stored_digest": config["digest"],
+        "differences": differences,
+    }
+    verdict["paired_differences"] = [difference.to_json() for difference in study.differences]
+    output.json(study.to_json() | verdict | {"link": study.link})
+    return 1 if differences else 0

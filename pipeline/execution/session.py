@@ -1,0 +1,141 @@
+"""A session takes cells, plays them on a cluster and gives back results. It can be given more.
+
+Games are played from a thread of their own, so they go on while the caller fits, draws and records.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Self
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.config.settings import Cluster
+from cardlab.pipeline.execution.checkpoints import Checkpoints
+from cardlab.pipeline.execution.cluster import pool_for
+from cardlab.pipeline.execution.dispatch import MAX_CHUNK_SECONDS, Dispatcher
+from cardlab.pipeline.execution.job import Job
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.worker_pool import DaskPool
+from cardlab.pipeline.plan.plan import Point
+from cardlab.sims.sampling.tally import Records, Tally
+
+
+class Session:
+    """The cluster starts with the first cell that has games left to play.
+
+    A job is the ticket for a cell. `longest` bounds the seconds of a chunk.
+    """
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        patience: float,
+        progress: Progress,
+        client: Any = None,
+        checkpoints: Checkpoints | None = None,
+        resume: bool = True,
+        longest: float = MAX_CHUNK_SECONDS,
+    ) -> None:
+        self.cluster, self.patience, self.progress, self.client = (
+            cluster,
+            patience,
+            progress,
+            client,
+        )
+        self.checkpoints, self.resume, self.longest = checkpoints, resume, longest
+        self._stack, self._starting = ExitStack(), threading.Lock()
+        self._dispatcher: Dispatcher | None = None
+        self._news, self._ended = threading.Condition(), set[Job]()
+        self._failure: BaseException | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Saves the counts so far, and lets the cluster go."""
+        self._stack.close()
+
+    def add(self, points: Sequence[Point]) -> list[Job]:
+        saved = self.checkpoints if self.resume else None
+        jobs = [Job(point, saved.load(point) if saved else Tally()) for point in points]
+        if resumed := sum(job.tally.trials for job in jobs):
+            self.progress.tell(
+                f"Checkpoints hold {resumed:,} of the games. resume=false ignores them."
+            )
+        waiting = [job for job in jobs if not job.finished]
+        for job in set(jobs) - set(waiting):
+            self._end(job)
+        if waiting:
+            with self._starting:
+                self._dispatcher = self._dispatcher or self._start([job.point for job in waiting])
+            self._dispatcher.add(waiting)
+            if not isinstance(self._dispatcher.pool, DaskPool):
+                self._dispatcher.run(until_idle=True)
+        return jobs
+
+    def _start(self, points: Sequence[Point]) -> Dispatcher:
+        pool = self._stack.enter_context(
+            pool_for(self.cluster, points, self.patience, self.progress, self.client)
+        )
+        dispatcher = Dispatcher(
+            pool, self.checkpoints, self.progress, self._end, self.cluster.chunk, self.longest
+        )
+        if isinstance(pool, DaskPool):
+            thread = threading.Thread(target=self._dispatch, args=[dispatcher], daemon=True)
+            thread.start()
+            self._stack.callback(thread.join)
+            self._stack.callback(dispatcher.stop.set)
+        return dispatcher
+
+    def _dispatch(self, dispatcher: Dispatcher) -> None:
+        try:
+            dispatcher.run()
+        except BaseException as error:
+            with self._news:
+                self._failure = error
+                self._news.notify_all()
+
+    def _end(self, job: Job) -> None:
+        with self._news:
+            self._ended.add(job)
+            self._news.notify_all()
+
+    def wait(self, jobs: Sequence[Job], seconds: float) -> list[Job]:
+        """Those of the jobs that have ended, each given once. Raises if play cannot go on."""
+        with self._news:
+            self._news.wait_for(lambda: self._failure or self._ended.intersection(jobs), seconds)
+            ended = [job for job in jobs if job in self._ended]
+            self._ended.difference_update(ended)
+            if self._failure and not ended:
+                raise self._failure
+        return ended
+
+    def as_finished(
+        self, jobs: Sequence[Job], meanwhile: Callable[[], None] = lambda: None
+    ) -> Iterator[Job]:
+        left, ready = dict.fromkeys(jobs), deque[Job]()
+        while left:
+            meanwhile()
+            ready += [] if ready else self.wait(list(left), 0.2)
+            if ready:
+                del left[ready[0]]
+                yield ready.popleft()
+
+    def play(self, points: Sequence[Point]) -> list[CellResult]:
+        """The results in the order of the points, without records, whose deals take long to write."""
+        jobs = self.add(points)
+        found = {
+            job: CellResult.of(job.point, replace(job.tally, records=Records()), error=job.error)
+            for job in self.as_finished(jobs)
+        }
+        return [found[job] for job in jobs]
+
+
+def result_of(job: Job) -> CellResult:
+    """Of a job that has not ended, the result so far."""
+    return CellResult.of(job.point, job.tally, job.played, job.error, job.shortfall)

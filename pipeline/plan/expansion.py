@@ -1,0 +1,231 @@
+"""From overrides to a plan: every cell of the grid is built and checked here."""
+
+import itertools
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cardlab.pipeline.config.compose import Tree, beside
+from cardlab.pipeline.config.formulas import faults, read_fits
+from cardlab.pipeline.config.grid import STRUCTURE, Grid, each_experiment
+from cardlab.pipeline.config.overrides import GROUPS, written
+from cardlab.pipeline.config.settings import CELL, STUDY, group_of, read_cluster, read_precision
+from cardlab.pipeline.plan.plan import (
+    Plan,
+    Point,
+    against,
+    deck_params,
+    labels_of,
+    load_study,
+    study_source,
+    variables,
+    with_fits,
+)
+from cardlab.pipeline.plan.playtest_cells import PLAIN_COST, playtest_points
+from cardlab.sims.checks.validation import make_cell, unknown_words
+from cardlab.sims.decks.build import deck_keys
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.kit.options import read_keys
+from cardlab.sims.loading.cell import Cell, digest_of
+from cardlab.sims.solvers.chance.sizing import is_as_quick, solvable
+
+MAX_FAULTS = 4
+SIMULATIONS, FEWEST_TRIALS = 1_000_000, 20
+
+
+def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
+    given = {key: value for key, value in tree.items() if key.lstrip("+") not in STRUCTURE}
+    for key in set(given) - {*CELL, *STUDY}:
+        whole = grid.complete(tree)
+        close = [f"{group}.{key}" for group in ("game", "deck") if key in group_of(whole, group)]
+        known = close or [*CELL, *STUDY, *GROUPS, "precision", "fits", "grid"]
+        raise BadInput(f"{key} is not a key. {nearest(close[0] if close else key, known)}")
+    return read_keys("", CELL | STUDY, given)
+
+
+def point_of(grid: Grid, tree: Tree) -> Point:
+    keys, (source, rules) = top_level(grid, tree), grid.game(tree)
+    cell = make_cell(source, rules, grid.deck(tree), keys["seed"], keys["bots"])
+    cell = replace(cell, method=keys["method"], plain=keys["plain"])
+    precision = read_precision(group_of(tree, "precision"), cell)
+    if cell.method == "exact":
+        return Point(*solvable(cell))
+    fitted = cell.bots.search and not precision and not grid.sets("trials")
+    return Point(cell, affordable_trials(cell) if fitted else keys["trials"], precision)
+
+
+def affordable_trials(cell: Cell) -> int:
+    """The default where players search: about the same work for any budget, on any machine."""
+    simulations = cell.simulations * (PLAIN_COST if cell.plain else 1)
+    return max(FEWEST_TRIALS, min(int(float(f"{SIMULATIONS / max(simulations, 1):.1g}")), 20_000))
+
+
+def _notes(points: Sequence[Point]) -> Iterator[str]:
+    cells = {(point.cell.game, point.cell.deck.name): point for point in points}
+    for point in cells.values():
+        yield from (fault for fault, _ in unknown_words(point.cell))
+    ends = dict.fromkeys([*points[:1], *points[-1:]])
+    if len(cells) == 1 and all(not p.cell.way and is_as_quick(p.cell, p.trials) for p in ends):
+        yield "The exact answer would be as quick as these games: add method=exact."
+
+
+def _each_cell(grid: Grid) -> tuple[list[Point], list[dict[str, Any]], Tree]:
+    """Faults are reported together, each once, with the first cell that has it."""
+    points, decks = [], []
+    first: Tree = {}
+    found: dict[str, str] = {}
+    for words, tree in grid.trees():
+        first = first or tree
+        try:
+            if tree.get("game"):
+                points.append(point_of(grid, tree))
+            else:
+                decks.append(deck_keys(grid.deck(tree)))
+        except BadInput as fault:
+            found.setdefault(str(fault), words)
+            if len(found) == MAX_FAULTS:
+                break
+    if found:
+        lines = (f"{fault} (In the cell {at}.)" if at else fault for fault, at in found.items())
+        raise BadInput("\n".join(lines))
+    return points, decks, first
+
+
+def _outcome_names(points: Sequence[Point]) -> set[frozenset[str]]:
+    return {frozenset(point.cell.outcomes) for point in points}
+
+
+def _add_fits(points: list[Point], tree: Tree, joint: list[Any]) -> list[Point]:
+    """In a grid of several games, a fit goes to the cells that have its columns."""
+    replaced = tree.get("fits") is not None
+    asked = read_fits(tree["fits"] if replaced else []) + read_fits(tree.get("+fits", []))
+    games, named = dict.fromkeys(point.cell.game for point in points), _outcome_names(points)
+    own = {game: [] if replaced else read_fits(game.fits) for game in games}
+    for view in joint:
+        if not isinstance(view, list) or not any({*map(str, view)} <= names for names in named):
+            raise BadInput(
+                f"joint has {view}. Give lists of one game's outcomes: [[rounds, wars]]."
+            )
+    fitted, unused = [], dict.fromkeys(asked)
+    for point in points:
+        game, keys = point.cell.game, variables(point.params, point.facts)
+        carried = [fit for fit in asked if not any(faults(fit, point.cell.outcomes, keys))]
+        fitted.append(with_fits(point, own[game] + carried, joint))
+        unused = {fit: None for fit in unused if fit not in carried}
+    if points:
+        with_fits(points[0], unused)  # raises, with the reason
+    return fitted
+
+
+def _labelled(points: list[Point], axes: list[str]) -> list[Point]:
+    used: dict[str, int] = {}
+    labelled = []
+    for point, label in zip(points, labels_of([p.params for p in points], axes), strict=True):
+        used[label] = used.get(label, 0) + 1
+        labelled.append(
+            replace(point, label=f"{label} ({used[label]})" if used[label] > 1 else label)
+        )
+    return labelled
+
+
+def _paired(points: list[Point], paired: bool) -> list[Point]:
+    if not paired:
+        if any(point.precision and point.precision.difference for point in points):
+            raise BadInput("precision.difference needs paired cells. Add paired=true.")
+        return points
+    if len(points) < 2:
+        raise BadInput("paired=true needs a grid of two cells or more, such as game.stand=16,17.")
+    if any(point.cell.way or point.cell.seed != points[0].cell.seed for point in points):
+        raise BadInput("paired=true needs one seed, and method=sample. Remove one or the other.")
+    return [against(point, points[0]) for point in points]
+
+
+def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
+    """The keys that were set to different values, and that do differ once resolved."""
+    further = (setting.key for block in grid.also for setting in block)
+    named = [*grid.swept, *(key for key in further if key != "trials")]
+    keys = dict.fromkeys(
+        key if any(key in p for p in params) else ".".join(key.split(".")[:2]) for key in named
+    )
+    return [key for key in keys if len({written(p[key]) for p in params if key in p}) > 1]
+
+
+def command_line(verb: str, overrides: Sequence[str], config_dirs: Sequence[str | Path]) -> str:
+    flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
+    return shlex.join(["cardlab", verb, *overrides, *flags])
+
+
+def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> Plan:
+    """Raises BadInput if any cell of the grid is wrong."""
+    grid = Grid(overrides, config_dirs)
+    named, named_decks, tree = _each_cell(grid)
+    keys, cluster = top_level(grid, tree), read_cluster(group_of(tree, "cluster"))
+    if keys["want"]:
+        raise BadInput("This asks for a search. Use `cardlab tune`, or add 'want=[]'.")
+    unique: dict[object, Point] = {}
+    for point in named:
+        deck = point.cell.deck.name  # two decks with the same cards are still two rows of a table
+        unique.setdefault(
+            (point.cell.identity, deck, point.cell.method, point.trials, point.precision), point
+        )
+    points, decks = list(unique.values()), list({digest_of(d): d for d in named_decks}.values())
+    twice = len(named) - len(points)
+    points = _paired(points, keys["paired"])
+    repeats = f"{twice:,} of the cells named are repeats, and run once."
+    axes = _axes(grid, [point.params for point in points] or list(map(deck_params, decks)))
+    study = study_source(beside(grid.folder, keys["study"])) if keys["study"] else None
+    study = study or (study_source("playtest") if keys["playtest"] else None)
+    module = load_study(study) if study else {}
+    if not points and not study:
+        raise BadInput("There is no game and no study. Add one, such as game=war.")
+    games = dict.fromkeys(point.cell.game for point in points)
+    needed = {*module.get("NEEDS", []), *itertools.chain(*module.get("JOINT", []))}
+    if needed and not any(needed <= names for names in _outcome_names(points)):
+        raise BadInput(
+            f"study={keys['study']} needs a game with the outcomes {', '.join(sorted(needed))}. "
+            "Choose such a game, or add study=null."
+        )
+    outcomes = {name: None for point in points for name in point.cell.outcomes}
+    if keys["outcome"] not in (None, *outcomes):
+        raise BadInput(
+            f"outcome={keys['outcome']} is unknown. {nearest(keys['outcome'], outcomes)}"
+        )
+    joint = [*keys["joint"], *map(list, module.get("JOINT", []))]
+    about = " and ".join(game.name for game in games) or keys["study"]
+    points = _labelled(_add_fits(points, tree, joint), axes)
+    if keys["playtest"]:
+        points, about = playtest_points(points, keys["playtest"]), f"playtest of {about}"
+    return Plan(
+        name=keys["name"] or (f"{about} by {', '.join(axes)}" if axes else about)[:200],
+        command=command_line("run", overrides, config_dirs),
+        points=points,
+        axes=axes,
+        decks=decks,
+        question=keys["question"] or (module.get("__doc__") or "").strip().split("\n\n")[0] or None,
+        study=study,
+        outcome=keys["outcome"],
+        cluster=cluster,
+        log=keys["log"],
+        resume=keys["resume"],
+        patience=keys["patience"],
+        notes=[
+            *grid.files.notices,
+            *([repeats] if twice else []),
+            *_notes([] if keys["playtest"] else points),
+        ],
+    )
+
+
+def make_plans(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[Plan]:
+    """A plan for each experiment of `experiment=a,b`. All are checked before any is played."""
+    return [make_plan(one, config_dirs) for one in each_experiment(overrides, config_dirs)]
+
+
+def as_playtest(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[str]:
+    """The overrides of `run` that make a playtest of these."""
+    grid = Grid(each_experiment(overrides, config_dirs)[0], config_dirs)
+    if grid.sets("trials") and "trials" not in grid.files.given:
+        raise BadInput("A playtest sets its own trials. For four times the games, add playtest=4.")
+    return [*overrides] if grid.sets("playtest") else [*overrides, "playtest=1", "study=null"]

@@ -1,0 +1,212 @@
+"""A plan is a checked study that has not been played: plain values, made before any work starts."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypedDict
+
+from cardlab.pipeline.config.formulas import Fit, faults
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.config.settings import Cluster, Precision, read_cluster
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.kit.options import Relation
+from cardlab.sims.loading.cell import Cell, digest_of
+from cardlab.sims.loading.game import users_file
+from cardlab.sims.loading.source import Source
+
+STUDIES = Path(str(find_spec("cardlab.experiments").origin)).parent  # type: ignore[union-attr]
+
+
+class Facts(TypedDict):
+    size: int
+    connection: float
+    jokers: int
+    about: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A cell with its budget and its fits. For an exact answer, `trials` counts units of work."""
+
+    cell: Cell
+    trials: int
+    precision: Precision | None = None
+    fits: tuple[Fit, ...] = ()
+    label: str = ""
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        cell = self.cell
+        rules = {
+            f"game.{name}": getattr(cell.rules, name) if isinstance(kind, Relation) else value
+            for (name, kind), value in zip(
+                cell.game.options.items(), cell.options.values(), strict=True
+            )
+        }
+        deck = deck_params({**cell.deck_keys, "relation": cell.deck.default_relation})
+        trials = 0 if cell.way == "tree" else self.trials
+        budget: dict[str, Any] = {"seed": cell.seed, "method": cell.method, "trials": trials}
+        if cell.game.chooses:
+            budget["bots"] = cell.bots.written
+        if cell.guest:
+            budget["guest"] = cell.guest.written
+        if cell.shared_key:
+            budget["paired"] = True
+        if self.precision:
+            budget |= {f"precision.{k}": v for k, v in self.precision.keys.items()}
+        return {"game": cell.game.name, **rules, **deck, **budget}
+
+    @cached_property
+    def facts(self) -> Facts:
+        """What a formula can know about the deck besides its keys, and the rules in words."""
+        cell = self.cell
+        chosen = [name for name, kind in cell.game.options.items() if isinstance(kind, Relation)]
+        connection = cell.deck.connection(cell.options[chosen[0]] if chosen else None)
+        about = {name: option.about for name, option in cell.game.options.items()}
+        return {
+            "size": len(cell.deck),
+            "connection": connection,
+            "jokers": cell.deck.jokers,
+            "about": about,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A study of decks alone has `decks`, as their keys, and no points."""
+
+    name: str
+    command: str
+    points: Sequence[Point]
+    axes: Sequence[str] = ()
+    decks: Sequence[Mapping[str, Any]] = ()
+    question: str | None = None
+    study: Source | None = None
+    outcome: str | None = None
+    cluster: Cluster = field(default_factory=lambda: read_cluster({}))
+    log: bool = True
+    resume: bool = True
+    patience: float = 600.0
+    notes: Sequence[str] = ()
+    search: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # what the search that chose its cells saw
+
+    @property
+    def key(self) -> str:
+        """The same for two launches that would play the same games."""
+        return digest_of(sorted({point.cell.identity for point in self.points}))[:16]
+
+
+def against(point: Point, first: Point) -> Point:
+    """On the first cell's deals and dice, with its differences from that cell counted."""
+    cell = replace(point.cell, shared_key=first.cell.stream_key)
+    return replace(point, cell=replace(cell, baseline=None if point is first else first.cell))
+
+
+def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
+    params = {"deck": keys["name"]} | {f"deck.{k}": v for k, v in keys.items() if k != "name"}
+    by_card = {key: params.pop(f"deck.{key}", {}) for key in ("count", "fill")}
+    for key, values in (by_card | params.pop("deck.numbers", {})).items():
+        params |= {f"deck.{key}.{card}": value for card, value in values.items()}
+    if "cards" in keys:
+        params["deck.cards"] = f"{len(keys['cards'])} rows, {digest_of(keys['cards'])[:8]}"
+    return params
+
+
+def variables(params: Mapping[str, Any], facts: Facts) -> dict[str, Any]:
+    """The keys that a formula can name: `game.start`, or just `start`."""
+    short = {key.partition(".")[2]: params[key] for key in reversed(list(params)) if "." in key}
+    cards = {re.sub(r"[^\w.]+", "_", key): v for key, v in params.items() if key.count(".") > 1}
+    ends = [key.split(".", 2)[2] for key in cards]
+    short = {
+        end: v for end, v in zip(ends, cards.values(), strict=True) if ends.count(end) == 1
+    } | short
+    short |= cards
+    return {"size": facts["size"], "connection": facts["connection"], **short, **params}
+
+
+def short_name(key: str) -> str:
+    return key.removeprefix("game.").removeprefix("deck.")
+
+
+def label_of(params: Mapping[str, Any], axes: Iterable[str]) -> str:
+    """`start=6`, or `new_deck players=3`."""
+    parts = [
+        params[key] if key in ("game", "deck") else f"{short_name(key)}={written(params[key])}"
+        for key in axes
+        if key in params
+    ]
+    return " ".join(parts) or params.get("game") or params["deck"]
+
+
+def labels_of(cells: Sequence[Mapping[str, Any]], axes: Sequence[str]) -> list[str]:
+    """Each cell's game and deck, and the keys that tell it from others with the same two."""
+    groups = [key for key in ("game", "deck") if key in axes]
+    seen: dict[tuple[Any, ...], set[str]] = {}
+    for params, axis in itertools.product(cells, axes):
+        place = (params.get("game"), params["deck"], axis)
+        seen.setdefault(place, set()).add(written(params.get(axis)))
+    return [
+        label_of(p, groups + [a for a in axes if len(seen[p.get("game"), p["deck"], a]) > 1])
+        for p in cells
+    ]
+
+
+def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] = ()) -> Point:
+    """The point, set to count together the outcomes that each fit needs. Checks the fits."""
+    outcomes, keys = point.cell.outcomes, variables(point.params, point.facts)
+    scoped, views = [], [set(view) for view in joint if set(view) <= set(outcomes)]
+    for fit in fits:
+        for fault in faults(fit, outcomes, keys):
+            raise BadInput(f"The fit '{fit.formula}' cannot be made on {keys['game']}: {fault}")
+        in_cell = set(fit.names) <= set(outcomes)
+        scoped.append(fit if in_cell or fit.scope == "grid" else replace(fit, scope="grid"))
+        views.append(set(fit.names) & set(outcomes))
+    wanted = (tuple(name for name in outcomes if name in view) for view in views if len(view) > 1)
+    cell = replace(point.cell, joint=tuple(dict.fromkeys(wanted)))
+    return replace(point, cell=cell, fits=tuple(dict.fromkeys(scoped)))
+
+
+def built_in_studies() -> list[str]:
+    return sorted(path.stem for path in STUDIES.glob("[a-z]*.py"))
+
+
+def study_source(name: str) -> Source:
+    if name.lower().endswith(".py"):
+        return users_file(name)
+    if name not in built_in_studies():
+        raise BadInput(f"There is no study '{name}'. {nearest(name, built_in_studies())}")
+    path = STUDIES / f"{name}.py"
+    return Source(name, str(path), path.read_text("utf-8"), built_in=True)
+
+
+def load_study(source: Source) -> dict[str, Any]:
+    names = source.execute()
+    if not callable(names.get("analyse")):
+        raise BadInput(f"{Path(source.filename).name} needs `def analyse(study):`.")
+    return names
+
+
+def choose_cell(labels: Sequence[str], wanted: str | None) -> int:
+    """The position of the cell that `--cell` names: by its number, or by words of its name."""
+    if not labels:
+        raise BadInput("This study is about decks alone, and has no games. Choose one with a game.")
+    if wanted is not None and wanted.isdecimal() and int(wanted) < len(labels):
+        return int(wanted)
+    words = {short_name(word) for word in (wanted or "").split()}
+    found = [n for n, label in enumerate(labels) if label == wanted]
+    found = found or [n for n, label in enumerate(labels) if words <= set(label.split())]
+    if len(found) == 1:
+        return found[0]
+    listed = [f"  --cell {n}  {labels[n]}" for n in found or range(len(labels))]
+    problem = f"There are {len(found):,} cells" if found else f"There is no cell '{wanted}'"
+    raise BadInput(
+        "\n".join(
+            [f"{problem}. Choose one:", *listed[:20], *(["  ..."] if len(listed) > 20 else [])]
+        )
+    )

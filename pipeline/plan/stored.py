@@ -1,0 +1,228 @@
+"""The stored config: all that a study needs to be played again, with no reference to conf/."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import cardlab
+from cardlab.pipeline.config.formulas import read_fits
+from cardlab.pipeline.config.overrides import MAX_CELLS, too_many_cells
+from cardlab.pipeline.config.settings import CELL, STUDY, read_precision
+from cardlab.pipeline.plan.plan import Plan, Point, against, study_source, with_fits
+from cardlab.sims.checks.validation import make_cell
+from cardlab.sims.decks.build import deck_keys
+from cardlab.sims.errors import BadInput, first_line
+from cardlab.sims.kit.options import Whole, read_keys
+from cardlab.sims.loading.bots import read_bots
+from cardlab.sims.loading.game import built_in, load_game
+from cardlab.sims.loading.source import Source
+from cardlab.sims.solvers.chance.sizing import solvable
+from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
+
+FORMAT = 2
+MAX_BYTES = 100_000_000
+
+
+def check_format(content: Any, what: str) -> None:
+    """Every stored file carries `format`. Format 2 only adds keys to format 1."""
+    found = content.get("format") if isinstance(content, Mapping) else None
+    if not isinstance(found, int):
+        raise BadInput(
+            f"{what} was not stored by cardlab: it has no `format`. "
+            "To run an experiment file, use `cardlab run experiment=FILE`."
+        )
+    if found > FORMAT:
+        raise BadInput(f"{what} has format {found}, from a later release. Upgrade cardlab.")
+
+
+def _source_to_json(source: Source) -> dict[str, Any]:
+    code = {} if source.built_in else {"file": Path(source.filename).name, "source": source.text}
+    files = {"files": {name: _as_text(data) for name, data in source.files}} if source.files else {}
+    return {"name": source.name, **code, **files}
+
+
+def _as_text(data: bytes) -> str | bytes:
+    """Text where it is UTF-8, so that whoever is asked to trust a helper module can read it."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
+
+
+def _place(table: list[Any], item: Any) -> int:
+    if item not in table:
+        table.append(item)
+    return table.index(item)
+
+
+def to_config(
+    plan: Plan, digests: Sequence[Mapping[str, Any]] = (), digest: str | None = None
+) -> dict[str, Any]:
+    """Cells name their game, deck and fits by position. `digests` go with the cells, in order."""
+    games: list[Source] = []
+    fits: list[Any] = []
+    decks: dict[str, tuple[int, Any]] = {repr(keys): (n, keys) for n, keys in enumerate(plan.decks)}
+    cells = []
+    for point, found in zip(plan.points, digests or [{}] * len(plan.points), strict=True):
+        cell = point.cell
+        cells.append(
+            {
+                "label": point.label,
+                "game": _place(games, cell.source),
+                "rules": dict(cell.options),
+                "deck": decks.setdefault(repr(cell.deck_keys), (len(decks), cell.deck_keys))[0],
+                "seed": cell.seed,
+                "method": point.cell.method,
+                "way": cell.way,
+                "bots": cell.bots.written,
+                "stream": "{:016x}{:016x}".format(*cell.shared_key) if cell.shared_key else None,
+                "paired": bool(cell.baseline),
+                "guest": cell.guest and cell.guest.written,
+                "diary": cell.diary,
+                "scored": cell.scored,
+                "trials": point.trials,
+                "precision": vars(point.precision) if point.precision else None,
+                "fits": [_place(fits, fit) for fit in point.fits],
+                "joint": [list(view) for view in point.cell.joint],
+                **found,
+            }
+        )
+    return {
+        "format": FORMAT,
+        "cardlab": cardlab.__version__,
+        "name": plan.name,
+        "command": plan.command,
+        "digest": digest,
+        "question": plan.question,
+        "outcome": plan.outcome,
+        "plain": any(point.cell.plain for point in plan.points),
+        "axes": list(plan.axes),
+        "search": dict(plan.search),
+        "study": _source_to_json(plan.study) if plan.study else None,
+        "games": [_source_to_json(game) | {"version": load_game(game).version} for game in games],
+        "decks": [dict(keys) for _, keys in decks.values()],
+        "fits": [fit.to_json() for fit in fits],
+        "cells": cells,
+    }
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(
+    str,
+    lambda d, text: d.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else ""),
+)
+_Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
+
+
+def dump_config(config: Mapping[str, Any]) -> str:
+    options: dict[str, Any] = {
+        "sort_keys": False,
+        "allow_unicode": True,
+        "default_flow_style": None,
+    }
+    return yaml.dump(dict(config), Dumper=_Dumper, width=100, **options)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    config = parse_yaml(read_text(path, MAX_BYTES), path, AsStored)
+    check_format(config, str(path))
+    return config
+
+
+def has_code(config: Mapping[str, Any]) -> bool:
+    return any("source" in (entry or {}) for entry in [*config["games"], config["study"]])
+
+
+def source_of(entry: Mapping[str, Any], trust_code: bool, find: Any = built_in) -> Source:
+    if "source" not in entry:
+        if not str(entry["name"]).isidentifier():  # a path here would run a file unasked
+            raise BadInput(
+                f"The stored config names '{entry['name']}', and holds no source for it."
+            )
+        return find(entry["name"])
+    if not trust_code:
+        raise BadInput(
+            f"This run holds Python code ({entry['file']}), which would run on this machine. "
+            "Read it in the run's config.yaml, and add --trust-code if you trust it."
+        )
+    files = tuple(
+        (n, d.encode() if isinstance(d, str) else d) for n, d in entry.get("files", {}).items()
+    )
+    return Source(
+        entry["name"], f"<stored>/{Path(entry['file']).name}", entry["source"], files=files
+    )
+
+
+def from_config(config: Mapping[str, Any], trust_code: bool = False, command: str = "") -> Plan:
+    """A stored config may come from anyone, so all is checked again, and its command is not used."""
+    try:
+        for stored in config["cells"]:
+            if not isinstance(stored.get("joint_digests", {}), dict):
+                raise TypeError("joint_digests is no mapping")
+        for entry in config["games"]:
+            Whole(1, 1).read("version", entry.get("version", 1))
+        if len(config["cells"]) > MAX_CELLS:
+            raise too_many_cells(len(config["cells"]))
+        games = [source_of(entry, trust_code) for entry in config["games"]]
+        study = config["study"] and source_of(config["study"], trust_code, study_source)
+        points = [_point(config, cell, games[cell["game"]]) for cell in config["cells"]]
+        pairs = zip(points, config["cells"], strict=True)
+        keys = read_keys("", STUDY, {key: config[key] for key in ("name", "question", "outcome")})
+        if config["cells"] and keys["outcome"] not in (
+            None,
+            *(n for p in points for n in p.cell.outcomes),
+        ):
+            raise BadInput(
+                f"The stored config leads with '{keys['outcome']}', which is no outcome."
+            )
+        if not isinstance(config["axes"], list) or not (points or study):
+            raise TypeError("it needs a list of axes, and cells or a study")
+        return Plan(
+            name=keys["name"] or "unnamed",
+            command=command,
+            points=[against(p, points[0]) if cell.get("paired") else p for p, cell in pairs],
+            search=dict(config.get("search", {})),
+            axes=[str(axis) for axis in config["axes"]],
+            decks=[] if config["cells"] else [deck_keys(keys) for keys in config["decks"]],
+            question=keys["question"],
+            study=study,
+            outcome=keys["outcome"],
+        )
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+        raise BadInput(
+            f"The stored config is incomplete ({type(error).__name__}: {first_line(error)}). "
+            "Take config.yaml from the run's artifacts again."
+        ) from None
+
+
+def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -> Point:
+    exact = stored["method"] == "exact"
+    given = {key: stored[key] for key in ("seed", "method", *([] if exact else ["trials"]))}
+    keys = read_keys("", CELL, given)
+    deck, bots = config["decks"][stored["deck"]], stored.get("bots", "random")
+    cell = make_cell(game, stored["rules"], deck, keys["seed"], bots)
+    cell = replace(cell, method=keys["method"], plain=bool(config["plain"]))
+    cell, trials = (
+        solvable(cell, stored.get("way", "deals") == "deals") if exact else (cell, keys["trials"])
+    )
+    if stream := stored.get("stream"):
+        cell = replace(cell, shared_key=(int(stream[:16], 16), int(stream[16:32], 16)))
+    if stored.get("scored"):
+        cell = replace(cell, scored=True)
+    if stored.get("diary"):
+        cell = replace(cell, diary=True)
+    if guest := stored.get("guest"):
+        cell = replace(cell, guest=read_bots(guest, cell.game.rules_of_thumb))
+    wanted = dict(stored["precision"] or {})
+    exact_interval = bool(wanted.pop("exact_interval", False))
+    precision = read_precision(wanted, cell)
+    precision = precision and replace(precision, exact_interval=exact_interval)
+    point = Point(cell, trials, precision, label=str(stored["label"]))
+    return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])

@@ -1,0 +1,1 @@
+"""The measures of a design, from the cells of a playtest."""

@@ -1,0 +1,152 @@
+"""A study in words and short tables."""
+
+import re
+import shutil
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cardlab.pipeline.analysis.findings import Sheet, shown
+from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.config.formulas import read_fits
+from cardlab.pipeline.reports.answers import headline, question_of
+from cardlab.pipeline.reports.sheets import cells_sheet, differences_sheet, outcomes_sheet
+from cardlab.pipeline.reports.text import table
+
+MOST_ROWS, MOST_NAMED = 24, 10
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return "; ".join(names[:MOST_NAMED]) + more
+
+
+def notices(study: Results) -> Iterator[str]:
+    found: Counter[str] = sum((Counter(cell.tally.notices) for cell in study.cells), Counter())
+    games = sum(cell.trials for cell in study.cells) + found["leaves"]
+    if found["handed_back"] > max(games / 1000, 2):
+        yield (
+            f"Compiled code handed {found['handed_back']:,} of {games:,} games back to plain Python, "
+            "which is right but slow. The usual causes are a number past 64 bits, deep recursion, "
+            "and an `except` that is not compiled."
+        )
+    for kind, fault in (("lost", "in no pile"), ("doubled", "in two places")):
+        if found[kind]:
+            yield (
+                f"A card was {kind}: it ended {fault} in {found[kind]:,} of {found['checked']:,} "
+                "games that were checked. `cardlab check` shows one."
+            )
+    if found["without_world"]:
+        yield (
+            f"In {found['without_world']:,} of {found['decisions']:,} searched decisions no other deal "
+            "was found that fits what the player had seen, so it searched on the true cards."
+        )
+    if found["cut_off"]:
+        yield (
+            f"{found['cut_off']:,} of {found['playouts']:,} playouts were cut off before the game's "
+            "end, and scored as they stood."
+        )
+
+
+def caveats(study: Results) -> list[str]:
+    """What a reader of the means must know: unfinished games, and precisions not reached."""
+    lines = []
+    endless, capped = (sum(c.statuses[s] for c in study.cells) for s in ("endless", "capped"))
+    if endless or capped:
+        lines.append(
+            f"Of {sum(cell.trials for cell in study.cells):,} games, "
+            f"{endless:,} were proved endless "
+            f"and {capped:,} were capped. Means and distributions of counts cover finished games."
+        )
+    lines += notices(study)
+    budgets = [(cell, cell.precision) for cell in study.cells if cell.precision]
+    short = [
+        cell.label
+        + (f" (needs about {p['needs']:.1e} games)" if p["needs"] else " (too few events)")
+        for cell, p in budgets
+        if not p["reached"]
+    ]
+    if budgets:
+        reached = (
+            f"{len(budgets) - len(short):,} of {len(budgets):,} cells reached "
+            f"{budgets[0][1]['target']}."
+        )
+        lines.append(
+            reached + (f" These hit the ceiling of `trials`: {_some(short)}." if short else "")
+        )
+    return lines
+
+
+def _folded(sheet: Sheet, width: int) -> str:
+    """Columns that do not fit go on below, beside the first ones that tell the rows apart."""
+    rows: list[Sequence[Any]] = [list(map(shown, row)) for row in sheet.rows[:MOST_ROWS]]
+
+    def lines(columns: list[int]) -> list[str]:
+        return table(
+            [sheet.columns[n] for n in columns], [[row[n] for n in columns] for row in rows]
+        )
+
+    keys = next((n for n in (1, 2, 3) if len({tuple(row[:n]) for row in rows}) == len(rows)), 1)
+    parts = [list(range(keys))]
+    for column in (n for n in range(keys, len(sheet.columns)) if any(row[n] for row in rows)):
+        if len(parts[-1]) > keys and max(map(len, lines([*parts[-1], column]))) > width:
+            parts.append(list(range(keys)))
+        parts[-1].append(column)
+    more = len(sheet.rows) - MOST_ROWS
+    text = "\n\n".join("\n".join(lines(part)) for part in parts)
+    return text + (f"\n... and {more:,} more rows, in the report" if more > 0 else "")
+
+
+def _main_sheets(study: Results) -> list[Sheet]:
+    if study.own_sheets and (study.extras or not 0 < len(study.cells) <= MOST_ROWS):
+        return [study.own_sheets[0]]
+    if len(study.cells) == 1:
+        return [outcomes_sheet(study.cells[0])]
+    sheet = cells_sheet(study)
+    pairs = zip(study.cells, sheet.rows, strict=True)
+    rows = [[f"{study.all_cells.index(cell)}: {row[0]}", *row[1:]] for cell, row in pairs]
+    return [s for s in (replace(sheet, rows=rows), differences_sheet(study)) if s.rows]
+
+
+def _indented(summary: str, width: int) -> str:
+    """Broken only between terms."""
+    terms = re.sub(r"(?<!,) ", "\0", summary)
+    lines = textwrap.wrap(terms, width - 4, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(f"    {line}" for line in lines).replace("\0", " ")
+
+
+def describe(study: Results) -> str:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 120)
+    wrap = textwrap.TextWrapper(width, break_on_hyphens=False).fill
+    answer = (line if line.startswith("cardlab ") else wrap(line) for line in headline(study))
+    blocks = ["\n".join([wrap(question_of(study)), *answer])]
+    blocks += [_folded(sheet, width) for sheet in _main_sheets(study)]
+    blocks += map(wrap, caveats(study))
+    fits = [(fit.title, fit) for fit in study.fits]
+    for cell in study.cells:
+        place = f" in {cell.label}" if len(study.cells) > 1 else ""
+        usual = cell.point.cell.game.fits if cell.point and place else ()
+        asked = [fit for fit in cell.fits if fit.fit not in read_fits(usual)]
+        fits += [(fit.title + place, fit) for fit in asked]
+    lines = [f"{title}\n{_indented(fit.summary, width)}" for title, fit in fits[:MOST_ROWS]]
+    if more := len(fits[MOST_ROWS:]):
+        lines.append(f"... and {more} more fits, in the report")
+    blocks.append("\n".join(lines))
+    indent = " " * 11
+    blocks.append(
+        "\n".join(
+            textwrap.fill(
+                text, width, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False
+            )
+            for finding in study.surprises_first
+            for start, text in (
+                (f"{finding.verdict.upper():<11}", finding.claim),
+                (indent, finding.evidence),
+            )
+            if text
+        )
+    )
+    text = "\n\n".join(filter(None, blocks))
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "?", text)

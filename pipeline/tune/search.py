@@ -1,0 +1,224 @@
+"""The search for settings that meet the wants. Batches are fixed, so any cluster finds the same."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cardlab.pipeline.analysis.findings import finite
+from cardlab.pipeline.config.overrides import typed
+from cardlab.pipeline.config.settings import group_of, read_cluster
+from cardlab.pipeline.execution.checkpoints import FOLDER, Checkpoints
+from cardlab.pipeline.execution.compilation import ready
+from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.session import Session
+from cardlab.pipeline.plan import playtest_cells
+from cardlab.pipeline.plan.expansion import affordable_trials, command_line, top_level
+from cardlab.pipeline.plan.plan import Plan, Point, label_of, study_source
+from cardlab.pipeline.tune.proposals import REFUSED, Positions, Proposer
+from cardlab.pipeline.tune.standing import MISSED, Standing
+from cardlab.pipeline.tune.wants import MEASURES, Space, check_want, measurable, read_want
+from cardlab.sims.errors import BadInput, Failure
+from cardlab.sims.loading.cell import Cell
+
+BATCH, FINALISTS, GROWTH, FIRST_GAMES = 12, 3, 4, 250
+HOPE = 2.5  # a setting stays in while it could be the best, were it this many errors better
+MOST_GAMES = 2_000_000  # for a setting; where players search, twice the default of a run
+
+
+@dataclass
+class Candidate:
+    cells: list[Cell]
+    ceiling: int
+    games: int = 0
+    standing: Standing | None = None
+    enough: dict[Cell, int] = field(default_factory=dict)
+
+    def loss(self, errors: float = 0) -> float:
+        return self.standing.loss(errors) if self.standing else math.inf
+
+    @property
+    def known(self) -> bool:
+        return self.games >= self.ceiling or bool(self.standing and self.standing.blur <= 1)
+
+
+class Tuner:
+    """Making one checks all that can be checked before any game is played."""
+
+    def __init__(
+        self, overrides: Sequence[str], config_dirs: Sequence[str | Path], progress: Progress
+    ) -> None:
+        self.overrides, self.folders = overrides, config_dirs
+        self.progress, self._say_once = progress, cache(progress.say)
+        self.space = space = Space(overrides, config_dirs)
+        tree = space.tree([0] * len(space.axes))
+        self.keys, self.cluster = (
+            top_level(space.grid, tree),
+            read_cluster(group_of(tree, "cluster")),
+        )
+        wanted = self.keys["want"]
+        self.wants = [
+            read_want(text) for text in (wanted if isinstance(wanted, list) else [wanted])
+        ]
+        if not self.wants:
+            raise BadInput("Say what you want, such as --want turns=30 --want winner.p1=0.5.")
+        if self.keys["method"] == "exact" or self.keys["paired"] or self.keys["playtest"]:
+            raise BadInput("A search sets its own budgets. Remove method, paired and playtest.")
+        self.tried: dict[Positions, Candidate] = {}
+        self.refused: dict[Positions, str] = {}
+        self.games = 0
+
+    def _candidate(self, setting: Positions) -> Candidate:
+        point = self.space.point(setting)
+        for want in self.wants:
+            check_want(want, point.cell)
+        needs = [MEASURES[w.name] for w in self.wants if w.name not in measurable(point.cell)]
+        cells = [
+            playtest_cells.match(point.cell, *match) for match in dict.fromkeys(needs) if match
+        ]
+        if None in needs:
+            cells.append(playtest_cells.among_equals(point.cell))
+        elif len(needs) < len(self.wants):
+            cells.append(point.cell)
+        searched = [2 * affordable_trials(cell) for cell in cells if cell.searches]
+        given = self.space.grid.sets("trials")
+        return Candidate(cells, point.trials if given else max(searched, default=MOST_GAMES))
+
+    def _points(self, candidate: Candidate, games: int) -> list[Point]:
+        """A match plays a game for each seat, and no more games once its want is clearly met."""
+        budgets = {cell: min(games, candidate.enough.get(cell, games)) for cell in candidate.cells}
+        return [Point(cell, max(2, n // len(cell.turns) ** 2)) for cell, n in budgets.items()]
+
+    def _play_more(self, session: Session, candidates: Sequence[Candidate]) -> None:
+        for one in candidates:
+            one.games = min(one.ceiling, one.games * GROWTH or FIRST_GAMES)
+        wanted = [self._points(one, one.games) for one in candidates]
+        every = list(ready([p for points in wanted for p in points], self._say_once).values())
+        if sum(point.trials * point.cell.simulations for point in every) > 200_000:
+            self.progress.tell(f"Playing {len(candidates)} of them {candidates[0].games:,} times.")
+        results = iter(session.play(every))
+        self.games += sum(point.trials * len(point.cell.turns) for point in every)
+        for one, points in zip(candidates, wanted, strict=True):
+            cells = [next(results) for _ in points]
+            for error in (cell.error for cell in cells if cell.error):
+                setting = next(s for s, candidate in self.tried.items() if candidate is one)
+                raise Failure(f"{self.label(setting)} failed in {error['message']}")
+            one.standing = Standing.of(self.wants, cells)
+            for cell in (cell for cell in one.cells if cell.guest and cell not in one.enough):
+                match = (cell.guest and cell.guest.written, cell.bots.written)
+                own = [want for want in self.wants if MEASURES.get(want.name) == match]
+                if (
+                    not any(w.direction for w in own)
+                    and Standing(own, one.standing.found).miss(2 * HOPE) <= 0
+                ):
+                    one.enough[cell] = GROWTH * one.games
+
+    def _race(self, session: Session, racing: Sequence[Candidate], worst: float = MISSED) -> None:
+        """The most hopeful third goes on to more games, until the best is well known or past hope."""
+        while racing:
+            self._play_more(session, racing)
+            bar = min(worst, *(one.loss(HOPE) for one in self.tried.values()))
+            hopeful = [one for one in racing if not one.known and one.loss(-HOPE) <= bar]
+            racing = sorted(hopeful, key=Candidate.loss)[: -(-len(racing) // 3)]
+
+    def _found(self) -> bool:
+        aimless = not any(want.direction for want in self.wants)
+        return aimless and any(
+            c.standing and c.standing.miss(HOPE) <= 0 for c in self.tried.values()
+        )
+
+    def _try_batch(self, session: Session, proposer: Proposer, count: int) -> bool:
+        """False if no new setting was found to try."""
+        standings = {s: one.standing for s, one in self.tried.items() if one.standing}
+        batch = proposer.batch(count, standings, {*self.tried, *self.refused})
+        if not batch:
+            return False
+        for setting in batch:
+            try:
+                self.tried[setting] = self._candidate(setting)
+            except BadInput as fault:
+                self.refused[setting] = str(fault)
+        self._race(session, [self.tried[s] for s in batch if s in self.tried])
+        for setting in batch:
+            proposer.learn(
+                setting, self.tried[setting].loss() if setting in self.tried else REFUSED
+            )
+        self.progress.tell(f"{len(self.tried):,} settings, {self.games:,} games")
+        return True
+
+    def run(self, client: Any = None, checkpoints: bool = True) -> Plan:
+        """Searches, and returns the plan that plays the best few again."""
+        self.progress.tell(f"Searching {self.space.size:,} settings, {BATCH} at a time.")
+        proposer = Proposer(self.space, self.keys["seed"])
+        saved = (
+            Checkpoints(Path(FOLDER).absolute(), self.progress.say)
+            if checkpoints and self.keys["log"]
+            else None
+        )
+        options = (self.cluster, self.keys["patience"], Progress(False), client, saved)
+        with Session(*options, self.keys["resume"]) as session:
+            while (left := self.keys["settings"] - len(self.tried) - len(self.refused)) > 0:
+                if not self._try_batch(session, proposer, min(BATCH, left)) or self._found():
+                    break
+            if not self.tried:
+                raise BadInput(f"No setting can be played. {next(iter(self.refused.values()))}")
+            if not self._found():
+                hopeful = sorted(
+                    (c for c in self.tried.values() if not c.known), key=lambda c: c.loss(-1)
+                )
+                self._race(session, hopeful[:FINALISTS], math.inf)
+        return self._plan()
+
+    def label(self, setting: Positions) -> str:
+        values = self.space.values(setting)
+        return label_of({"game": "", **values}, list(values))
+
+    def _plan(self) -> Plan:
+        best = sorted(self.tried, key=lambda setting: self.tried[setting].loss(HOPE))[:FINALISTS]
+        points, finalists = [], []
+        for setting in best:
+            one, values = self.tried[setting], self.space.values(setting)
+            blur = one.standing.blur if one.standing else 1
+            games = min(one.ceiling, max(FIRST_GAMES, math.ceil(one.games * blur / 100) * 100))
+            for point in self._points(one, games):
+                fresh = replace(point.cell, seed=(point.cell.seed + 1) % 2**63)
+                role = f": {fresh.guest.written} among {fresh.bots.written}" if fresh.guest else ""
+                points.append(replace(point, cell=fresh, label=self.label(setting) + role))
+            own = (*values, "want", "settings", "trials")
+            kept = [o for o in self.overrides if o.lstrip("+").partition("=")[0] not in own]
+            kept += ["want=[]"] if "want" in self.space.grid.files.given else []
+            run = command_line(
+                "run", [*kept, *(f"{k}={typed(v)}" for k, v in values.items())], self.folders
+            )
+            finalists.append({"label": self.label(setting), "params": values, "command": run})
+        history = [
+            [
+                dict(self.space.values(setting)),
+                {n: finite(e.value) for n, e in one.standing.found.items()},
+            ]
+            for setting, one in self.tried.items()
+            if one.standing
+        ]
+        texts = [want.text for want in self.wants]
+        return Plan(
+            name=self.keys["name"] or f"tune {points[0].cell.game.name}",
+            command=command_line("tune", self.overrides, self.folders),
+            points=points,
+            axes=[key for key in self.space.values(best[0]) if key in points[0].params],
+            question=self.keys["question"] or f"Which settings give {' and '.join(texts)}?",
+            study=study_source("tune"),
+            cluster=self.cluster,
+            log=self.keys["log"],
+            resume=self.keys["resume"],
+            patience=self.keys["patience"],
+            search={
+                "wants": texts,
+                "games": self.games,
+                "space": self.space.size,
+                "refused": [len(self.refused), next(iter(self.refused.values()), "")],
+                "finalists": finalists,
+                "history": history,
+            },
+        )

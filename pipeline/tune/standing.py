@@ -1,0 +1,71 @@
+"""How near one setting comes to the wants."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cardlab.pipeline.analysis.counted import Counted
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
+from cardlab.pipeline.playtest.measures import Playtest
+from cardlab.pipeline.tune.wants import Want
+
+MISSED = 100.0  # a loss above this is that of a setting which misses a want
+SHARP = 5  # standard errors in a want's unit, at which a setting is well enough known
+
+
+def measured(name: str, cells: Sequence[Counted]) -> Estimate:
+    outcome, _, word = name.partition(".")
+    for cell in cells:
+        if outcome in cell.columns and "guest" not in cell.params:
+            return cell.probability(outcome, word) if word else cell.mean(outcome)
+    return Playtest("", cells).measures.get(name, UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Standing:
+    wants: Sequence[Want]
+    found: Mapping[str, Estimate]
+
+    @staticmethod
+    def of(wants: Sequence[Want], cells: Sequence[Counted]) -> "Standing":
+        return Standing(wants, {want.name: measured(want.name, cells) for want in wants})
+
+    @property
+    def is_measured(self) -> bool:
+        return all(math.isfinite(e.high - e.low) for e in self.found.values())
+
+    def _error(self, want: Want) -> float:
+        estimate = self.found[want.name]
+        return (estimate.high - estimate.low) / 4
+
+    def miss(self, errors: float = 0) -> float:
+        """The worst miss, with each estimate so many standard errors worse."""
+        if any(math.isnan(e.value) for e in self.found.values()):
+            return 1e9
+        bounded = [want for want in self.wants if not want.direction]
+        misses = (
+            w.miss(self.found[w.name].value) + errors * self._error(w) / w.unit for w in bounded
+        )
+        return max(misses, default=-1)
+
+    def loss(self, errors: float = 0) -> float:
+        """Lower is better. Among settings that meet the rest, the wants of max and min decide.
+
+        It is rounded, so that no last bit steers the search another way on another processor.
+        """
+        miss, aims = self.miss(errors), [want for want in self.wants if want.direction]
+        if miss > 0 or not aims:
+            return round(math.asinh(miss) + MISSED * (miss > 0), 9)
+        reached = (w.direction * self.found[w.name].value - errors * self._error(w) for w in aims)
+        return round(-sum(map(math.asinh, reached)), 9)
+
+    @property
+    def met(self) -> bool:
+        return self.miss() <= 0
+
+    @property
+    def blur(self) -> float:
+        """How many times as many games would make every estimate sharp."""
+        units = [abs(self.found[w.name].value) / 50 if w.direction else w.unit for w in self.wants]
+        ratios = (SHARP * self._error(w) / u for w, u in zip(self.wants, units, strict=True) if u)
+        return max((ratio**2 for ratio in ratios if math.isfinite(ratio)), default=0)

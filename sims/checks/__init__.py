@@ -1,0 +1,1 @@
+"""What is checked of a game: before any work, during a run, and by `cardlab check`."""

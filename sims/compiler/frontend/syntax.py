@@ -1,0 +1,350 @@
+"""A function's syntax tree, rewritten with fewer constructs, and where its variables are live.
+
+Comprehensions become generator functions, and `match` a chain of `if`. Notes are left out.
+"""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from functools import lru_cache
+from types import FunctionType
+from typing import Any
+
+from cardlab.sims.compiler.ir.types import Unsupported
+from cardlab.sims.compiler.stdlib import primitives, sequences
+
+GENERATOR, FIRST_ITERABLE = "<generator>", ".0"
+ASK_FOR_TYPE = ("isinstance", "hasattr", "type", "callable", "is_object", "_is_set", "_has_places")
+Function = ast.FunctionDef | ast.Lambda
+
+
+def is_note(node: ast.AST) -> bool:
+    """A statement that only talks: `table.note(...)` or `print(...)`."""
+    if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Call):
+        return False
+    called = node.value.func
+    if isinstance(called, ast.Attribute):
+        return called.attr == "note" and len(node.value.args) + len(node.value.keywords) == 1
+    return getattr(called, "id", "") == "print"
+
+
+def _call(function: object, *args: ast.expr) -> ast.expr:
+    return ast.Call(_known(function), list(args), [])
+
+
+def _known(value: Any) -> ast.expr:
+    return ast.Constant(value)
+
+
+def _load(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def _bind(name: str | None, value: ast.expr) -> list[ast.expr]:
+    """A test that always passes, and binds the name."""
+    bound = name and ast.NamedExpr(ast.Name(name, ast.Store()), value)
+    return [_call(primitives.ignore, bound)] if bound else []
+
+
+class _Simplify(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        found = super().visit(node)
+        for one in found if isinstance(found, list) else [found]:
+            if one is not node:
+                ast.fix_missing_locations(ast.copy_location(one, node))
+        return found
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        silent = is_note(node) or isinstance(node.value, ast.Constant)
+        return ast.Pass() if silent else self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        return ast.Assign([node.target], self.visit(node.value)) if node.value else ast.Pass()
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.If(self.visit(node.test), [ast.Pass()], [ast.Raise(None, None)])
+
+    def visit_GeneratorExp(self, node: Any) -> ast.expr:
+        self.generic_visit(node)
+        pair = isinstance(node, ast.DictComp)
+        item = ast.Tuple([node.key, node.value], ast.Load()) if pair else node.elt
+        body: list[ast.stmt] = [ast.Expr(ast.Yield(item))]
+        for part in reversed(node.generators):
+            for test in reversed(part.ifs):
+                body = [ast.If(test, body, [])]
+            source = _load(FIRST_ITERABLE) if part is node.generators[0] else part.iter
+            body = [ast.For(part.target, source, body, [])]
+        outer = {n.target.id for n in ast.walk(body[0]) if isinstance(n, ast.NamedExpr)}
+        arguments = ast.arguments([], [ast.arg(FIRST_ITERABLE)], None, [], [], None, [])
+        made: Any = ast.FunctionDef(GENERATOR, arguments, [ast.Nonlocal(sorted(outer)), *body], [])
+        return ast.Call(made, [node.generators[0].iter], [])
+
+    def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
+        last = node.generators[-1]
+        bound = {name.id for name in ast.walk(last.target) if isinstance(name, ast.Name)}
+        if len(last.ifs) == 1 and getattr(node.elt, "id", None) in bound:
+            # Each item is stored, and counted only if it passes: cards make jumps hard to predict.
+            passes = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), last.ifs.pop()))
+            node.elt = ast.Tuple([passes, node.elt], ast.Load())
+            return _call(
+                sequences.those_that_pass, self.visit_GeneratorExp(ast.fix_missing_locations(node))
+            )
+        return _call(list, self.visit_GeneratorExp(node))
+
+    def visit_SetComp(self, node: ast.SetComp) -> ast.expr:
+        return _call(set, self.visit_GeneratorExp(node))
+
+    def visit_DictComp(self, node: ast.DictComp) -> ast.expr:
+        return _call(dict, self.visit_GeneratorExp(node))
+
+    def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
+        self.generic_visit(node)
+        name, chain = f".match{node.lineno}", list[ast.stmt]()
+        for case in reversed(node.cases):
+            tests = [*_tests(case.pattern, _load(name)), *filter(None, [case.guard])]
+            chain = [ast.copy_location(ast.If(_all(tests), case.body, chain), case.pattern)]
+        return [ast.Assign([ast.Name(name, ast.Store())], node.subject), *chain]
+
+
+def _all(tests: list[ast.expr]) -> ast.expr:
+    return ast.BoolOp(ast.And(), [*tests, _known(True)])
+
+
+def _tests(pattern: Any, subject: ast.expr) -> Iterator[ast.expr]:
+    """What must hold, in order, for the subject to match."""
+    match pattern:
+        case ast.MatchValue():
+            yield ast.Compare(subject, [ast.Eq()], [pattern.value])
+        case ast.MatchSingleton():
+            yield ast.Compare(subject, [ast.Is()], [_known(pattern.value)])
+        case ast.MatchAs():
+            yield from _tests(pattern.pattern, subject) if pattern.pattern else ()
+            yield from _bind(pattern.name, subject)
+        case ast.MatchOr():
+            sides = [_all(list(_tests(side, subject))) for side in pattern.patterns]
+            yield ast.BoolOp(ast.Or(), sides)
+        case ast.MatchSequence():
+            yield from _sequence_tests(pattern.patterns, subject)
+        case ast.MatchClass():
+            yield _call(isinstance, subject, pattern.cls)
+            for n, inner in enumerate(pattern.patterns):
+                yield from _tests(inner, _call(primitives.matched, subject, pattern.cls, _known(n)))
+            for name, inner in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
+                yield from _tests(inner, ast.Attribute(subject, name, ast.Load()))
+        case ast.MatchMapping() if not pattern.rest:
+            yield _call(isinstance, subject, _known(dict))
+            for key, inner in zip(pattern.keys, pattern.patterns, strict=True):
+                yield ast.Compare(key, [ast.In()], [subject])
+                yield from _tests(inner, ast.Subscript(subject, key, ast.Load()))
+        case _:
+            yield pattern
+
+
+def _sequence_tests(patterns: list[Any], subject: ast.expr) -> Iterator[ast.expr]:
+    stars = [n for n, one in enumerate(patterns) if isinstance(one, ast.MatchStar)]
+    yield _call(primitives.is_sequence, subject)
+    enough = ast.GtE() if stars else ast.Eq()
+    yield ast.Compare(_call(len, subject), [enough], [_known(len(patterns) - len(stars))])
+    for n, inner in enumerate(patterns):
+        if n in stars:
+            part = ast.Slice(_known(n), _known(n + 1 - len(patterns) or None))
+            yield from _bind(inner.name, _call(list, ast.Subscript(subject, part, ast.Load())))
+        else:
+            place = n - len(patterns) if stars and n > stars[0] else n
+            yield from _tests(inner, ast.Subscript(subject, _known(place), ast.Load()))
+
+
+def _name_private_attributes(tree: ast.AST) -> ast.AST:
+    """As Python does: `self.__n` in class A is `self._A__n`."""
+    for cls in reversed([node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]):
+        for node in (node for node in ast.walk(cls) if isinstance(node, ast.Attribute)):
+            if node.attr.startswith("__") and not node.attr.endswith("__"):
+                node.attr = f"_{cls.name.lstrip('_')}{node.attr}"
+    return tree
+
+
+@lru_cache(maxsize=128)
+def _functions(text: str) -> dict[int, list[Any]]:
+    found: dict[int, list[Any]] = {}
+    for node in ast.walk(_name_private_attributes(ast.parse(text))):
+        if isinstance(node, Function):
+            first = getattr(node, "decorator_list", None) or [node]
+            found.setdefault(first[0].lineno, []).append(node)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _simplified(node: Any) -> "Code":
+    return Code(_Simplify().visit(node))
+
+
+def code_of(function: FunctionType, text: str) -> "Code":
+    """`text` is that of the function's file."""
+    code = function.__code__
+    nodes = _functions(text).get(code.co_firstlineno, [])
+    nodes = [node for node in nodes if getattr(node, "name", "<lambda>") == code.co_name]
+    if len(nodes) > 1:  # lambdas on one line: the outermost whose body holds all of this code
+        spans = [(a, c) for a, _, c, d in code.co_positions() if c or d]
+        nodes = [
+            node
+            for node in nodes
+            if (node.body.lineno, node.body.col_offset) <= min(spans)
+            and max(spans) < (node.body.end_lineno, node.body.end_col_offset)
+        ][-1:]
+    if not nodes:
+        raise Unsupported(f"{code.co_name}, whose source is not at hand", "Write it as a `def`.")
+    return _simplified(nodes[0])
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Not what lies inside inner functions."""
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, Function):
+            yield from _own_nodes(child)
+
+
+def stored_in(node: ast.AST) -> set[str]:
+    names = set()
+    for inner in _own_nodes(node):
+        if isinstance(inner, ast.Name) and not isinstance(inner.ctx, ast.Load):
+            names.add(inner.id)
+        elif isinstance(inner, ast.ExceptHandler) and inner.name:
+            names.add(inner.name)
+        elif isinstance(inner, ast.FunctionDef):
+            names |= set(inner.body[0].names) if inner.name == GENERATOR else {inner.name}  # type: ignore[attr-defined]
+    return names
+
+
+def _read_in(node: ast.AST) -> set[str]:
+    found = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load}
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.AugAssign | ast.Delete | ast.Nonlocal):
+            found |= {n.id for n in ast.walk(inner) if isinstance(n, ast.Name)}
+    return found
+
+
+class Code:
+    """A function, with its names and with the variables that are live after each statement."""
+
+    def __init__(self, node: Function) -> None:
+        self.node, self.name = node, getattr(node, "name", "lambda")
+        single = isinstance(node, ast.Lambda)
+        self.body: list[ast.stmt] = (
+            [ast.copy_location(ast.Return(node.body), node)] if single else node.body  # type: ignore[arg-type,assignment]
+        )
+        own = list(_own_nodes(node))
+        self.parameters = [a.arg for a in own if isinstance(a, ast.arg)]
+        outer = {name for n in own if isinstance(n, ast.Nonlocal) for name in n.names}
+        self.locals = (stored_in(node) | set(self.parameters)) - outer
+        every = {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
+        self.outer_names = every - self.locals
+        self.has_defaults = bool(node.args.defaults or any(node.args.kw_defaults))
+        self.yields = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in own)
+        inner = [n for n in ast.walk(node) if isinstance(n, ast.Nonlocal)]
+        self.changed_inside = {name for n in inner for name in n.names}
+        calls = (n for n in own if isinstance(n, ast.Call) and n.args)
+        asks = (n.args[0] for n in calls if getattr(n.func, "id", "") in ASK_FOR_TYPE)
+        self.typed = {getattr(first, "id", "") for first in asks}  # names whose type it asks for
+        self.live_after: dict[ast.AST, set[str]] = {}
+        self._captured = self._captures(own)
+        self._caught: set[str] = set()  # what the handlers round the statement in hand may read
+        self._live(self.body, set(), set(), set())
+        self._inner: dict[ast.AST, Code] = {}
+
+    def inner(self, node: Function) -> "Code":
+        if node not in self._inner:
+            self._inner[node] = Code(node)
+        return self._inner[node]
+
+    @staticmethod
+    def _captures(own: list[ast.AST]) -> dict[str, set[str]]:
+        """For a name that may hold an inner function, the variables that a call of it may read."""
+        found: dict[str, set[str]] = {}
+        for node in own * 2:
+            if isinstance(node, ast.FunctionDef):
+                found.setdefault(node.name, set()).update(_read_in(node))
+            elif isinstance(node, ast.Assign) and not _is_eager(node.value):
+                has_function = any(isinstance(n, Function) for n in ast.walk(node))
+                if has_function or _read_in(node) & set(found):
+                    for name in stored_in(node):
+                        found.setdefault(name, set()).update(_read_in(node))
+        return found
+
+    def uses(self, node: ast.AST) -> set[str]:
+        names = _read_in(node)
+        while more := {n for name in names for n in self._captured.get(name, ())} - names:
+            names |= more
+        return names
+
+    def _live(self, body: list[Any], live: set[str], exit: set[str], again: set[str]) -> set[str]:
+        """What is live before these statements. `exit` and `again` are for break and continue."""
+        for node in reversed(body):
+            self.live_after[node] = live = live | self._caught
+            if isinstance(node, ast.Try):
+                live = self._live_in_try(node, live, exit, again)
+            elif isinstance(node, ast.If):
+                sides = (self._live(side, live, exit, again) for side in (node.body, node.orelse))
+                live = self.uses(node.test).union(*sides)
+            elif isinstance(node, ast.While | ast.For):
+                live = self._live_in_loop(node, live, self._live(node.orelse, live, exit, again))
+            elif isinstance(node, ast.Break | ast.Continue):
+                live = exit if isinstance(node, ast.Break) else again
+            elif isinstance(node, ast.Return | ast.Raise):
+                live = self.uses(node)
+            elif isinstance(node, ast.FunctionDef):
+                live = live - {node.name} | self.uses(node.args)
+            else:
+                targets = getattr(node, "targets", []) if isinstance(node, ast.Assign) else []
+                live = live - _sure(targets) | self.uses(node)
+        return live | self._caught
+
+    def _live_in_try(self, node: ast.Try, after: set[str], *jumps: set[str]) -> set[str]:
+        outer, caught = self._caught, set(self._caught)
+        for handler in node.handlers:
+            self.live_after[handler] = after.union(*jumps)
+            caught |= self._live(handler.body, after, *jumps) - {handler.name}
+            caught |= self.uses(handler.type) if handler.type else set()
+        self._live(node.finalbody, after, *jumps)
+        otherwise, self._caught = self._live(node.orelse, after, *jumps), caught
+        before, self._caught = self._live(node.body, otherwise, *jumps), outer
+        return before
+
+    def _live_in_loop(self, node: Any, after: set[str], otherwise: set[str]) -> set[str]:
+        counts = isinstance(node, ast.For)
+        head = otherwise | self.uses(node.iter if counts else node.test)
+        if counts and not any(isinstance(n, Function) for n in ast.walk(node.iter)):
+            head = otherwise | self.uses(node.target) | (head - _read_in(node.iter))
+            head |= self.uses(node.iter) & {n for names in self._captured.values() for n in names}
+        for _ in range(2):
+            inside = self._live(node.body, head, after, head)
+            head = head | (inside - _sure([node.target]) if counts else inside)
+        self.live_after[node.target if counts else node.test] = head
+        return head | self.uses(node.iter) if counts else head
+
+
+def _sure(targets: list[Any]) -> set[str]:
+    names = (n for target in targets for n in ast.walk(target) if isinstance(n, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _is_eager(node: ast.expr) -> bool:
+    """Whether this is a call that uses up its functions and generators, and keeps none."""
+    called = getattr(node, "func", None)
+    known = getattr(called, "value", None) if isinstance(called, ast.Constant) else None
+    known = known or getattr(builtins, getattr(called, "id", ""), None)
+    return known in (
+        sequences.those_that_pass,
+        list,
+        set,
+        dict,
+        tuple,
+        sum,
+        min,
+        max,
+        sorted,
+        any,
+        all,
+        len,
+        next,
+    )

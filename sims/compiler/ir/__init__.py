@@ -1,0 +1,1 @@
+"""The typed IR: its types, its instructions, its printer and the passes over it."""

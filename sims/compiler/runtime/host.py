@@ -1,0 +1,172 @@
+"""Python's side of a running program: its words, the answers that it asks for, and its frame."""
+
+import ctypes
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cardlab.sims.compiler.ir.builder import bits_of, float_of
+from cardlab.sims.compiler.ir.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    NONE,
+    UNSET,
+    WORD,
+    Box,
+    Instance,
+    Member,
+    Scalar,
+    Static,
+    Tuple,
+    Type,
+    Union,
+    class_of,
+)
+
+MAX_WORDS, CACHE_LINES = 1_000_000, 16_384
+# A box: how many items it has, where they begin, where their room ends and begins, and one more
+# number for its class to use.
+LENGTH, DATA, END, BASE, EXTRA, HEADER = range(6)
+Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
+SCALARS = {type(None): NONE, bool: BOOL, int: INT, float: FLOAT, str: WORD}
+
+
+class Misfit(Exception):
+    """A value is not of the type that the code was compiled for."""
+
+
+def as_python(obj: Any) -> Any:
+    return obj.item() if isinstance(obj, np.generic) else obj
+
+
+def items_of(obj: Any) -> list[Any]:
+    """What a box holds for this container."""
+    if isinstance(obj, set | frozenset):
+        return [(item, None) for item in sorted(obj, key=repr)]
+    return list(obj.items() if isinstance(obj, Mapping) else obj)
+
+
+def fields_of(obj: Any) -> dict[str, Any]:
+    names = [name for cls in type(obj).__mro__ for name in getattr(cls, "__slots__", ())]
+    return {n: getattr(obj, n) for n in names if hasattr(obj, n)} | getattr(obj, "__dict__", {})
+
+
+class Words:
+    """A word is its number here, so that equal words are equal numbers. The empty word is 0."""
+
+    def __init__(self) -> None:
+        self.texts, self._numbers, self._lock = [""], {"": 0}, threading.Lock()
+
+    def number(self, text: str) -> int:
+        with self._lock:
+            if text not in self._numbers:
+                if len(self.texts) == MAX_WORDS:
+                    raise Misfit
+                self._numbers[text] = len(self.texts)
+                self.texts.append(text)
+            return self._numbers[text]
+
+    def read(self, kind: Type, slot: int) -> Any:
+        if isinstance(kind, Member):
+            return list(kind.cls)[slot]
+        readers: dict[Any, Any] = {BOOL: bool, FLOAT: float_of, WORD: self.texts.__getitem__}
+        return readers.get(kind, int)(slot)
+
+
+class Image:
+    """The start of a frame: fixed places, and after them the containers that the program is given."""
+
+    def __init__(self, words: Words, size: int) -> None:
+        self.words, self.slots = words, [0] * size
+        self._placed: dict[int, tuple[int, object]] = {}
+
+    def put(self, address: int, slots: Sequence[int]) -> None:
+        self.slots[address : address + len(slots)] = slots
+
+    def encode(self, obj: Any, kind: Type | None) -> list[int]:
+        obj = as_python(obj)
+        if isinstance(kind, Union):
+            for tag, member in enumerate(kind.members):
+                with suppress(Misfit):
+                    slots = [tag, *self.encode(obj, member)]
+                    return slots + [0] * (kind.width - len(slots))
+        elif isinstance(kind, Scalar):
+            return self._scalar(obj, kind)
+        elif isinstance(kind, Static) and Static(obj) == kind:
+            return []
+        elif isinstance(kind, Member) and type(obj) is kind.cls:
+            return [list(type(obj)).index(obj)]
+        elif isinstance(kind, Tuple) and type(obj) is class_of(kind) is range:
+            return [obj.start, obj.stop, obj.step]
+        elif (
+            isinstance(kind, Tuple) and type(obj) is class_of(kind) and len(obj) == len(kind.items)
+        ):
+            return [
+                slot for pair in zip(obj, kind.items, strict=True) for slot in self.encode(*pair)
+            ]
+        elif isinstance(kind, Box | Instance) and kind.cls is container_class(obj, kind):
+            if id(obj) not in self._placed:
+                self._placed[id(obj)] = (len(self.slots), obj)
+                self._box(obj, kind.root) if isinstance(kind, Box) else self._instance(obj, kind)
+            return [self._placed[id(obj)][0]]
+        raise Misfit
+
+    def _scalar(self, obj: Any, kind: Scalar) -> list[int]:
+        if obj is UNSET is kind or (obj is None and kind is NONE):
+            return []
+        if SCALARS.get(type(obj)) is not kind or (kind is INT and not -(2**63) <= obj < 2**63):
+            raise Misfit
+        return [
+            self.words.number(obj) if kind is WORD else bits_of(obj) if kind is FLOAT else int(obj)
+        ]
+
+    def _box(self, obj: Any, box: Box) -> None:
+        items, data = items_of(obj), len(self.slots) + HEADER
+        end = data + len(items) * (box.item.width if box.item else 0)
+        self.slots += [len(items), data, end, data, 0, *[0] * (end - data)]
+        self.put(data, [slot for item in items for slot in self.encode(item, box.item)])
+
+    def _instance(self, obj: Any, kind: Instance) -> None:
+        start, given = len(self.slots), fields_of(obj)
+        self.slots += [0] * (1 + sum(field.width for field in kind.fields.values()))
+        at = start + 1
+        for n, (name, field) in enumerate(kind.fields.items()):
+            if name in given:
+                self.slots[start] |= 1 << n
+                self.put(at, self.encode(given[name], field))
+            at += field.width
+
+
+def container_class(obj: Any, kind: Box | Instance) -> Any:
+    """The type's own class if it suits the object, and else None."""
+    suits = (
+        type(obj) is class_of(kind) or isinstance(obj, np.ndarray) and class_of(kind) is np.ndarray
+    )
+    return kind.cls if suits else None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A pure function of a few scalars, which gets the program's input first."""
+
+    function: Callable[..., Any]
+    takes: tuple[Type, ...]
+    gives: Type
+
+
+def answerer(questions: Sequence[Question], words: Words, given: Any) -> Any:
+    """The callback of `@ask`. It marks the line as answered only if all goes well."""
+
+    def answer(number: int, line: Any) -> None:
+        question = questions[number - 1]
+        with suppress(Exception):
+            args = [words.read(kind, line[1 + n]) for n, kind in enumerate(question.takes)]
+            line[5] = Image(words, 0).encode(question.function(given, *args), question.gives)[0]
+            line[0] = number
+
+    return Callback(answer)

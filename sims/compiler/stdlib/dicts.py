@@ -1,0 +1,387 @@
+"""Dicts: pairs of key and value in the order of their coming, searched from the start.
+
+A game's are small, and for those a search is quicker than a hash. The extra number of the box
+counts its changes, since Python refuses a loop over a dict that changes.
+"""
+
+import collections
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from cardlab.sims.compiler.stdlib.primitives import (
+    NOT_GIVEN,
+    at,
+    extra,
+    factory_of,
+    hashable,
+    matches,
+    new,
+    new_with_factory,
+    push,
+    put,
+    raises_as_python,
+    replaces,
+    set_extra,
+    shrink,
+    size,
+)
+from cardlab.sims.compiler.stdlib.sequences import in_turn, push_all, remove_at
+
+KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())
+
+
+def find(box: Any, key: Any) -> int:
+    hashable(key)
+    n = 0
+    while n < size(box):
+        if matches(at(box, n)[0], key):
+            return n
+        n += 1
+    return -1
+
+
+def add(box: Any, key: Any, value: Any) -> None:
+    push(box, (key, value))
+    set_extra(box, extra(box) + 1)
+
+
+def drop(box: Any, n: int) -> Any:
+    pair = at(box, n)
+    remove_at(box, n)
+    set_extra(box, extra(box) + 1)
+    return pair
+
+
+def pairs(box: Any, from_the_end: bool = False) -> Iterator[Any]:
+    n, changes = 0, extra(box)
+    while n < size(box):
+        yield at(box, size(box) - 1 - n if from_the_end else n)
+        if extra(box) != changes:
+            raise RuntimeError
+        n += 1
+
+
+class Keyed:
+    def __len__(self) -> int:
+        return size(self)
+
+    def __iter__(self) -> Iterator[Any]:
+        for key, _ in pairs(self):
+            yield key
+
+    def __contains__(self, key: Any) -> bool:
+        return find(self, key) >= 0
+
+    def copy(self) -> Any:
+        return push_all(new(self), pairs(self))
+
+
+class Keys(NamedTuple):
+    box: Any
+
+    def __len__(self) -> int:
+        return size(self.box)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.box)
+
+    def __eq__(self, other: Any) -> Any:
+        return set(self) == (set(other) if isinstance(other, KEYS) else other)
+
+    def __and__(self, other: Any) -> Any:
+        return set(self) & set(other)
+
+    def __or__(self, other: Any) -> Any:
+        return set(self) | set(other)
+
+    def __sub__(self, other: Any) -> Any:
+        return set(self) - set(other)
+
+
+class Values(NamedTuple):
+    box: Any
+
+    def __len__(self) -> int:
+        return size(self.box)
+
+    def __iter__(self) -> Iterator[Any]:
+        for _, value in pairs(self.box):
+            yield value
+
+    def __eq__(self, other: Any) -> Any:
+        raise TypeError
+
+
+class Items(NamedTuple):
+    box: Any
+
+    def __len__(self) -> int:
+        return size(self.box)
+
+    def __iter__(self) -> Iterator[Any]:
+        return pairs(self.box)
+
+    def __eq__(self, other: Any) -> Any:
+        raise TypeError
+
+
+Keys.STANDS_FOR, Values.STANDS_FOR, Items.STANDS_FOR = KEYS, VALUES, ITEMS  # type: ignore[attr-defined]
+
+
+class Places(NamedTuple):
+    """A dict or a view of one, read by position while no key comes or goes."""
+
+    box: Any
+    view: Any
+    changes: int
+
+    def __len__(self) -> int:
+        if extra(self.box) != self.changes:
+            raise RuntimeError
+        return size(self.box)
+
+    def __getitem__(self, n: Any) -> Any:
+        pair = at(self.box, n)
+        if isinstance(self.view, ITEMS):
+            return pair
+        return pair[1] if isinstance(self.view, VALUES) else pair[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return in_turn(self)
+
+
+def places_of(view: Any) -> Places:
+    box = view if isinstance(view, dict) else view.box
+    return Places(box, view, extra(box))
+
+
+class Dict(Keyed):
+    STANDS_FOR: Any = dict
+
+    @raises_as_python
+    def __getitem__(self, key: Any) -> Any:
+        n = find(self, key)
+        return at(self, n)[1] if n >= 0 else self._missing(key)
+
+    def _missing(self, key: Any) -> Any:
+        raise KeyError
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        n = find(self, key)
+        if n < 0:
+            add(self, key, value)
+        else:
+            put(self, n, (at(self, n)[0], value))
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key)
+
+    def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, dict):
+            return NotImplemented
+        return size(self) == size(other) and all(
+            k in other and matches(v, other[k]) for k, v in pairs(self)
+        )
+
+    def __or__(self, other: Any) -> Any:
+        made = dict(self) if isinstance(self, collections.Counter) else self.copy()
+        return made.__ior__(other) if type(other) is dict else NotImplemented
+
+    def __ior__(self, other: Any) -> Any:
+        self.update(other)
+        return self
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        n = find(self, key)
+        return at(self, n)[1] if n >= 0 else default
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        n = find(self, key)
+        if n >= 0:
+            return at(self, n)[1]
+        add(self, key, default)
+        return default
+
+    @raises_as_python
+    def pop(self, key: Any, default: Any = NOT_GIVEN) -> Any:
+        n = find(self, key)
+        if n >= 0:
+            return drop(self, n)[1]
+        if default is NOT_GIVEN:
+            raise KeyError
+        return default
+
+    def popitem(self) -> Any:
+        if not size(self):
+            raise KeyError
+        return drop(self, size(self) - 1)
+
+    def update(self, items: Any = (), /, **named: Any) -> None:
+        for key, value in pairs(items) if isinstance(items, dict) else items:
+            self[key] = value
+        for key, value in named.items():
+            self[key] = value
+
+    def clear(self) -> None:
+        shrink(self, 0)
+        set_extra(self, extra(self) + 1)
+
+    def keys(self) -> Keys:
+        return Keys(self)
+
+    def values(self) -> Values:
+        return Values(self)
+
+    def items(self) -> Items:
+        return Items(self)
+
+
+class DefaultDict(Dict):
+    STANDS_FOR = collections.defaultdict
+
+    def _missing(self, key: Any) -> Any:
+        self[key] = value = factory_of(self)()
+        return value
+
+
+class Counter(Dict):
+    STANDS_FOR = collections.Counter
+
+    def _missing(self, key: Any) -> Any:
+        return 0
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key, None)
+
+    def _count(self, key: Any, amount: Any, how: Any) -> None:
+        n = find(self, key)
+        if n < 0:
+            add(self, key, how(0, amount))
+        else:
+            old = at(self, n)
+            put(self, n, (old[0], how(old[1], amount)))
+
+    def _count_all(self, items: Any, how: Any) -> None:
+        if isinstance(items, dict):
+            for key, amount in pairs(items):
+                self._count(key, amount, how)
+        else:
+            for key in items:
+                self._count(key, 1, how)
+
+    def update(self, items: Any = ()) -> None:  # type: ignore[override]
+        if isinstance(items, dict) and not size(self):
+            Dict.update(self, items)
+        else:
+            self._count_all(items, operator.add)
+
+    def subtract(self, items: Any = ()) -> None:
+        self._count_all(items, operator.sub)
+
+    def total(self) -> Any:
+        return sum(self.values())
+
+    def elements(self) -> Iterator[Any]:
+        for key, amount in pairs(self):
+            for _ in range(amount):
+                yield key
+
+    def most_common(self, n: Any = None) -> Any:
+        if n == 1:
+            return [max(pairs(self), key=lambda pair: pair[1])] if size(self) else []
+        ranked = sorted(pairs(self), key=lambda pair: pair[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
+    def _combined(self, other: Any, how: Any) -> Any:
+        """Each key of either, in their order, where its count comes out above 0."""
+        if not isinstance(other, collections.Counter):
+            return NotImplemented
+        made = new(Counter)
+        for key in list(self) + [key for key in other if key not in self]:
+            if (amount := how(self[key], other[key])) > 0:
+                add(made, key, amount)
+        return made
+
+    def _become(self, other: Any, how: Any) -> Any:
+        made = self._combined(other, how)
+        self.clear()
+        return push_all(self, pairs(made))
+
+    def _all(self, other: Any, how: Any) -> Any:
+        return all(how(self[key], other[key]) for key in list(self) + list(other))
+
+    def __add__(self, other: Any) -> Any:
+        return self._combined(other, operator.add)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._combined(other, operator.sub)
+
+    def __or__(self, other: Any) -> Any:
+        return self._combined(other, max)
+
+    def __and__(self, other: Any) -> Any:
+        return self._combined(other, lambda mine, theirs: min(theirs, mine))
+
+    def __iadd__(self, other: Any) -> Any:
+        return self._become(other, operator.add)
+
+    def __isub__(self, other: Any) -> Any:
+        return self._become(other, operator.sub)
+
+    def __ior__(self, other: Any) -> Any:
+        return self._become(other, max)
+
+    def __iand__(self, other: Any) -> Any:
+        return self._become(other, min)
+
+    def __pos__(self) -> Any:
+        return self + new(Counter)
+
+    def __eq__(self, other: Any) -> Any:
+        if isinstance(other, collections.Counter):
+            return self._all(other, operator.eq)
+        return Dict.__eq__(self, other)
+
+    def __le__(self, other: Any) -> Any:
+        return (
+            self._all(other, operator.le)
+            if isinstance(other, collections.Counter)
+            else NotImplemented
+        )
+
+    def __ge__(self, other: Any) -> Any:
+        return (
+            self._all(other, operator.ge)
+            if isinstance(other, collections.Counter)
+            else NotImplemented
+        )
+
+
+@replaces(dict)
+def dict_(items: Any = (), /, **named: Any) -> Any:
+    made = new(Dict)
+    made.update(items)
+    made.update(named.items())
+    return made
+
+
+@replaces(dict.fromkeys)
+def from_keys(keys: Any, value: Any = None) -> Any:
+    return {key: value for key in keys}
+
+
+@replaces(collections.Counter)
+def counter(items: Any = (), /, **named: Any) -> Any:
+    made = new(Counter)
+    made.update(items)
+    for key, amount in named.items():
+        made._count(key, amount, operator.add)
+    return made
+
+
+@replaces(collections.defaultdict)
+def default_dict(factory: Any, items: Any = ()) -> Any:
+    made = new_with_factory(DefaultDict, factory)
+    made.update(items)
+    return made

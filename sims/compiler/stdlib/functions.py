@@ -1,0 +1,300 @@
+"""Built-in functions."""
+
+import builtins
+import math
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from cardlab.sims.compiler.stdlib import portable
+from cardlab.sims.compiler.stdlib.dicts import ITEMS, KEYS, VALUES, places_of
+from cardlab.sims.compiler.stdlib.primitives import (
+    NOT_GIVEN,
+    is_generator,
+    is_known,
+    is_object,
+    matches,
+    raises_as_python,
+    replaces,
+    tuple_of,
+    unsupported,
+)
+from cardlab.sims.compiler.stdlib.sets import unordered
+
+
+class Keywords(NamedTuple):
+    """`**named`. The names are known while compiling."""
+
+    pairs: Any
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __iter__(self) -> Iterator[Any]:
+        for name, _ in self.pairs:
+            yield name
+
+    def __getitem__(self, name: Any) -> Any:
+        for other, value in self.pairs:
+            if other == name:
+                return value
+        raise KeyError
+
+    def __eq__(self, other: Any) -> Any:
+        raise TypeError
+
+    def get(self, name: Any, default: Any = None) -> Any:
+        return self[name] if name in self else default
+
+    def items(self) -> Any:
+        return self.pairs
+
+
+Keywords.STANDS_FOR = Keywords  # type: ignore[attr-defined]
+
+
+def is_among(items: Any, wanted: Any) -> bool:
+    for item in items:
+        if matches(item, wanted):
+            return True
+    return False
+
+
+def member_with(members: Any, value: Any) -> Any:
+    return next(member for member in members if member.value == value or member is value)
+
+
+def member_named(members: Any, name: Any) -> Any:
+    return next(member for member in members if member.name == name)
+
+
+def whole_power(base: int, exponent: int) -> Any:
+    if exponent < 0:
+        return float(base) ** exponent
+    result = 1
+    while exponent:
+        if exponent & 1:
+            result = operator.mul(result, base)
+        exponent >>= 1
+        base = operator.mul(base, base) if exponent else 0
+    return result
+
+
+@replaces(sum, portable.total)
+def sum_(items: Any, /, start: Any = 0) -> Any:
+    for item in items:
+        start = operator.add(start, item)
+    return start
+
+
+@replaces(math.prod)
+def prod(items: Any, /, *, start: Any = 1) -> Any:
+    for item in items:
+        start = operator.mul(start, item)
+    return start
+
+
+@replaces(any)
+def any_(items: Any) -> bool:
+    for item in unordered(items):
+        if item:
+            return True
+    return False
+
+
+@replaces(all)
+def all_(items: Any) -> bool:
+    for item in unordered(items):
+        if not item:
+            return False
+    return True
+
+
+def _best(beats: Any, args: Any, key: Any, default: Any) -> Any:
+    if is_known(len(args)):
+        items = args[0] if len(args) == 1 else args
+    else:
+        items = args
+        if len(args) < 2:
+            raise TypeError
+    found = False
+    for item in unordered(items) if key is None else items:
+        mark = item if key is None else key(item)
+        if not found or beats(mark, record):  # type: ignore[has-type,used-before-def]
+            best, record, found = item, mark, True
+    if found:
+        return best
+    if default is NOT_GIVEN:
+        raise ValueError
+    return default
+
+
+@replaces(min)
+@raises_as_python
+def min_(*args: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
+    return _best(operator.lt, args, key, default)
+
+
+@replaces(max)
+@raises_as_python
+def max_(*args: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
+    return _best(operator.gt, args, key, default)
+
+
+@replaces(sorted)
+def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    made = list(unordered(items) if key is None else items)
+    made.sort(key=key, reverse=reverse)
+    return made
+
+
+class Cursor:
+    """`iter` of a sequence. Unlike a generator, it can be advanced from anywhere."""
+
+    def __init__(self, items: Any) -> None:
+        self.items, self.place = items, 0
+
+    def __iter__(self) -> Iterator[Any]:
+        while 0 <= self.place < len(self.items):
+            self.place += 1
+            yield self.items[self.place - 1]
+        self.place = -1
+
+    def has_next(self) -> bool:
+        return 0 <= self.place < len(self.items)
+
+
+@replaces(iter)
+def iter_(items: Any) -> Any:
+    if isinstance(items, Cursor) or is_generator(items):
+        return items
+    return Cursor(items) if _has_places(items) else (item for item in items)
+
+
+def _has_places(items: Any) -> bool:
+    """Sequences, and piles."""
+    if isinstance(items, dict) or is_object(items):
+        return False
+    return hasattr(items, "__getitem__") and hasattr(items, "__len__")
+
+
+@replaces(next)
+@raises_as_python
+def next_(items: Any, default: Any = NOT_GIVEN) -> Any:
+    if not (isinstance(items, Cursor) or is_generator(items)):
+        raise TypeError
+    for item in items:
+        return item
+    if default is NOT_GIVEN:
+        raise StopIteration
+    return default
+
+
+@replaces(reversed)
+def reversed_(items: Any) -> Any:
+    listed = _reversible(items)
+    return _downwards(listed, len(listed))
+
+
+def _reversible(items: Any) -> Any:
+    if is_generator(items) or isinstance(items, set | frozenset | Cursor):
+        raise TypeError
+    if is_object(items) and hasattr(items, "__reversed__"):
+        unsupported("`__reversed__`", "Call a method of your own.")
+    return items if is_object(items) else with_places(items)
+
+
+def _downwards(items: Any, n: int) -> Iterator[Any]:
+    while 0 < n <= len(items):
+        n -= 1
+        yield items[n]
+
+
+@replaces(enumerate)
+def enumerate_(iterable: Any, start: Any = 0) -> Iterator[Any]:
+    n = operator.index(start)
+    for item in iterable:
+        yield n, item
+        n += 1
+
+
+def with_places(items: Any) -> Any:
+    """What can be read by position, and shows the changes that a loop over it would meet."""
+    if _is_lazy(items) or isinstance(items, Cursor):
+        unsupported(
+            "a second generator in `zip`, or one in `groupby` or `zip_longest`", "Make it a list."
+        )
+    if isinstance(items, dict | KEYS | VALUES | ITEMS):
+        return places_of(items)
+    return items if _has_places(items) else list(items)
+
+
+def _is_lazy(items: Any) -> bool:
+    return is_generator(items) or is_object(items)
+
+
+def _stepping(items: Any) -> Any:
+    return items if isinstance(items, Cursor) else with_places(items)
+
+
+def _has_next(items: Any, n: int) -> bool:
+    return items.has_next() if isinstance(items, Cursor) else n < len(items)
+
+
+def _step(items: Any, n: int) -> Any:
+    return next(items) if isinstance(items, Cursor) else items[n]
+
+
+@replaces(zip)
+def zip_(*sources: Any, strict: Any = False) -> Iterator[Any]:
+    """One source drives the loop, and the others are cursors or are read by position."""
+    n = 0
+    if is_known(len(sources)) and len(sources) == 2 and _is_lazy(sources[1]) and not strict:
+        first = with_places(sources[0])
+        if len(first):
+            for item in sources[1]:
+                yield first[n], item
+                n += 1
+                if n >= len(first):
+                    return
+        return
+    if len(sources) == 0:
+        return
+    others = tuple_of(len(sources) - 1, lambda k: _stepping(sources[k + 1]))
+    for item in sources[0]:
+        if not all(_has_next(other, n) for other in others):
+            # Python would first take an item from each cursor before the one that has ended.
+            if strict or (len(others) > 1 and any(isinstance(other, Cursor) for other in others)):
+                raise ValueError
+            return
+        yield (item, *tuple_of(len(others), lambda k: _step(others[k], n)))
+        n += 1
+    if strict and any(_has_next(other, n) for other in others):
+        raise ValueError
+
+
+@replaces(map)
+def map_(function: Any, first: Any, *others: Any) -> Any:
+    if len(others) == 0:
+        return (function(item) for item in first)
+    return (function(*items) for items in zip(first, *others, strict=False))
+
+
+@replaces(filter)
+def filter_(function: Any, items: Any) -> Any:
+    return (item for item in items if (item if function is None else function(item)))
+
+
+@replaces(divmod)
+def divmod_(a: Any, b: Any) -> Any:
+    return operator.floordiv(a, b), operator.mod(a, b)
+
+
+@replaces(builtins.pow, portable.power)
+def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+    return operator.pow(base, exp) if mod is None else modular_power(base, exp, mod)
+
+
+def modular_power(base: int, exponent: int, modulus: int) -> int:
+    """Python runs this one, on behalf of compiled code."""
+    return pow(base, exponent, modulus)

@@ -1,0 +1,224 @@
+"""The functions of `itertools`."""
+
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from cardlab.sims.compiler.stdlib.functions import Cursor, with_places
+from cardlab.sims.compiler.stdlib.primitives import NOT_GIVEN, replaces, tuple_of
+
+LONGEST_COUNT = 20_000_000
+
+
+@replaces(itertools.combinations)
+def combinations(iterable: Any, r: int) -> Any:
+    return _rising(list(iterable), r, 1)
+
+
+@replaces(itertools.combinations_with_replacement)
+def combinations_with_replacement(iterable: Any, r: int) -> Any:
+    return _rising(list(iterable), r, 0)
+
+
+def _rising(pool: Any, r: int, gap: int) -> Iterator[Any]:
+    if r < 0:
+        raise ValueError
+    places = [k * gap for k in range(r)]
+    if r and places[-1] >= len(pool):
+        return
+    while True:
+        yield tuple_of(r, lambda k: pool[places[k]])
+        moved = r - 1
+        while moved >= 0 and places[moved] == len(pool) - 1 - (r - 1 - moved) * gap:
+            moved -= 1
+        if moved < 0:
+            return
+        places[moved] += 1
+        for k in range(moved + 1, r):
+            places[k] = places[k - 1] + gap
+
+
+@replaces(itertools.permutations)
+def permutations(iterable: Any, r: Any = None) -> Any:
+    pool = list(iterable)
+    return _orders(pool, len(iterable if type(iterable) is tuple else pool) if r is None else r)
+
+
+def _orders(pool: Any, r: int) -> Iterator[Any]:
+    if r < 0:
+        raise ValueError
+    places = list(range(len(pool)))
+    while r <= len(pool):
+        yield tuple_of(r, lambda k: pool[places[k]])
+        places[r:] = places[r:][::-1]  # to the last order that begins like this one
+        turn = len(places) - 2
+        while turn >= 0 and places[turn] > places[turn + 1]:
+            turn -= 1
+        if turn < 0:
+            return
+        other = len(places) - 1
+        while places[other] < places[turn]:
+            other -= 1
+        places[turn], places[other] = places[other], places[turn]
+        places[turn + 1 :] = places[:turn:-1]
+
+
+@replaces(itertools.product)
+def product(*sources: Any, repeat: int = 1) -> Any:
+    if repeat < 0:
+        raise ValueError
+    return _odometer(tuple_of(len(sources), lambda k: list(sources[k])), len(sources) * repeat)
+
+
+def _odometer(pools: Any, width: int) -> Iterator[Any]:
+    lengths = [len(pool) for pool in pools]
+    if width and 0 in lengths:
+        return
+    places = [0] * width
+    while True:
+        yield tuple_of(width, lambda k: pools[k % len(pools)][places[k]])
+        moved = width - 1
+        while moved >= 0 and places[moved] + 1 == lengths[moved % len(lengths)]:
+            places[moved] = 0
+            moved -= 1
+        if moved < 0:
+            return
+        places[moved] += 1
+
+
+@replaces(itertools.pairwise)
+def pairwise(items: Any) -> Iterator[Any]:
+    started = False
+    for item in items:
+        if started:
+            yield before, item  # type: ignore[has-type,used-before-def]
+        before, started = item, True
+
+
+@replaces(itertools.chain)
+def chain(*sources: Any) -> Any:
+    return chain_from(sources)
+
+
+@replaces(itertools.chain.from_iterable)
+def chain_from(sources: Any) -> Iterator[Any]:
+    for items in sources:
+        yield from items
+
+
+@replaces(itertools.count)
+class Count(Cursor):
+    def __init__(self, start: Any = 0, step: Any = 1) -> None:
+        self.number, self.step, self.place = start, step, 0
+
+    def __iter__(self) -> Iterator[Any]:
+        while self.place < LONGEST_COUNT:
+            number, self.number = self.number, operator.add(self.number, self.step)
+            self.place += 1
+            yield number
+        raise OverflowError
+
+    def has_next(self) -> bool:
+        return True
+
+
+@replaces(itertools.cycle)
+def cycle(items: Any) -> Any:
+    return Cycle(list(items))
+
+
+class Cycle(Cursor):
+    def __iter__(self) -> Iterator[Any]:
+        while self.items:
+            item, self.place = self.items[self.place], (self.place + 1) % len(self.items)
+            yield item
+
+    def has_next(self) -> bool:
+        return bool(self.items)
+
+
+@replaces(itertools.repeat)
+def repeat(item: Any, times: Any = None) -> Any:
+    return (item for _ in (itertools.count() if times is None else range(times)))
+
+
+@replaces(itertools.islice)
+def islice(items: Any, first: Any, second: Any = NOT_GIVEN, step: Any = 1) -> Iterator[Any]:
+    start, stop = (0, first) if second is NOT_GIVEN else (first or 0, second)
+    if start < 0 or step < 1 or (stop is not None and stop < start):
+        raise ValueError
+    if stop != 0:
+        for n, item in enumerate(items):
+            if n >= start and (n - start) % step == 0:
+                yield item
+            if n + 1 == stop:
+                return
+
+
+@replaces(itertools.takewhile)
+def takewhile(function: Any, items: Any) -> Iterator[Any]:
+    for item in items:
+        if not function(item):
+            return
+        yield item
+
+
+@replaces(itertools.dropwhile)
+def dropwhile(function: Any, items: Any) -> Iterator[Any]:
+    dropping = True
+    for item in items:
+        dropping = dropping and bool(function(item))
+        if not dropping:
+            yield item
+
+
+@replaces(itertools.filterfalse)
+def filterfalse(function: Any, items: Any) -> Any:
+    return (item for item in items if not (item if function is None else function(item)))
+
+
+@replaces(itertools.compress)
+def compress(data: Any, selectors: Any) -> Any:
+    return (item for item, wanted in zip(data, selectors, strict=False) if wanted)
+
+
+@replaces(itertools.starmap)
+def starmap(function: Any, items: Any) -> Any:
+    return (function(*item) for item in items)
+
+
+@replaces(itertools.zip_longest)
+def zip_longest(*sources: Any, fillvalue: Any = None) -> Iterator[Any]:
+    rows, n = tuple_of(len(sources), lambda k: with_places(sources[k])), 0
+    while any(n < len(row) for row in rows):
+        yield tuple_of(len(rows), lambda k: rows[k][n] if n < len(rows[k]) else fillvalue)
+        n += 1
+
+
+@replaces(itertools.accumulate)
+def accumulate(items: Any, func: Any = operator.add, *, initial: Any = None) -> Iterator[Any]:
+    started = initial is not None
+    if started:
+        yield (so_far := initial)
+    for item in items:
+        so_far, started = func(so_far, item) if started else item, True
+        yield so_far
+
+
+@replaces(itertools.groupby)
+def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    """Takes a sequence whole, so a key function is called for all items before the first group."""
+    items = with_places(iterable)
+    marks, start = list(items if key is None else map(key, items)), 0
+    while start < len(marks):
+        stop = start + 1
+        while stop < len(marks) and marks[stop] == marks[start]:
+            stop += 1
+        yield marks[start], _part(items, start, stop)
+        start = stop
+
+
+def _part(items: Any, start: int, stop: int) -> Iterator[Any]:
+    for n in range(start, stop):
+        yield items[n]

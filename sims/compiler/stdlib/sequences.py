@@ -1,0 +1,466 @@
+"""Lists, tuples, deques and ranges."""
+
+import collections
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from cardlab.sims.compiler.stdlib.primitives import (
+    NOT_GIVEN,
+    at,
+    drop_first,
+    extra,
+    is_below,
+    is_known,
+    matches,
+    new,
+    push,
+    push_at_once,
+    put,
+    raises_as_python,
+    replaces,
+    set_extra,
+    shrink,
+    size,
+    tuple_of,
+)
+
+LONGEST_SORT = 3000  # sorting is by insertion, so Python is quicker past this
+
+
+class Slice(NamedTuple):
+    start: Any
+    stop: Any
+    step: Any
+
+    def within(self, length: int) -> "Range":
+        step = 1 if self.step is None else operator.index(self.step)
+        if step == 0:
+            raise ValueError
+        low, high = (0, length) if step > 0 else (-1, length - 1)
+        first, last = (low, high) if step > 0 else (high, low)
+        return Range(
+            _bound(self.start, first, low, high, length),
+            _bound(self.stop, last, low, high, length),
+            step,
+        )
+
+
+def _bound(given: Any, usual: int, low: int, high: int, length: int) -> int:
+    if given is None:
+        return usual
+    n = operator.index(given)
+    return max(n + length, low) if n < 0 else min(n, high)
+
+
+@raises_as_python
+def position(index: Any, length: int) -> int:
+    n = operator.index(index)
+    if n < 0:
+        n += length
+    if not is_below(n, length):
+        raise IndexError
+    return n
+
+
+class Range(NamedTuple):
+    start: int
+    stop: int
+    step: int
+
+    def __len__(self) -> int:
+        span = operator.sub(self.stop, self.start)
+        if self.step == 1:
+            return max(span, 0)
+        return max(operator.add(span, self.step - (1 if self.step > 0 else -1)) // self.step, 0)
+
+    def __iter__(self) -> Iterator[int]:
+        n = self.start
+        while n < self.stop if self.step > 0 else n > self.stop:
+            yield n
+            n = n + 1 if self.step == 1 else operator.add(n, self.step)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            part = index.within(len(self))  # type: ignore[attr-defined]
+            step = operator.mul(part.step, self.step)
+            return Range(
+                self.start + part.start * self.step, self.start + part.stop * self.step, step
+            )
+        return self.start + position(index, len(self)) * self.step
+
+    def __contains__(self, item: Any) -> bool:
+        if isinstance(item, int):
+            inside = (
+                self.start <= item < self.stop if self.step > 0 else self.stop < item <= self.start
+            )
+            return inside and operator.sub(item, self.start) % self.step == 0
+        return any(n == item for n in self)
+
+    def __eq__(self, other: Any) -> bool:
+        return isinstance(other, range) and same_items(self, other)
+
+
+Slice.STANDS_FOR, Range.STANDS_FOR = slice, range  # type: ignore[attr-defined]
+
+
+@replaces(slice)
+def slice_(first: Any, second: Any = NOT_GIVEN, step: Any = None) -> Slice:
+    return Slice(None, first, None) if second is NOT_GIVEN else Slice(first, second, step)
+
+
+@replaces(range)
+def range_(first: Any, second: Any = NOT_GIVEN, step: Any = 1) -> Range:
+    if second is NOT_GIVEN:
+        return Range(0, operator.index(first), 1)
+    if step == 0:
+        raise ValueError
+    return Range(operator.index(first), operator.index(second), operator.index(step))
+
+
+def push_all(box: Any, items: Any) -> Any:
+    if not push_at_once(box, items):
+        for item in items:
+            push(box, item)
+    return box
+
+
+def those_that_pass(pairs: Any) -> Any:
+    made = new(List)
+    for passes, item in pairs:
+        if is_known(passes) and not passes:
+            continue
+        push(made, item)
+        shrink(made, size(made) - 1 + passes)
+    return made
+
+
+def in_turn(items: Any) -> Iterator[Any]:
+    n = 0
+    while n < len(items):
+        yield items[n]
+        n += 1
+
+
+def indexable(items: Any) -> Any:
+    return items if isinstance(items, list | tuple | range | str) else list(items)
+
+
+def exactly(items: Any, count: int) -> Any:
+    listed = indexable(items)
+    if len(listed) != count:
+        raise ValueError
+    return tuple_of(count, lambda n: listed[n])
+
+
+def starred(items: Any, before: int, after: int) -> Any:
+    listed = list(items)
+    if len(listed) < before + after:
+        raise ValueError
+    middle, last = (
+        listed[before : len(listed) - after],
+        tuple_of(after, lambda n: listed[n - after]),
+    )
+    return (*tuple_of(before, lambda n: listed[n]), middle, *last)
+
+
+def joined(first: Any, rest: Any, skipped: int) -> Any:
+    """`rest` is a new tuple, which nothing else has seen."""
+    for _ in range(skipped):
+        drop_first(rest)
+    return rest if len(first) == 0 else push_all(push_all(new(LongTuple), first), rest)
+
+
+def same_items(a: Any, b: Any) -> bool:
+    if len(a) != len(b):
+        return False
+    for n, item in enumerate(a):
+        if not matches(item, b[n]):
+            return False
+    return True
+
+
+def in_order(how: Any, a: Any, b: Any) -> Any:
+    if not _same_class(a, b):
+        return NotImplemented
+    for n in range(min(len(a), len(b))):
+        if not matches(a[n], b[n]):
+            return how(a[n], b[n])
+    return how(len(a), len(b))
+
+
+def _same_class(a: Any, b: Any) -> bool:
+    return isinstance(b, tuple) if isinstance(a, tuple) else type(a) is type(b)
+
+
+def _empty_like(items: Any) -> Any:
+    return new(LongTuple) if isinstance(items, tuple) else new(items)
+
+
+class Sequence:
+    """What all sequences share. A tuple of known length has these methods too."""
+
+    def __eq__(self: Any, other: Any) -> Any:
+        return same_items(self, other) if _same_class(self, other) else NotImplemented
+
+    def __lt__(self, other: Any) -> Any:
+        return in_order(operator.lt, self, other)
+
+    def __le__(self, other: Any) -> Any:
+        return in_order(operator.le, self, other)
+
+    def __gt__(self, other: Any) -> Any:
+        return in_order(operator.gt, self, other)
+
+    def __ge__(self, other: Any) -> Any:
+        return in_order(operator.ge, self, other)
+
+    def __add__(self, other: Any) -> Any:
+        if not _same_class(self, other):
+            return NotImplemented
+        return push_all(push_all(_empty_like(self), self), other)
+
+    def __mul__(self, times: Any) -> Any:
+        made = _empty_like(self)
+        for _ in range(times):
+            push_all(made, self)
+        return made
+
+    __rmul__ = __mul__
+
+    @raises_as_python
+    def index(self: Any, item: Any, start: int = 0, stop: Any = None) -> int:
+        part = Slice(start, stop, 1).within(len(self))
+        for n, other in enumerate(self):
+            if (start == 0 and stop is None or part.start <= n < part.stop) and matches(
+                other, item
+            ):
+                return n
+        raise ValueError
+
+    def count(self: Any, item: Any) -> int:
+        found = 0
+        for other in self:
+            found += matches(other, item)
+        return found
+
+    def _asdict(self: Any) -> Any:
+        return dict(zip(type(self)._fields, self, strict=True))
+
+    def _replace(self: Any, **changes: Any) -> Any:
+        names = type(self)._fields
+        for name, _ in changes.items():
+            names.index(name)
+        return type(self)(*tuple_of(len(names), lambda n: changes.get(names[n], self[n])))
+
+
+class LongTuple(Sequence):
+    STANDS_FOR: Any = tuple
+
+    def __len__(self) -> int:
+        return size(self)
+
+    def __iter__(self) -> Iterator[Any]:
+        n = 0
+        while n < size(self):
+            yield at(self, n)
+            n += 1
+
+    @raises_as_python
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return at(self, position(index, size(self)))
+        made = new(self)
+        for n in index.within(size(self)):  # type: ignore[attr-defined]
+            push(made, at(self, n))
+        return made
+
+
+class List(LongTuple):
+    STANDS_FOR = list
+
+    def __setitem__(self, index: Any, item: Any) -> None:
+        if not isinstance(index, slice):
+            return put(self, position(index, size(self)), item)
+        part, items = index.within(size(self)), list(item)  # type: ignore[attr-defined]
+        if part.step == 1:
+            tail = self[max(part.start, part.stop) :]
+            shrink(self, part.start)
+            push_all(push_all(self, items), tail)
+        else:
+            for n, one in zip(part, items, strict=True):
+                put(self, n, one)
+
+    def __delitem__(self, index: Any) -> None:
+        if not isinstance(index, slice):
+            return remove_at(self, position(index, size(self)))
+        part, kept = index.within(size(self)), 0  # type: ignore[attr-defined]
+        if index.stop is None and index.step is None:
+            return shrink(self, part.start)
+        for n in range(size(self)):
+            if n not in part:
+                put(self, kept, at(self, n))
+                kept += 1
+        shrink(self, kept)
+
+    def __iadd__(self, items: Any) -> Any:
+        self.extend(items)
+        return self
+
+    def __imul__(self, times: Any) -> Any:
+        self[:] = self * times
+        return self
+
+    def append(self, item: Any) -> None:
+        push(self, item)
+
+    def extend(self, items: Any) -> None:
+        if push_at_once(self, items):
+            return
+        if isinstance(items, list | collections.deque):
+            for n in range(size(items)):  # it may be this very list
+                self.append(at(items, n))
+        else:
+            for item in items:
+                self.append(item)
+
+    def insert(self, index: Any, item: Any) -> None:
+        n, place = size(self), _bound(operator.index(index), 0, 0, size(self), size(self))
+        push(self, item)
+        while n > place:
+            put(self, n, at(self, n - 1))
+            n -= 1
+        put(self, place, item)
+
+    @raises_as_python
+    def pop(self, index: Any = -1) -> Any:
+        n = position(index, size(self))
+        item = at(self, n)
+        remove_at(self, n)
+        return item
+
+    @raises_as_python
+    def remove(self, item: Any) -> None:
+        remove_at(self, self.index(item))
+
+    def clear(self) -> None:
+        shrink(self, 0)
+
+    def copy(self) -> Any:
+        made = push_all(new(self), self)
+        set_extra(made, extra(self))
+        return made
+
+    def reverse(self) -> None:
+        low, high = 0, size(self) - 1
+        while low < high:
+            item = at(self, low)
+            put(self, low, at(self, high))
+            put(self, high, item)
+            low, high = low + 1, high - 1
+
+    def sort(self, *, key: Any = None, reverse: Any = False) -> None:
+        if size(self) > LONGEST_SORT:
+            raise MemoryError
+        keys = self if key is None else list(map(key, self))
+        for n in range(1, size(self)):
+            item, mark, place = at(self, n), at(keys, n), n
+            while place and (at(keys, place - 1) < mark if reverse else mark < at(keys, place - 1)):
+                put(self, place, at(self, place - 1))
+                if key is not None:
+                    put(keys, place, at(keys, place - 1))
+                place -= 1
+            put(self, place, item)
+            if key is not None:
+                put(keys, place, mark)
+
+
+def remove_at(box: Any, n: int) -> None:
+    if n == 0:
+        return drop_first(box)
+    last = size(box) - 1
+    while n < last:
+        put(box, n, at(box, n + 1))
+        n += 1
+    shrink(box, last)
+
+
+class Deque(List):
+    """Its extra number is 1 more than its `maxlen`, or 0."""
+
+    STANDS_FOR = collections.deque
+    sort = __add__ = __mul__ = __rmul__ = __imul__ = None  # type: ignore[assignment]
+
+    def __iter__(self) -> Iterator[Any]:
+        length = size(self)
+        for n in range(length):
+            item = at(self, n)
+            yield item
+            if size(self) != length or not (n + 1 == length or _unmoved(at(self, n), item)):
+                raise RuntimeError
+
+    @raises_as_python
+    def __getitem__(self, index: Any) -> Any:
+        return at(self, position(index, size(self)))
+
+    def append(self, item: Any) -> None:
+        push(self, item)
+        if size(self) == extra(self):
+            drop_first(self)
+
+    def appendleft(self, item: Any) -> None:
+        List.insert(self, 0, item)
+        if size(self) == extra(self):
+            shrink(self, size(self) - 1)
+
+    def insert(self, index: Any, item: Any) -> None:
+        if size(self) + 1 == extra(self):
+            raise IndexError
+        List.insert(self, index, item)
+
+    def extend(self, items: Any) -> None:
+        for item in list(items):
+            self.append(item)
+
+    def extendleft(self, items: Any) -> None:
+        for item in list(items):
+            self.appendleft(item)
+
+    @raises_as_python
+    def pop(self) -> Any:  # type: ignore[override]
+        return List.pop(self)
+
+    @raises_as_python
+    def popleft(self) -> Any:
+        return List.pop(self, 0)
+
+    def rotate(self, steps: int = 1) -> None:
+        if size(self):
+            for _ in range(-operator.index(steps) % size(self)):
+                push(self, List.pop(self, 0))
+
+
+def _unmoved(a: Any, b: Any) -> bool:
+    return a is b if isinstance(a, list | dict | set) else bool(a == b)
+
+
+@replaces(list)
+def list_(items: Any = ()) -> Any:
+    return push_all(new(List), items)
+
+
+@replaces(tuple)
+def tuple_(items: Any = (), long: bool = False) -> Any:
+    return items if type(items) is tuple and not long else push_all(new(LongTuple), items)
+
+
+@replaces(collections.deque)
+def deque_(iterable: Any = (), maxlen: Any = None) -> Any:
+    made = new(Deque)
+    if maxlen is not None:
+        if maxlen < 0:
+            raise ValueError
+        set_extra(made, maxlen + 1)
+    for item in iterable:
+        made.append(item)
+    return made

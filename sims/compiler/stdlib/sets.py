@@ -1,0 +1,157 @@
+"""Sets: dicts whose values are None. They can be gone through from either end."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cardlab.sims.compiler.stdlib.dicts import Dict, Keyed, add, drop, find, pairs
+from cardlab.sims.compiler.stdlib.primitives import (
+    backwards,
+    new,
+    raises_as_python,
+    replaces,
+    size,
+)
+from cardlab.sims.compiler.stdlib.sequences import push_all
+
+
+def unordered(items: Any) -> Iterator[Any]:
+    """For a use that the order of a set cannot change."""
+    yield from Keyed.__iter__(items) if isinstance(items, set | frozenset) else items
+
+
+def _is_set(value: Any) -> bool:
+    return isinstance(value, set | frozenset)
+
+
+class FrozenSet(Keyed):
+    STANDS_FOR: Any = frozenset
+
+    def __iter__(self) -> Iterator[Any]:
+        for key, _ in pairs(self, backwards()):
+            yield key
+
+    def _add(self, key: Any) -> None:
+        if find(self, key) < 0:
+            add(self, key, None)
+
+    def _add_all(self, items: Any) -> Any:
+        for key in unordered(items):
+            self._add(key)
+        return self
+
+    def _where(self, other: Any, inside: bool) -> Any:
+        keys = other if _is_set(other) else set(other)
+        return push_all(new(self), (pair for pair in pairs(self) if (pair[0] in keys) == inside))
+
+    def union(self, *others: Any) -> Any:
+        made = self.copy()
+        for other in others:
+            made._add_all(other)
+        return made
+
+    def intersection(self, *others: Any) -> Any:
+        made = self.copy()
+        for other in others:
+            made = made._where(other, True)
+        return made
+
+    def difference(self, *others: Any) -> Any:
+        made = self.copy()
+        for other in others:
+            made = made._where(other, False)
+        return made
+
+    def symmetric_difference(self, other: Any) -> Any:
+        theirs: Any = set(other)
+        return self._where(theirs, False)._add_all(theirs._where(self, False))
+
+    def issubset(self, other: Any) -> bool:
+        keys = other if _is_set(other) else set(other)
+        return all(key in keys for key in unordered(self))
+
+    def issuperset(self, other: Any) -> bool:
+        return all(key in self for key in unordered(other))
+
+    def isdisjoint(self, other: Any) -> bool:
+        return not any(key in self for key in unordered(other))
+
+    def __or__(self, other: Any) -> Any:
+        return self.union(other) if _is_set(other) else NotImplemented
+
+    def __and__(self, other: Any) -> Any:
+        return self._where(other, True) if _is_set(other) else NotImplemented
+
+    def __sub__(self, other: Any) -> Any:
+        return self._where(other, False) if _is_set(other) else NotImplemented
+
+    def __xor__(self, other: Any) -> Any:
+        return self.symmetric_difference(other) if _is_set(other) else NotImplemented
+
+    def __eq__(self, other: Any) -> Any:
+        return (
+            size(self) == size(other) and self.issubset(other) if _is_set(other) else NotImplemented
+        )
+
+    def __le__(self, other: Any) -> Any:
+        return self.issubset(other) if _is_set(other) else NotImplemented
+
+    def __lt__(self, other: Any) -> Any:
+        return (
+            size(self) < size(other) and self.issubset(other) if _is_set(other) else NotImplemented
+        )
+
+
+class Set(FrozenSet):
+    STANDS_FOR = set
+    add, clear = FrozenSet._add, Dict.clear
+
+    def _become(self, other: Any) -> Any:
+        self.clear()
+        return push_all(self, pairs(other))
+
+    def discard(self, key: Any) -> None:
+        if (n := find(self, key)) >= 0:
+            drop(self, n)
+
+    @raises_as_python
+    def remove(self, key: Any) -> None:
+        if key not in self:
+            raise KeyError
+        self.discard(key)
+
+    def pop(self) -> Any:
+        if not size(self):
+            raise KeyError
+        return drop(self, size(self) - 1 if backwards() else 0)[0]
+
+    def update(self, *others: Any) -> None:
+        for other in others:
+            self._add_all(other)
+
+    def difference_update(self, other: Any) -> None:
+        self._become(self._where(other, False))
+
+    def intersection_update(self, other: Any) -> None:
+        self._become(self._where(other, True))
+
+    def __ior__(self, other: Any) -> Any:
+        return self._add_all(other) if _is_set(other) else NotImplemented
+
+    def __iand__(self, other: Any) -> Any:
+        return self._become(self & other)
+
+    def __isub__(self, other: Any) -> Any:
+        return self._become(self - other)
+
+    def __ixor__(self, other: Any) -> Any:
+        return self._become(self ^ other)
+
+
+@replaces(set)
+def set_(items: Any = ()) -> Any:
+    return new(Set)._add_all(items)
+
+
+@replaces(frozenset)
+def frozenset_(items: Any = ()) -> Any:
+    return new(FrozenSet)._add_all(items)

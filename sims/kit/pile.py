@@ -1,0 +1,215 @@
+"""A pile of cards. Python runs this code, and the compiler compiles it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Any
+
+from cardlab.sims.compiler.stdlib.primitives import in_python, is_below
+from cardlab.sims.errors import Mistake
+from cardlab.sims.kit.card import Card
+
+MAX_PILES, MAX_SEATS, MAX_SIDES = 64, 8, 2**31
+EVERYONE = 2**MAX_SEATS - 1  # seats are bits
+
+
+def within(what: str, value: Any, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise Mistake(f"{what} is {value}, and must be a whole number from {low} to {high}")
+    return int(value)
+
+
+class Pile:
+    """Cards in order. Position 0 is the top. `len`, `if`, `in`, `for` and slices work as for a list."""
+
+    __slots__ = ("_cards", "_limit", "_number", "_seats", "_table")
+
+    def __init__(self, table: Any, limit: int, number: int) -> None:
+        self._table, self._limit, self._number = table, limit, number
+        self._seats = 0
+        self._make_room()
+
+    def _make_room(self) -> None:
+        self._cards: deque[Card] = deque()
+
+    def __repr__(self) -> str:
+        return " ".join(map(repr, self._cards)) or "nothing"
+
+    def __len__(self) -> int:
+        return len(self._cards)
+
+    def _place(self, position: Any) -> int:
+        size = len(self._cards)
+        place = within("the position", position, -MAX_SIDES, MAX_SIDES)
+        if is_below(place + size if place < 0 else place, size):
+            return place + size if place < 0 else place
+        if not size:
+            raise Mistake("the pile is empty. Ask `if pile:` first")
+        raise Mistake(f"the position is {place}, and must be from {-size} to {size - 1}")
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice):
+            return [self._table._read(self._cards[n]) for n in range(len(self))[position]]
+        return self._table._read(self._cards[self._place(position)])
+
+    def __iter__(self) -> Iterator[Card]:
+        position = 0
+        while position < len(self._cards):
+            yield self._table._read(self._cards[position])
+            position += 1
+
+    @property
+    def top(self) -> Card:
+        """The top card, left where it is."""
+        return self[0]
+
+    def _lift(self, place: int) -> Card:
+        card = self._cards[place]
+        del self._cards[place]
+        self._table._moved(self, card, False)
+        return card
+
+    def _lay(self, card: Any, on_top: bool = False) -> None:
+        if not isinstance(card, Card):
+            raise Mistake(f"a pile takes cards or another pile, and was given {card!r}")
+        if len(self._cards) >= self._limit:
+            raise Mistake(
+                f"the pile is overfilled: it holds at most {self._limit} cards. "
+                "Was a card put down without being drawn?"
+            )
+        if on_top:
+            self._cards.appendleft(card)
+        else:
+            self._cards.append(card)
+        self._table._moved(self, card, True)
+
+    def take(self, position: int) -> Card:
+        """Remove and return the card at a position."""
+        return self._table._read(self._lift(self._place(position)))
+
+    def draw(self) -> Card:
+        """Remove and return the top card."""
+        return self.take(0)
+
+    def draw_any(self) -> Card:
+        """Remove and return a card at random. From a deck that `--deal` stacked, the top one."""
+        return self.take(self._table._any_of(self) if self else 0)
+
+    def draw_set(self, count: int) -> Pile:
+        """The top cards as a new pile in the deck's own order, so that only the set matters."""
+        drawn = self._table.pile()
+        for _ in range(within("the size of the set", count, 0, len(self))):
+            drawn._lay(self._lift(0))
+        self._table._put_in_order(drawn)
+        return drawn
+
+    def index(self, card: Card) -> int:
+        for position, other in enumerate(self._cards):
+            if other == card:
+                return position
+        raise Mistake(f"{card!r} is not in this pile")
+
+    def remove(self, card: Card) -> None:
+        """Take this card out."""
+        if in_python() or self._table.LAZY or not isinstance(card, Card):
+            self._lift(self.index(card))
+            return
+        # In one pass, in which neither a jump nor a store depends on where the card lies.
+        found, last = False, len(self._cards) - 1
+        for position in range(last):
+            here, following = self._cards[position], self._cards[position + 1]
+            found |= here == card
+            self._cards[position] = (here, following)[found]
+        if last < 0 or not found | (self._cards[last] == card):
+            raise Mistake
+        self._cards.pop()
+        self._table._moved(self, card, False)
+
+    def put_under(self, *cards: Any) -> None:
+        """Put cards, a list of them, or all of another pile at the bottom, in their order."""
+        for each in cards:
+            self._put_under(each)
+
+    def _put_under(self, cards: Any) -> None:
+        if isinstance(cards, Pile) and cards is not self:
+            while cards:
+                self._lay(cards._lift(0))
+        elif isinstance(cards, list | tuple):
+            for card in cards:
+                self._lay(card)
+        else:
+            self._lay(cards)
+
+    def put_on_top(self, cards: Any) -> None:
+        """Put a card, a list of them, or all of another pile on top, in their order."""
+        if isinstance(cards, Pile) and cards is not self:
+            cards = [cards._lift(0) for _ in range(len(cards))]
+        if isinstance(cards, list | tuple):
+            for card in reversed(cards):
+                self._lay(card, True)
+        else:
+            self._lay(cards, True)
+
+    def shuffle(self) -> None:
+        self._table._shuffle(self)
+        self._show_all()
+
+    def sort(self, key: Callable[[Card], Any] | None = None, reverse: bool = False) -> None:
+        """As for a list. Without a key, the highest rank is on top."""
+        order = sorted(self, key=_high_first if key is None else key, reverse=reverse)
+        for position, card in enumerate(order):
+            self._cards[position] = card
+        self._show_all()
+
+    def reverse(self) -> None:
+        """Turn the pile over."""
+        self._cards.reverse()
+
+    def deal(self, players: int, each: int = -1) -> tuple[Pile, ...]:
+        """Deal round the table into new piles: `each` cards a player, or else all of them."""
+        hands = self._table.piles(within("the number of players", players, 1, MAX_PILES))
+        cards = len(self) if each == -1 else within("the hand", each, 0, MAX_SIDES) * players
+        for seat in range(min(players, MAX_SEATS)):
+            hands[seat]._seats = 1 << seat
+        if in_python() and self._table._deal_given(self, hands, each == -1):
+            return hands
+        if cards > len(self):
+            raise Mistake(f"{cards} cards cannot be dealt from a pile of {len(self)}")
+        seat = 0
+        for _ in range(cards):
+            hands[seat]._lay(self._lift(0))
+            seat = 0 if seat + 1 == players else seat + 1
+        if in_python():
+            self._table._dealt(self, hands)
+        return hands
+
+    def face_up(self) -> Pile:
+        """All seats see its cards, now and later."""
+        return self._shown_to(EVERYONE)
+
+    def face_down(self) -> Pile:
+        """Nobody sees the cards that come to it. What was seen before is remembered."""
+        return self._shown_to(0)
+
+    def seen_by(self, *seats: int) -> Pile:
+        """These seats, and no others, see its cards."""
+        bits = 0
+        for seat in seats:
+            bits |= 1 << within("the seat", seat, 0, MAX_SEATS - 1)
+        return self._shown_to(bits)
+
+    def _shown_to(self, seats: int) -> Pile:
+        self._seats = seats
+        self._show_all()
+        return self
+
+    def _show_all(self) -> None:
+        if self._table.WATCHED and self._seats:
+            for position in range(len(self._cards)):
+                self._table._show(self._cards[position], self._seats, True)
+
+
+def _high_first(card: Card) -> int:
+    return -card.rank

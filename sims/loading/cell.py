@@ -1,0 +1,219 @@
+"""A cell is one point of a grid: game, rules, deck and seed, and how it is played."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+from cardlab.sims.decks.build import build_deck
+from cardlab.sims.decks.deck import Deck
+from cardlab.sims.decks.face import JOKER
+from cardlab.sims.errors import nearest
+from cardlab.sims.kit.options import PerSeat, Relation
+from cardlab.sims.kit.outcomes import (
+    STATUS,
+    Amount,
+    Count,
+    Label,
+    Outcome,
+    Reported,
+    WinShare,
+    YesNo,
+    seat_words,
+)
+from cardlab.sims.loading.bots import Bots
+from cardlab.sims.loading.game import Game, load_game
+from cardlab.sims.loading.source import Source
+
+View = tuple[str, ...]
+# Raise one when a change to the kit or to the searching players alters any count.
+KIT_VERSION, PLAYERS_VERSION = 1, 3
+
+
+def digest_of(value: Any) -> str:
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Rules:
+    """A cell's rule options, as attributes: `rules.hand`."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.__dict__.update(values)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"'{name}' is not in OPTIONS. {nearest(name, self.__dict__)}")
+
+    def __repr__(self) -> str:
+        return f"Rules({self.__dict__})"
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Plain values only, so that a worker can build the rest for itself."""
+
+    source: Source
+    options: Mapping[str, Any]
+    deck_keys: Mapping[str, Any]
+    seed: int = 0
+    method: str = "sample"
+    plain: bool = False
+    joint: tuple[View, ...] = ()  # outcomes that are counted together
+    bots: Bots = Bots()
+    seats: int = 0  # that choose or score
+    scored: bool = False  # whether their scores and wins are outcomes
+    way: str = ""  # to an exact answer: solver, deals or tree
+    units: int = 0  # the parts into which a tree is cut
+    diary: bool = False  # whether the players' thoughts are counted too, for a playtest
+    shared_key: tuple[int, int] | None = None  # the stream of the cell that it is paired with
+    baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
+    guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cell, tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def views(self) -> list[View]:
+        return list(dict.fromkeys([*((name,) for name in self.outcomes), *self.joint]))
+
+    @cached_property
+    def game(self) -> Game:
+        return load_game(self.source)
+
+    @cached_property
+    def deck(self) -> Deck:
+        return build_deck(self.deck_keys)
+
+    @cached_property
+    def rules(self) -> Rules:
+        values = deepcopy(dict(self.options))  # a game may spoil its own copy
+        for name, option in self.game.options.items():
+            if isinstance(option, PerSeat):
+                values[name] = option.by_seat(values[name])
+            elif isinstance(option, Relation):
+                values[name] = self.deck.relation_name(values[name])
+        return Rules(values)
+
+    @cached_property
+    def reported(self) -> tuple[Reported, ...]:
+        """The game's own outcomes, and then each seat's score and share of wins."""
+        found = [Reported(name, kind) for name, kind in self.game.outcomes.items()]
+        for seat in range(self.seats if self.scored else 0):
+            found.append(
+                Reported(f"p{seat + 1}_score", Amount(f"score of player {seat + 1}"), seat)
+            )
+        for seat in range(self.seats if self.scored and self.seats > 1 else 0):
+            found.append(
+                Reported(f"p{seat + 1}_wins", WinShare(f"share of wins of player {seat + 1}"), seat)
+            )
+        return tuple(one for one in found if one.seat is None or one.name not in self.game.outcomes)
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return {one.name: one.kind for one in self.reported}
+
+    @cached_property
+    def length(self) -> str:
+        """The outcome that says how long a game was: the first count."""
+        counts = {name: kind for name, kind in self.outcomes.items() if isinstance(kind, Count)}
+        plain = [
+            n for n, kind in counts.items() if not kind.at_deal and not isinstance(kind, YesNo)
+        ]
+        return (plain or list(counts))[0]
+
+    @cached_property
+    def winner(self) -> str | None:
+        """The first label whose words are seats."""
+        labels = {n: k for n, k in self.game.outcomes.items() if isinstance(k, Label)}
+        return next((name for name, kind in labels.items() if seat_words(kind.words)), None)
+
+    @cached_property
+    def has_twins(self) -> bool:
+        """Whether `symbol` calls some cards alike that are not copies."""
+        return self.likeness != self.deck.first_copies
+
+    def by_points(self, points: Mapping[str, int]) -> list[int]:
+        """The cards' places in the deck, those with most points first."""
+        return sorted(range(len(self.deck)), key=lambda n: -self.deck.faces[n].points(points))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (STATUS, *self.outcomes)
+
+    @cached_property
+    def stream_key(self) -> tuple[int, int]:
+        """Rules at their defaults are left out, so that a new rule moves no old stream."""
+        if self.shared_key:
+            return self.shared_key
+        changed = {
+            name: self.options[name]
+            for name, option in self.game.options.items()
+            if self.options[name] != option.read(name, option.default)
+        }
+        players = [self.bots.written] if self.bots != Bots() else []
+        key = digest_of([self.game.name, changed, self.deck.content_digest, self.seed, *players])
+        return int(key[:16], 16), int(key[16:32], 16)
+
+    @property
+    def signed_key(self) -> tuple[int, ...]:
+        return tuple((half + 2**63) % 2**64 - 2**63 for half in self.stream_key)
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for two cells only if their counts are sure to be: it covers behaviour, not speed."""
+        deck = self.deck
+        names = [(face.name.casefold(), face.kind.casefold()) for face in deck.faces]
+        return digest_of(
+            [
+                self.stream_key,
+                self.options,
+                names,
+                deck.rules,
+                deck.default_relation,
+                self.game.version if self.source.built_in else self.game.fingerprint,
+                []
+                if self.source.built_in
+                else [hashlib.sha256(d).hexdigest() for _, d in self.source.files],
+                [self.deck.content_digest, self.way, self.units, self.diary],
+                [self.baseline and self.baseline.identity, self.guest and self.guest.written],
+                [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.searches],
+            ]
+        )
+
+    @cached_property
+    def turns(self) -> list["Cell"]:
+        """The cells whose games make up one trial: itself, or one for each seat of its guest."""
+        if not self.guest:
+            return [self]
+        seated = (self.bots.with_guest(self.guest, seat) for seat in range(self.seats))
+        return [replace(self, bots=bots, guest=None, shared_key=self.stream_key) for bots in seated]
+
+    @property
+    def searches(self) -> bool:
+        return self.turns[0].bots.search
+
+    @property
+    def simulations(self) -> int:
+        """For a decision of each seat, in one trial."""
+        return sum(sum(turn.bots.budgets[: self.seats]) for turn in self.turns)
+
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        """A game may ask for a joker whether or not the deck has any."""
+        return self.deck.uncut.words | self.deck.words | {JOKER.casefold()}
+
+    @cached_property
+    def symbols(self) -> list[str]:
+        """How each card is written. The game treats cards with one symbol as the same."""
+        symbol = self.game.symbol or (lambda face, rules: face.name)
+        return [str(symbol(face, self.rules)) for face in self.deck.faces]
+
+    @cached_property
+    def likeness(self) -> list[int]:
+        """For each card, the first card that the game cannot tell from it."""
+        first: dict[object, int] = {}
+        alike = self.symbols if self.game.symbol else [f.words for f in self.deck.faces]
+        return [first.setdefault(key, index) for index, key in enumerate(alike)]

@@ -1,0 +1,173 @@
+"""A game is one Python file. This module loads one, built in or a user's, and checks its shape."""
+
+import ast
+import io
+import keyword
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.kit.options import Option
+from cardlab.sims.kit.outcomes import Count, Label, Outcome
+from cardlab.sims.loading.lint import calls_of, lint
+from cardlab.sims.loading.snapshot import snapshot
+from cardlab.sims.loading.source import Source, files_beside
+from cardlab.sims.textfiles import read_text
+
+GAMES = Path(__file__).parents[1] / "games"
+COMPANIONS = ("tuned", "exact")
+MAX_OUTCOMES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    source: Source
+    names: dict[str, Any]
+    options: Mapping[str, Option]
+    outcomes: Mapping[str, Outcome]
+    about: str
+    play: Callable[..., object]
+    refuse: Callable[..., str | None] | None
+    symbol: Callable[..., object] | None
+    fits: object  # as the author wrote them; the pipeline reads formulas
+    corrections: tuple[str, ...]  # each raises the version, and explains a changed digest
+    reports_scores: bool
+    fingerprint: str  # of its text, its helpers' and all their data, as they were at the start
+    spoilt: list[str] = field(default_factory=list)  # how a trial changed that data
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def version(self) -> int:
+        return 1 + len(self.corrections)
+
+    def companion(self, kind: str) -> ModuleType | None:
+        """The tuned kernel or exact solver that lies beside a built-in game."""
+        if self.source.built_in and (GAMES / f"{self.name}_{kind}.py").exists():
+            return import_module(f"cardlab.sims.games.{self.name}_{kind}")
+        return None
+
+    @cached_property
+    def trees(self) -> dict[str, ast.Module]:
+        return {file: ast.parse(text) for file, text in self.source.texts().items()}
+
+    def calls(self, *methods: str) -> list[ast.Call]:
+        return [call for tree in self.trees.values() for call in calls_of(tree, set(methods))]
+
+    @cached_property
+    def chooses(self) -> bool:
+        return any(len(call.args) + len(call.keywords) > 1 for call in self.calls("choose"))
+
+    @cached_property
+    def scores(self) -> bool:
+        owners = (
+            ast.unparse(call.func).split(".")[-2]
+            for call in self.calls("score")
+            if len(call.args) + len(call.keywords) == 2
+        )
+        table = self.play.__code__.co_varnames[0]
+        return any(owner in (table, "table") for owner in owners)
+
+    @cached_property
+    def rules_of_thumb(self) -> list[str]:
+        """The names that its calls of `choose` give to their further arguments."""
+        named = (keyword.arg for call in self.calls("choose") for keyword in call.keywords)
+        return [n for n in dict.fromkeys(named) if n and n not in ("seat", "options", "secret")]
+
+
+def built_in_games() -> list[str]:
+    stems = sorted(path.stem for path in GAMES.glob("[a-z]*.py"))
+    return [stem for stem in stems if not stem.endswith(COMPANIONS)]
+
+
+@cache
+def built_in(name: str) -> Source:
+    if name not in built_in_games():
+        raise BadInput(f"There is no game '{name}'. {nearest(name, built_in_games())}")
+    path = GAMES / f"{name}.py"
+    return Source(name, str(path), path.read_text("utf-8"), built_in=True)
+
+
+def stamped(source: Source) -> Source:
+    """With a snapshot of its data, which may have changed since the last look though no text has."""
+    with redirect_stdout(io.StringIO()):
+        return replace(source, stamp=snapshot(source.execute(as_game=True)))
+
+
+def users_file(path: str) -> Source:
+    file = Path(path).expanduser()
+    text, file = read_text(file), file.resolve()
+    return Source(Path(path).stem, str(file), text, files=files_beside(file, text))
+
+
+def game_source(name: str) -> Source:
+    return stamped(users_file(name)) if name.lower().endswith(".py") else built_in(name)
+
+
+@lru_cache(maxsize=64)
+def load_game(source: Source) -> Game:
+    names = source.execute(as_game=True)
+    file = Path(source.filename).name
+    play = names.get("play")
+    if not hasattr(play, "__code__") or play.__code__.co_argcount != 3:  # type: ignore[union-attr]
+        raise BadInput(f"{file} needs `def play(table, rules, out):`. `cardlab new` writes one.")
+    options, declared = names.get("OPTIONS", {}), names.get("OUTCOMES")
+    scoring = declared in (None, {}) and ".score(" in source.text
+    outcomes: Any = {} if scoring else declared
+    _check_names(file, "OPTIONS", options, Option, '{"hand": Whole(7, 1, 20)}', "name")
+    _check_names(file, "OUTCOMES", outcomes, Count | Label, '{"turns": Count()}', "jokers")
+    if not (outcomes or scoring) or len(outcomes) > MAX_OUTCOMES:
+        raise BadInput(f"{file}: OUTCOMES must name from 1 to {MAX_OUTCOMES} outcomes.")
+    faults = [
+        f"{source.place(line, name)}\n{fault}"
+        for name, text in source.texts().items()
+        for line, fault in sorted(lint(ast.parse(text), options, outcomes))
+    ]
+    if faults:
+        raise BadInput("\n".join(faults[:12]))
+    fingerprint = snapshot(names)
+    if source.stamp not in ("", fingerprint):
+        raise BadInput(
+            f"{file} does not hold the same data each time that it is read. Let it read only "
+            'files that lie beside it, and name each in full, as in "scores.json".'
+        )
+    outcomes = {**outcomes, "jokers": Count("jokers in the game", at_deal=True)}
+    return Game(
+        source,
+        names,
+        options,
+        outcomes,
+        about=str(names.get("__doc__") or source.name).strip().splitlines()[0],
+        play=names["play"],
+        refuse=names.get("refuse"),
+        symbol=names.get("symbol"),
+        fits=names.get("FITS", []),
+        corrections=tuple(names.get("CORRECTIONS", [])),
+        reports_scores=bool(names.get("REPORT_SCORES", True)),
+        fingerprint=fingerprint,
+    )
+
+
+def _check_names(file: str, title: str, table: Any, kind: Any, example: str, taken: str) -> None:
+    if not isinstance(table, dict) or not all(isinstance(v, kind) for v in table.values()):
+        raise BadInput(f"{file} needs {title} in this form: {title} = {example}")
+    for name in table:
+        usable = isinstance(name, str) and name.isascii() and name.isidentifier()
+        if (
+            not usable
+            or keyword.iskeyword(name)
+            or name.startswith("_")
+            or name in (taken, "trial")
+        ):
+            raise BadInput(
+                f"{file}: {title} cannot have the name '{name}'. Use letters, digits and "
+                f"underscores, begin with a letter, and leave '{taken}' and 'trial' to cardlab."
+            )

@@ -1,0 +1,1 @@
+"""Many trials of a cell, and the tallies that they add up to."""

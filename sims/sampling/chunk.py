@@ -1,0 +1,257 @@
+"""A chunk is a range of one cell's trials. Playing it gives rows, and counting those a tally."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from cardlab.sims.agents import diary
+from cardlab.sims.agents.plain import Adviser, guided_trial, plain_adviser, searched
+from cardlab.sims.agents.search import COUNTERS
+from cardlab.sims.checks.state import FIRST_CHECKED, astray, check_state, checked_trials
+from cardlab.sims.compiler.program import NotCompiled, Runnable
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.trial import Trial, play_trial
+from cardlab.sims.errors import TrialFailed
+from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling import leaves, moments
+from cardlab.sims.sampling.tally import RECORDS_KEPT, Counts, Records, Tally
+from cardlab.sims.solvers.chance import deals, formulas
+
+BLOCK = 1 << 17
+COMPILED_DIFFERS = (
+    "the compiled game and the plain one differ. Does a note or a `print` change the game? "
+    "If not, this is a fault of cardlab's: add plain=true"
+)
+NOT_REPEATABLE = (
+    "played twice, it gave two results. Keep no state outside `play`, such as a cached list, "
+    "and take all chance from `table`"
+)
+
+
+class Kernels:
+    """A cell's compiled code, each part made when it is first needed. Equal cells share it."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+
+    def __hash__(self) -> int:
+        return hash(self.cell.identity)
+
+    def __eq__(self, other: Any) -> bool:
+        return bool(
+            (self.cell.identity, self.cell.plain) == (other.cell.identity, other.cell.plain)
+        )
+
+    @cached_property
+    def code(self) -> Runnable | None:
+        with suppress(NotCompiled):  # the launch has said why
+            return None if self.cell.plain else kernel.bound(self.cell, kernel.loop_for(self.cell))
+        return None
+
+    @cached_property
+    def tuned(self) -> Callable[..., None] | None:
+        module = (
+            None
+            if self.cell.plain or self.cell.way or self.cell.diary
+            else self.cell.game.companion("tuned")
+        )
+        return module.prepare(self.cell) if module else None
+
+    @cached_property
+    def adviser(self) -> Adviser:
+        plain = plain_adviser(self.cell)
+        return kernel.compiled_adviser(self.code, plain) if self.code else plain
+
+    def trial(self, number: int, notes: bool = False) -> Trial:
+        """The real game in plain Python. Its players still search as quickly as they can."""
+        if self.cell.bots.search:
+            return guided_trial(self.cell, number, self.adviser, notes)
+        return play_trial(self.cell, number, deals.stacked(self.cell, number), notes)
+
+
+_shared = lru_cache(maxsize=32)(lambda kernels: kernels)
+
+
+def kernels_of(cell: Cell) -> Kernels:
+    return _shared(Kernels(cell))
+
+
+def _plain_row(cell: Cell, notices: Counter[str], number: int) -> Sequence[int]:
+    if cell.bots.search or cell.diary:
+        return searched(cell, number, notices)
+    trial = play_trial(cell, number, deals.stacked(cell, number))
+    return (UNDECIDED, *trial.row[1:]) if cell.way and trial.used_chance else trial.row
+
+
+def _stacked_decks(group: deals.Deals, first: int, count: int) -> np.ndarray:
+    from cardlab.sims.sampling.native.counting import next_deals
+
+    cards = np.concatenate(group.kinds).astype(np.int32)
+    decks = np.empty((count, len(cards)), np.int32)
+    next_deals(np.array(group.order(first)), cards, np.cumsum([0, *map(len, group.kinds)]), decks)
+    return decks
+
+
+def _fill(
+    cell: Cell, first: int, rows: np.ndarray, group: deals.Deals | None, notices: Counter[str]
+) -> list[int]:
+    """Returns the trials that plain Python played."""
+    kernels, played = kernels_of(cell), []
+
+    def plainly(number: int) -> Sequence[int]:
+        played.append(number)
+        return _plain_row(cell, notices, number)
+
+    if kernels.tuned:
+        kernels.tuned(first, rows)
+        for n in (
+            np.flatnonzero(rows[0] == UNDECIDED).tolist() if rows[0].min() == UNDECIDED else ()
+        ):
+            assert kernels.code is not None
+            kernel.play_rows(kernels.code, first + n, rows[:, n : n + 1], plainly)
+    elif kernels.code:
+        counters = np.zeros(len(COUNTERS), np.int64)
+        more = (counters, np.array([-1])) if kernel.loop_for(cell) is kernel.SEARCHING else ()
+        decks = _stacked_decks(group, first, rows.shape[1]) if group else None
+        notices["handed_back"] += kernel.play_rows(kernels.code, first, rows, plainly, decks, more)
+        notices.update(dict(zip(COUNTERS, counters.tolist(), strict=True)))
+    else:
+        for n in range(rows.shape[1]):
+            rows[:, n] = plainly(first + n)
+        notices["plain"] += rows.shape[1]
+    return played
+
+
+def _spot_check(cell: Cell, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
+    """A user's game has no tests of its own, so some trials all through a run are played again."""
+    kernels, numbers = kernels_of(cell), list(checked_trials(first, first + rows.shape[1]))
+    if cell.bots.search and not kernels.code:
+        numbers = [n for n in numbers if n == 0]
+    for number in numbers:
+        trial = kernels.trial(number, notes=number < FIRST_CHECKED and bool(kernels.code))
+        differs = trial.row != tuple(rows[: len(trial.row), number - first])
+        if differs or number < 2:  # two trials may undo each other's changes
+            check_state(cell, partial(_replay, [number]))
+        if differs:
+            repeats = kernels.code and kernels.trial(number).row == trial.row
+            raise TrialFailed(number, COMPILED_DIFFERS if repeats else NOT_REPEATABLE)
+        if fault := astray(trial):
+            notices[fault[0]] += 1
+        notices["checked"] += 1
+    return numbers
+
+
+def _replay(numbers: Sequence[int], cell: Cell) -> None:
+    for number in numbers[:200]:
+        _plain_row(cell, Counter(), number)
+
+
+def width_of(cell: Cell) -> int:
+    return len(cell.columns) + (len(diary.COLUMNS) + len(cell.deck) if cell.diary else 0)
+
+
+def blocks(
+    cell: Cell, start: int, stop: int, notices: Counter[str] | None = None
+) -> Iterator[tuple[int, np.ndarray, int]]:
+    """Blocks of (first trial, rows, weight of a trial). `rows[c, n]` is column c of a trial."""
+    cell = cell.turns[0]
+    notices, width = Counter() if notices is None else notices, width_of(cell)
+    groups, most = (
+        deals.all_deals(cell) if cell.way == "deals" else [],
+        BLOCK // (16 if cell.diary else 1),
+    )
+    space = np.empty(width * min(most, stop - start), np.int32)
+    while start < stop:
+        group = next((group for group in groups if start < group.first + group.count), None)
+        end = min(stop, start + most, group.first + group.count if group else stop)
+        rows = space[: width * (end - start)].reshape(width, -1)
+        played = _fill(cell, start, rows, group, notices)
+        if group and rows[0].min() == UNDECIDED:
+            raise TrialFailed(
+                start + int(rows[0].argmin()), f"{deals.USES_CHANCE}. Use method=sample"
+            )
+        if not cell.source.built_in:
+            check_state(cell, partial(_replay, played)) if played else None
+            checked = _spot_check(cell, start, rows, notices)
+            check_state(cell, partial(_replay, checked)) if checked else None
+        yield start, rows, group.weight if group else 1
+        start = end
+
+
+def _walk_chunk(cell: Cell, start: int, stop: int) -> Tally:
+    code, notices = kernels_of(cell).code, Counter[str]()
+    walker = partial(code, False) if code else None
+    chances = leaves.chances_in(cell, start, stop, walker, notices)
+    again = partial(leaves.chances_in, cell, start, stop, notices=Counter())
+    if code and code.program.walks_through_sets and chances != again(partial(code, True)):
+        chances = again(None)  # names the line
+    notices["plain"] += 0 if code else notices["leaves"]
+    check_state(cell, lambda fresh: leaves.chances_in(fresh, start, start + 1, None, Counter()))
+    return replace(leaves.tally_of(cell, chances, stop - start), notices=+notices)
+
+
+def _count_plainly(rows: np.ndarray, views: list[list[int]]) -> list[Counts]:
+    return [Counts.of(rows[view].T, np.ones(rows.shape[1], np.int64)) for view in views]
+
+
+def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
+    """The tally of trials `start` up to `stop`."""
+    if cell.way == "solver":
+        return formulas.solve(cell, cell.views)
+    if cell.way == "tree":
+        return _walk_chunk(cell, start, stop)
+    if cell.plain:
+        count: Any = _count_plainly
+    else:
+        from cardlab.sims.sampling.native.counting import count
+    parts, records, notices = [], Records(), Counter[str]()
+    columns = [[0, *map(cell.columns.index, view)] for view in cell.views]
+    played = [*cell.turns, *filter(None, [cell.baseline])]
+    together = zip(*(blocks(one, start, stop, notices) for one in played), strict=True)
+    for (first, rows, weight), *others in together:
+        sums = moments.of_diary(cell, rows) if cell.diary else {}
+        if cell.guest:
+            sums |= moments.of_rotation(cell, [rows, *(other[1] for other in others)])
+        elif cell.baseline:
+            sums |= moments.of_pair(cell, rows, cell.baseline, others[0][1])
+        tables = dict(zip(cell.views, count(rows, columns), strict=True))
+        lengths = rows[cell.columns.index(cell.length)]
+        records += _records(first, rows[0], lengths, tables[(cell.length,)], records)
+        tables = {view: table.times(weight) for view, table in tables.items()}
+        parts.append(Tally(rows.shape[1], tables, moments=sums))
+        if len(parts) == 64:
+            parts = [Tally.sum(parts)]
+    return replace(Tally.sum(parts), records=records, notices=+notices)
+
+
+def _records(
+    first: int, status: np.ndarray, lengths: np.ndarray, table: Counts, best: Records
+) -> Records:
+    """The block's records. Its counts say which values to look for, and mostly there are none."""
+
+    def earliest(found: np.ndarray, value: int) -> list[tuple[int, int]]:
+        return [(value, first + n) for n in np.flatnonzero(found)[:RECORDS_KEPT].tolist()]
+
+    values = table.finished().keys[:, 1]
+    kept: dict[str, list[tuple[int, int]]] = {
+        "longest": [],
+        "shortest": [],
+        "endless": [],
+        "capped": [],
+    }
+    for kind, sign in (("longest", -1), ("shortest", 1)):
+        so_far = getattr(best, kind)
+        for value in values[::sign][:RECORDS_KEPT].tolist():
+            beats = len(so_far) < RECORDS_KEPT or sign * value < sign * so_far[-1][0]
+            if beats and len(kept[kind]) < RECORDS_KEPT:
+                kept[kind] += earliest((lengths == value) & (status == FINISHED), value)
+    for kind, code in (("endless", ENDLESS), ("capped", CAPPED)):
+        if len(getattr(best, kind)) < RECORDS_KEPT and code in table.keys[:, 0]:
+            kept[kind] = earliest(status == code, 0)
+    return Records(**{kind: tuple(found) for kind, found in kept.items()})

@@ -1,0 +1,97 @@
+"""A part of a tree of chance as a tally, and the whole tree's as fractions in their lowest terms."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from cardlab.sims.engine.trial import BY_ORDER
+from cardlab.sims.errors import Failure
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.rewriting import set_order
+from cardlab.sims.sampling.tally import Counts, Tally
+from cardlab.sims.solvers.chance import walk
+from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals
+
+Walker = Callable[[np.ndarray, np.ndarray], object]  # compiled `count_leaves`
+Chances = dict[tuple[int, ...], Fraction]
+
+
+class _PlainWalk(walk.Walk):
+    def play_leaf(self) -> None:
+        set_order.uses.clear()
+        super().play_leaf()
+        leaf = list(self.leaf)
+        for file, line in list(set_order.uses):
+            set_order.backwards = {(file, line)}
+            try:
+                self._run()
+            finally:
+                set_order.backwards = set()
+            if self.leaf != leaf:
+                raise Failure(f"{self.cell.source.place(line, file)}\n{BY_ORDER}")
+
+
+def chances_in(
+    cell: Cell, start: int, stop: int, compiled: Walker | None, notices: Counter[str]
+) -> Chances:
+    state = np.zeros(walk.PATH + 2 * walk.MAX_DEPTH, np.int64)
+    state[walk.START], state[walk.STOP] = start * walk.UNIT, stop * walk.UNIT
+    table, width = np.zeros((walk.PLACES, walk.ENTRY), np.int64), len(cell.columns)
+    weights: Counter[tuple[tuple[int, ...], int]] = Counter()  # by row and denominator
+    while state[walk.STATUS] != walk.DONE:
+        state[walk.MOST], state[walk.STATUS] = -1, walk.FAILED
+        if compiled:
+            compiled(state, table.reshape(-1))
+            state[walk.MOST] = 1
+        if state[walk.STATUS] == walk.FAILED:
+            notices["handed_back"] += bool(compiled)
+            try:
+                _PlainWalk(cell, cell.game.play, cell.reported).count_leaves(
+                    state, table.reshape(-1)
+                )
+            except Exception as error:
+                raise Failure(f"the tree of chance: {cell.source.blame(error)}") from error
+        if 2 * state[walk.ENTRIES] >= walk.PLACES or state[walk.STATUS] == walk.DONE:
+            for times, length, *numbers in table[table[:, 0] > 0].tolist():
+                factors = numbers[width:length]
+                key = (tuple(numbers[:width]), math.prod(-factor for factor in factors[1::2]))
+                weights[key] += times * math.prod(factors[::2])
+            table[:, 0] = state[walk.ENTRIES] = 0
+    notices["leaves"] += int(state[walk.LEAVES])
+    chances: Chances = {}
+    for (row, below), above in weights.items():
+        chances[row] = chances.get(row, 0) + Fraction(above, below)
+    return chances
+
+
+def tally_of(cell: Cell, chances: Chances, units: int) -> Tally:
+    parts = math.lcm(*(chance.denominator for chance in chances.values()))
+    rows = np.array(list(chances), np.int32).reshape(-1, len(cell.columns))
+    joint = Counts(rows, np.array([int(p * parts) for p in chances.values()], object))
+    tables = {view: joint.columns(0, *map(cell.columns.index, view)) for view in cell.views}
+    return Tally(units, tables, parts=parts)
+
+
+def completed(cell: Cell, tally: Tally) -> Tally:
+    """Counts that owe nothing to chunks. Where every deal could be played, they are the same."""
+    groups = all_deals(cell)
+    deals = sum(group.count * group.weight for group in groups)
+    tables = {}
+    for view, table in tally.tables.items():
+        if sum(table.counts) != tally.parts:
+            raise Failure(
+                "the tree's chances do not add up to 1. Does the game keep state outside `play`?"
+            )
+        common = math.gcd(*table.counts)
+        tables[view] = Counts(table.keys, table.counts // common)
+    few = sum(group.count for group in groups) <= MAX_DEALS
+    for view, table in tables.items():
+        fits = all(
+            deals % sum(t.counts) == 0 for v, t in tables.items() if len(v) == 1 or v == view
+        )
+        tables[view] = table.times(deals // sum(table.counts)) if few and fits else table
+    return replace(tally, trials=0, tables=tables, parts=1)

@@ -1,0 +1,106 @@
+"""Sums of products of a few whole numbers that each game gives. They add exactly, as counts do.
+
+They are kept where a table of joint counts would be too large: for paired cells, and playtests.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cardlab.sims.agents import diary
+from cardlab.sims.kit.outcomes import FINISHED, Label, seat_words
+from cardlab.sims.loading.cell import Cell
+
+Moments = dict[str, list[list[int]]]
+
+
+def products(*series: Any) -> list[list[int]]:
+    """Of 1 and each series, with each other. So the first entry is the number of games."""
+    rows = np.vstack([np.ones(len(series[0]), np.int64), *series])
+    exact = rows if int(abs(rows).max()) ** 2 * rows.shape[1] < 2**63 else rows.astype(object)
+    return list((exact @ exact.T).tolist())
+
+
+def added(parts: Iterable[Mapping[str, list[list[int]]]]) -> Moments:
+    total: dict[str, Any] = {}
+    for part in parts:
+        for name, matrix in part.items():
+            total[name] = total.get(name, 0) + np.array(matrix, object)
+    return {name: matrix.tolist() for name, matrix in total.items()}
+
+
+def _measures(cell: Cell, rows: np.ndarray) -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
+    """For each mean and each label's probability: whether a game has it, and its value."""
+    for values, (name, kind) in zip(rows[1:], cell.outcomes.items(), strict=False):
+        has = (rows[0] == FINISHED) | kind.at_deal
+        if isinstance(kind, Label):
+            yield from ((f"{name}={w}", (has, values == n)) for n, w in enumerate(kind.words))
+        else:
+            yield name, (has, values * has)
+
+
+def of_pair(cell: Cell, rows: np.ndarray, baseline: Cell, others: np.ndarray) -> Moments:
+    theirs = dict(_measures(baseline, others))
+    both = ((name, ours) for name, ours in _measures(cell, rows) if name in theirs)
+    return {f"paired {name}": products(*ours, *theirs[name]) for name, ours in both}
+
+
+def _by_seat(cell: Cell, rows: np.ndarray, what: str) -> np.ndarray:
+    columns = [cell.columns.index(f"p{seat + 1}_{what}") for seat in range(cell.seats)]
+    return rows[columns].astype(np.int64)
+
+
+def _wins_by_label(cell: Cell, rows: np.ndarray) -> np.ndarray:
+    words = cell.outcomes[str(cell.winner)].words  # type: ignore[union-attr]
+    named = rows[cell.columns.index(str(cell.winner))]
+    return np.array([named == words.index(word) for word in seat_words(words)], np.int64)
+
+
+def _results(cell: Cell) -> list[str]:
+    return ["score", "wins"][: 1 + (cell.seats > 1)]
+
+
+def of_rotation(cell: Cell, turns: Sequence[np.ndarray]) -> Moments:
+    """`turns[s]` has the guest in seat s. The games that ended, and the guest's results in them."""
+    ended = sum((rows[0] == FINISHED).astype(np.int64) for rows in turns)
+    return {
+        f"guest {what}": products(
+            ended, sum(_by_seat(cell, r, what)[s] for s, r in enumerate(turns))
+        )
+        for what in _results(cell)
+    }
+
+
+def card_groups(cell: Cell) -> dict[str, list[int]]:
+    """The copies of each card, and the cards of each rank or other small attribute."""
+    groups: dict[str, list[int]] = {}
+    shared = [
+        a for a in cell.deck.attributes if len({f.attributes.get(a) for f in cell.deck.faces}) <= 20
+    ]
+    for index, face in enumerate(cell.deck.faces):
+        groups.setdefault(f"card {face.name}", []).append(index)
+        for attribute in (a for a in shared if a in face.attributes):
+            groups.setdefault(f"group {attribute}={face.attributes[attribute]}", []).append(index)
+    return groups
+
+
+def of_diary(cell: Cell, rows: np.ndarray) -> Moments:
+    """Over the games that ended."""
+    rows = rows[:, rows[0] == FINISHED]
+    if not rows.shape[1]:
+        return {}
+    thoughts, holders = np.split(rows[len(cell.columns) :], [len(diary.COLUMNS)])
+    found = {"diary": products(*thoughts)}
+    if cell.scored:
+        results = {what: _by_seat(cell, rows, what) for what in _results(cell)}
+    else:
+        results = {"wins": _wins_by_label(cell, rows)}
+    seats = range(max(map(len, results.values())))
+    for group, cards in card_groups(cell).items():
+        held = np.array([(holders[cards] == seat).sum(0) for seat in seats])
+        for what, result in results.items():
+            found[f"{what} {group}"] = products(
+                (held * result).sum(0), (held**2).sum(0), *held, *result
+            )
+    return found

@@ -1,0 +1,92 @@
+"""The streams of `sims/streams.py`, compiled. Counters go in and come back as plain values."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from cardlab.sims.engine import streams
+from cardlab.sims.sampling.native.jit import inline, part
+
+u64 = np.uint64
+GAMMA, MIX1, MIX2 = u64(streams.GAMMA), u64(streams.MIX1), u64(streams.MIX2)
+JOKERS, DEAL, WORDS, COINS, DICE = range(5)
+RING = 1024  # a pile's storage: the power of two above the largest deck
+RANGES = np.array([streams.swap_range(max(n, 1)) for n in range(RING + 1)], u64)
+REJECTS = np.array([2**64 % int(ways) for ways in RANGES], u64)
+
+
+@intrinsic
+def high(context: Any, a: Any, b: Any) -> Any:
+    """The upper 64 bits of a product."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.int64(types.uint64, types.uint64), emit
+
+
+@inline
+def mix(z: Any) -> Any:
+    z = (z ^ (z >> u64(30))) * MIX1
+    z = (z ^ (z >> u64(27))) * MIX2
+    return z ^ (z >> u64(31))
+
+
+@inline
+def trial_key(key0: Any, key1: Any, trial: int) -> Any:
+    return mix(key0 + u64(trial + 1) * GAMMA) ^ key1
+
+
+@inline
+def address(use: int, position: int) -> Any:
+    return u64((use << streams.USE_SHIFT) + position + 1) * GAMMA
+
+
+@inline
+def word(key: Any, use: int, position: int) -> Any:
+    return mix(key + address(use, position))
+
+
+@inline
+def happens(bits: Any, threshold: int) -> Any:
+    return np.int64(bits >> u64(64 - streams.CHANCE_BITS)) < threshold
+
+
+@part
+def below_from_words(key: Any, used: int, n: int) -> tuple[int, int]:
+    """A number below n, and the new count of words used."""
+    while True:
+        bits = word(key, WORDS, used)
+        used += 1
+        if bits * u64(n) >= (u64(0) - u64(n)) % u64(n):
+            return high(bits, n), used
+
+
+@inline
+def shuffle_word(key: Any, use: int, used: int, n: int) -> tuple[Any, int]:
+    """The word for the next swaps among n cards, and the new count of words used."""
+    while True:
+        bits = word(key, use, used)
+        used += 1
+        if bits * RANGES[u64(n)] >= REJECTS[u64(n)]:
+            return bits, used
+
+
+@inline
+def shuffle(key: Any, use: int, used: int, cards: Any, n: int, top: int, wrap: int) -> int:
+    """Shuffle n cards from `top` on, in a ring of `wrap` + 1. Return the count of words used."""
+    while n > 1:
+        bits, used = shuffle_word(key, use, used, n)
+        stop = max(n - (9 if n <= 64 else 5), 1)
+        while n > stop:
+            other = high(bits, n)
+            bits *= u64(n)
+            n -= 1
+            a, b = (top + n) & wrap, (top + other) & wrap
+            cards[a], cards[b] = cards[b], cards[a]
+    return used

@@ -1,0 +1,141 @@
+"""Which way leads to a cell's exact answer, and how long it is. Refuses at once where none does."""
+
+import math
+import random
+from contextlib import redirect_stdout, suppress
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache
+from io import StringIO
+
+from cardlab.sims.errors import BadInput, Mistake
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals, uses_chance
+from cardlab.sims.solvers.chance.formulas import MAX_SOLVER_STEPS, solver_steps
+from cardlab.sims.solvers.chance.walk import NO_END, Walk
+
+MAX_LEAVES = 2_000_000_000
+PROBES, TWIN_PROBES, FEW_DEALS, QUICK_SOLVER = 200, 1500, 2_000_000, 5_000_000
+CHANCE = ("coin", "pick", "roll", "chance", "shuffle", "draw_any", "choose", "sorted_deck")
+SHRINK = (
+    "To shrink it, give alike cards one `symbol`, draw hands with `draw_set`, or take a smaller "
+    "deck. Or use method=sample."
+)
+
+
+class _TooLarge(BaseException):
+    pass
+
+
+class _Probe(Walk):
+    """One path at random. The product of its branchings estimates the leaves (Knuth, 1975)."""
+
+    def __init__(self, cell: Cell, most: float) -> None:
+        super().__init__(cell, cell.game.play, cell.reported)
+        self.random, self.most = random.Random(0), most
+        self.size, self.in_set, self.side = 1.0, False, None
+
+    def _add_node(self, count: int, choice: int) -> None:
+        super()._add_node(
+            count, self.random.randrange(count) if self.side is None else self.side % count
+        )
+        self.size *= 1 if self.in_set else count
+        if self.size > self.most and self.side is None:
+            raise _TooLarge
+
+    def begin_set(self, left: list[int], groups: list[int], size: int) -> None:
+        """The branches of a set are far from even, so its sets are counted instead."""
+        if self.depth == len(self.choices):
+            self.size *= _sets(tuple(left[group] for group in groups), size)
+            self.in_set = True
+
+    def end_set(self) -> None:
+        self.in_set = False
+
+    side: int | None
+
+    def leaves(self, side: int | None = None) -> float:
+        for part in (self.choices, self.counts, self.lows, self.steps):
+            part.clear()
+        self.size, self.side = 1.0, side
+        self.play_leaf()
+        return self.size
+
+
+@cache
+def _sets(counts: tuple[int, ...], size: int) -> int:
+    ways = [1] + [0] * size
+    for count in counts:
+        ways = [sum(ways[max(n - count, 0) : n + 1]) for n in range(size + 1)]
+    return ways[size]
+
+
+def tree_size(cell: Cell, most: float = 1e300, probes: int = PROBES) -> float:
+    """Infinite past `most`. Raises Mistake if the tree has no end, or `symbol` is wrong."""
+    probe = _Probe(replace(cell, units=1), most)
+    sizes: list[float] = []
+    with redirect_stdout(StringIO()):
+        try:
+            while len(sizes) < probes:
+                sizes.append(probe.leaves())
+                if sum(sizes) > 1000 * probes * MAX_LEAVES and len(sizes) >= 10:
+                    return sum(sizes) / len(sizes)
+            for side in (0, -1):  # a loop that waits for luck mostly lies along one of these
+                probe.leaves(side)
+        except (_TooLarge, OverflowError):
+            return math.inf
+    return sum(sizes) / len(sizes)
+
+
+def _refusal(cell: Cell, reason: str) -> BadInput:
+    return BadInput(f"game={cell.game.name} on deck={cell.deck.name} has no exact answer: {reason}")
+
+
+def solvable(cell: Cell, by_deals: bool = False) -> tuple[Cell, int]:
+    """The cell with its way, and the units of work: 0 for a solver, or deals, or about leaves.
+
+    `by_deals` takes that way wherever it is open, as it was when some stored runs were made.
+    """
+    if cell.bots.search:
+        raise _refusal(cell, "a searching player has no tree of chance. Use method=sample.")
+    steps = solver_steps(cell)
+    if steps is not None and steps <= MAX_SOLVER_STEPS:
+        return replace(cell, way="solver"), 0
+    groups = all_deals(cell)
+    deals = sum(group.count for group in groups)
+    trusted = by_deals or cell.source.built_in or not cell.game.calls(*CHANCE)
+    dealt = deals <= MAX_DEALS and trusted and not any(uses_chance(cell, groups))
+    try:
+        checked = cell.has_twins and not cell.source.built_in
+        leaves = (
+            tree_size(cell, probes=TWIN_PROBES if checked else PROBES)
+            if checked or not dealt or deals > FEW_DEALS
+            else deals
+        )
+    except Mistake as error:
+        if not (dealt and str(error) == NO_END):
+            raise _refusal(cell, f"{cell.source.blame(error)}. Or use method=sample.") from None
+        leaves = math.inf
+    except Exception as error:
+        raise BadInput(cell.source.blame(error)) from None
+    if dealt and (by_deals or deals <= max(FEW_DEALS, 10 * leaves)):
+        return replace(cell, way="deals"), deals
+    if leaves > MAX_LEAVES:
+        slow = f"its solver would take {Decimal(steps):.2g} steps, and " if steps else ""
+        size = f"about {leaves:.1e}" if leaves < math.inf else "more than 1e+300"
+        raise _refusal(
+            cell, f"{slow}its tree of chance has {size} leaves (limit {MAX_LEAVES:,}). {SHRINK}"
+        )
+    units = math.ceil(float(f"{leaves:.2g}"))
+    return replace(cell, way="tree", units=units), units
+
+
+def is_as_quick(cell: Cell, trials: int) -> bool:
+    """Whether the exact answer would take no longer than this many games."""
+    if cell.bots.search or cell.bots.human:
+        return False
+    if (steps := solver_steps(cell)) is not None:
+        return steps <= QUICK_SOLVER
+    with suppress(Exception):  # the run itself will report a mistake
+        return tree_size(cell, most=100.0 * trials, probes=30) <= trials
+    return False
