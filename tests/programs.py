@@ -12,7 +12,7 @@ from collections import Counter
 import numpy as np
 
 from cardlab.sims.checks.validation import make_cell
-from cardlab.sims.compiler.program import NotCompiled
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.engine.compiled.kernel import SAMPLE, bound, play_rows
 from cardlab.sims.engine.trial import play_trial
 from cardlab.sims.errors import BadInput, TrialFailed
@@ -245,11 +245,11 @@ def compare(seed, trials=25):
     except (NotCompiled, BadInput, SyntaxError) as error:
         return Counter({"not compiled": 1, f"  {getattr(error, 'faults', [error])[0]}"[-150:]: 1})
     rows, failed, found = (
-        np.zeros((len(cell.columns), trials), np.int32),
+        np.zeros((len(cell.columns), trials), np.int64),
         set(),
         Counter(programs=1),
     )
-    play_rows(code, 0, rows, lambda n: failed.add(n) or 0)
+    play_rows(cell, code, 0, rows, lambda n: failed.add(n) or 0)
     for n in range(trials):
         try:
             row = play_trial(cell, n).row

@@ -112,7 +112,7 @@ class Counted:
         kept: Any = np.ones(len(weights), bool) if known else whole.keys[:, 0] == 0
         data = {}
         kept = slice(None) if kept.all() else kept
-        wide = np.int64 if len(weights) < 10**6 else np.int32
+        wide = np.int64 if len(weights) < 10**6 else whole.keys.dtype
         for name, values in zip(
             stored, whole.keys[kept, 1:].T.astype(wide, copy=False), strict=True
         ):

@@ -68,6 +68,8 @@ SUMMARY = _flag("--summary", "a row for each outcome of each cell instead")
 RECORD = _arg(
     "--trial", required=True, metavar="N", help="a number, or longest, shortest, endless or capped"
 )
+SEAT = _arg("--seat", metavar="N", help="only what this seat saw; seats count from 1")
+SHOW = _arg("--show", choices=["types", "ir", "llvm"], help="print this stage of the compiler")
 TRIAL = _arg("--trial", default="0", metavar="N", help="which trial of the seed")
 DEAL = _arg("--deal", metavar="HAND/HAND", help="the cards, top first: 'A 7 K / 3 9 Q'")
 CHAIN = _arg("--chain", nargs=2, metavar="CARD", help="the shortest chain between two cards")
@@ -94,7 +96,8 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
                   [_arg("run", metavar="RUN|FILE"), OVERRIDES, TRUST, JSON, FOLDERS]),
     "export": ("export", "one row a trial, as .parquet or .csv; or a FOLDER/ to send",
                [RUN, FILE, SUMMARY, CELL, TRUST]),
-    "replay": ("play", "one trial of a stored run, move by move", [RUN, RECORD, CELL, TRUST, JSON]),
+    "replay": ("play", "one trial of a stored run, move by move", 
+               [RUN, RECORD, SEAT, CELL, TRUST, JSON]),
     "play": ("play", "one game, move by move", [OVERRIDES, DEAL, TRIAL, CELL, JSON, FOLDERS]),
     "deck": ("survey", "a deck's cards and how they relate",
              [OVERRIDES, CHAIN, OUT, PRINT, PAPER, JSON, FOLDERS]),
@@ -102,7 +105,8 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
                 [OVERRIDES, PORT, HOST, FOLDERS]),
     "new": ("author", "write a game and an experiment to start from",
             [_arg("name", metavar="NAME")]),
-    "check": ("author", "the conformance test, on a game's file", [FILE, OVERRIDES, FOLDERS]),
+    "check": ("author", "the conformance test, on a game's file", 
+              [FILE, OVERRIDES, SHOW, FOLDERS]),
     "checkpoints": ("history", "show the saved counts", [_flag("--clear", "delete them"), JSON]),
 }  # fmt: skip
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.checks.validation import with_bots
-from cardlab.sims.compiler.program import NotCompiled
-from cardlab.sims.engine.compiled.kernel import bound, loop_for
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
+from cardlab.sims.engine.compiled.kernel import program_for
 from cardlab.sims.engine.trial import play_trial
 from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.chunk import entry_for
 
 MOST_PLAIN_LEAVES = 50_000_000
 
@@ -24,7 +25,7 @@ def _try_plainly(cell: Cell) -> None:
 def why_plain(cell: Cell) -> str | None:
     """The notice for a game that does not compile. Raises BadInput if Python cannot play it either."""
     try:
-        if not bound(cell, loop_for(cell)).program.can_end:
+        if not program_for(cell, entry_for(cell)).built.can_end:
             _try_plainly(cell)
     except NotCompiled as refusal:
         _try_plainly(cell)
@@ -46,7 +47,7 @@ def ready(points: Sequence[Point], say: Callable[[str], None]) -> dict[Point, Po
         cell, found[point] = point.cell, point
         if cell.source.built_in or cell.plain:
             continue
-        key = (cell.game, cell.deck.name, loop_for(cell.turns[0]))
+        key = (cell.game, cell.deck.name, entry_for(cell.turns[0]))
         if key not in reasons:
             reason = why_plain(cell.turns[0])
             if reason and reason not in reasons.values():

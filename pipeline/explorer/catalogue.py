@@ -145,11 +145,12 @@ def misfits(view: View, keys: Mapping[str, Key]) -> Iterator[tuple[str, str]]:
 
 def _seats(game: Game, view: View) -> dict[str, Key]:
     """All eight, of which the page shows those that the game fills."""
-    names = ["random", *game.rules_of_thumb, *(ON_OFFER if game.scores else ())]
+    choices, scores = game.surely_calls("choose"), bool(game.surely_calls("score"))
+    names = ["random", *game.rules_named, *(ON_OFFER if scores else ())]
     found = {}
-    for key in (f"{SEAT}{n + 1}" for n in range(SEATS if game.chooses else 0)):
+    for key in (f"{SEAT}{n + 1}" for n in range(SEATS if choices else 0)):
         chosen = view.values.get(key, "")
-        own = [chosen] if game.scores and SEARCHER.fullmatch(chosen) else []
+        own = [chosen] if scores and SEARCHER.fullmatch(chosen) else []
         found[key] = Key(Choice(*dict.fromkeys([*names, *own])), "random")
     return found
 

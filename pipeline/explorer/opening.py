@@ -44,7 +44,7 @@ def opening_of(overrides: Sequence[str], config_dirs: Sequence[str]) -> Opening:
     rules = {name: v for name, v in grid.game(tree)[1].items() if v != plain["game"].get(name)}
     values = {f"game.{name}": written(value) for name, value in rules.items()}
     if not tree["playtest"] and point.cell.bots.written != "random":
-        values |= {f"{SEAT}{n}": name for n, name in enumerate(point.cell.bots.by_seat, 1)}
+        values |= {f"{SEAT}{n}": str(bot) for n, bot in enumerate(point.cell.bots.seats, 1)}
     of_deck = [f"~deck.{key}" for key in plain["deck"] if key not in tree["deck"]]
     for key, value in _changes(tree["deck"], plain["deck"]):
         if key in DECK_CONTROLS or key.startswith("count."):

@@ -24,14 +24,16 @@ from cardlab.pipeline.plan.plan import (
     with_fits,
 )
 from cardlab.pipeline.plan.playtest_cells import PLAIN_COST, playtest_points
+from cardlab.sims.checks.sight import slips_of, worded
 from cardlab.sims.checks.validation import make_cell, unknown_words
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import read_keys
 from cardlab.sims.loading.cell import Cell, digest_of
+from cardlab.sims.loading.game import GOAL
 from cardlab.sims.solvers.chance.sizing import is_as_quick, solvable
 
-MAX_FAULTS = 4
+MAX_FAULTS, MOST_INSPECTED = 4, 12
 SIMULATIONS, FEWEST_TRIALS = 1_000_000, 20
 
 
@@ -48,7 +50,9 @@ def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
 def point_of(grid: Grid, tree: Tree) -> Point:
     keys, (source, rules) = top_level(grid, tree), grid.game(tree)
     cell = make_cell(source, rules, grid.deck(tree), keys["seed"], keys["bots"])
-    cell = replace(cell, method=keys["method"], plain=keys["plain"])
+    cell = replace(cell, method=keys["method"], plain=keys["plain"], given_goal=keys["goal"])
+    if cell.given_goal:
+        cell = replace(cell, given_goal=GOAL.read("goal", cell.given_goal))
     precision = read_precision(group_of(tree, "precision"), cell)
     if cell.method == "exact":
         return Point(*solvable(cell))
@@ -66,8 +70,20 @@ def _notes(points: Sequence[Point]) -> Iterator[str]:
     cells = {(point.cell.game, point.cell.deck.name): point for point in points}
     for point in cells.values():
         yield from (fault for fault, _ in unknown_words(point.cell))
+        if point.cell.idle:
+            seats = [str(n + 1) for n in range(point.cell.seats) if point.cell.idle >> n & 1]
+            yield (
+                f"In {point.cell.game.name}, player {' and '.join(seats)} never chose or scored, and "
+                "so wins nothing. If seats play as partners, say so: table.team(0, 2)."
+            )
+    with_players = [p.cell for p in points if p.cell.watched and not p.cell.source.built_in]
+    rules = {(cell.game, repr(cell.options)): cell for cell in with_players}
+    for cell in list(rules.values())[:MOST_INSPECTED]:
+        yield from (worded(cell, slip) for slip in slips_of(cell))
     ends = dict.fromkeys([*points[:1], *points[-1:]])
-    if len(cells) == 1 and all(not p.cell.way and is_as_quick(p.cell, p.trials) for p in ends):
+    if len(cells) == 1 and all(
+        not (p.cell.way or p.cell.watched) and is_as_quick(p.cell, p.trials) for p in ends
+    ):
         yield "The exact answer would be as quick as these games: add method=exact."
 
 
@@ -213,7 +229,7 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         notes=[
             *grid.files.notices,
             *([repeats] if twice else []),
-            *_notes([] if keys["playtest"] else points),
+            *dict.fromkeys(_notes(points)),
         ],
     )
 

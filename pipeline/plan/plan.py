@@ -50,8 +50,10 @@ class Point:
         deck = deck_params({**cell.deck_keys, "relation": cell.deck.default_relation})
         trials = 0 if cell.way == "tree" else self.trials
         budget: dict[str, Any] = {"seed": cell.seed, "method": cell.method, "trials": trials}
-        if cell.game.chooses:
+        if cell.chooses:
             budget["bots"] = cell.bots.written
+        if cell.given_goal:
+            budget["goal"] = cell.given_goal
         if cell.guest:
             budget["guest"] = cell.guest.written
         if cell.shared_key:

@@ -2,15 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from io import StringIO
-from typing import Any
 
 from cardlab.pipeline.plan.plan import Point
-from cardlab.sims.engine.trial import play_at
-from cardlab.sims.errors import BadInput, TrialFailed
+from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.trial import play_rules
+from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.bots import Bots, read_bots
 from cardlab.sims.loading.cell import Cell
@@ -21,14 +20,6 @@ USUAL, STRONG, PEEK, FLAT = LADDER[2], LADDER[3], "peek:32", "flat:32"
 WORK = 4e8  # decisions in playouts, for an effort of 1
 PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 30, 200_000
 Match = tuple[str, str]  # a guest, and the players at the other seats
-
-
-class _CountingTable(Table):
-    decisions = 0
-
-    def choose(self, *args: Any, **options: Any) -> Any:
-        self.decisions += 1
-        return super().choose(*args, **options)
 
 
 @dataclass(frozen=True)
@@ -42,34 +33,34 @@ class Shape:
     @lru_cache(maxsize=1)  # each want of a setting asks for it
     def of(cell: Cell) -> "Shape":
         cell = replace(cell, bots=Bots(), seed=0, shared_key=None)
-        tables = [_CountingTable(cell, trial) for trial in range(PROBES)]
-        for trial, table in enumerate(tables):
-            with suppress(TrialFailed), redirect_stdout(StringIO()):  # the run will report it
-                play_at(table, trial)
+        tables = [Table(cell, PlainDealer(cell, trial)) for trial in range(PROBES)]
+        for table in tables:
+            with suppress(Exception):  # the run will report it
+                play_rules(table)
         by_seat = [[tuple(t._scores[s : s + 1]) for t in tables] for s in range(cell.seats)]
         partners = any(by_seat.count(one) > 1 and len(set(one)) > 1 for one in by_seat)
-        decisions = sum(table.decisions for table in tables) / PROBES
+        decisions = sum(table._transcript.decisions for table in tables) / PROBES
         return Shape(max(decisions, 6), cell.seats > 1 and not partners)
 
 
 def searchable(cell: Cell) -> bool:
-    return cell.game.chooses and cell.game.scores
+    return cell.chooses and cell.scores
 
 
 def among_equals(cell: Cell) -> Cell:
     """With the usual searching player in every seat, unless `bots` names others."""
     bots = read_bots(USUAL) if searchable(cell) and cell.bots == Bots() else cell.bots
-    return replace(cell, bots=bots, scored=cell.game.scores, diary=cell.game.scores)
+    return replace(cell, bots=bots, scored=cell.scores, diary=cell.scores)
 
 
 def match(cell: Cell, guest: str, hosts: str) -> Cell:
-    visitor, others = (read_bots(name, cell.game.rules_of_thumb) for name in (guest, hosts))
+    visitor, others = (read_bots(name, cell.rules_of_thumb) for name in (guest, hosts))
     return replace(cell, bots=others, guest=visitor, scored=True)
 
 
 def _matches(cell: Cell, shape: Shape) -> dict[Match, float]:
     """Each with its share of the work."""
-    players = ["random", *cell.game.rules_of_thumb, FLAT, USUAL, PEEK]
+    players = ["random", *cell.rules_of_thumb, FLAT, USUAL, PEEK]
     found = dict.fromkeys(
         itertools.permutations(players, 2), 0.25 / len(players) / (len(players) - 1)
     )
@@ -100,7 +91,7 @@ def playtest_points(variants: Sequence[Point], effort: float) -> list[Point]:
         cells = {f"{name}equal players": (among_equals(cell), 0.4)}
         for (guest, hosts), share in _matches(cell, shape).items() if searchable(cell) else ():
             cells[f"{name}{guest} among {hosts}"] = match(cell, guest, hosts), share
-        if cell.winner and not cell.game.scores and cell.game.calls("deal", "seen_by"):
+        if cell.winner and not cell.scores and cell.game.calls("deal", "seen_by"):
             cells[f"{name}cards dealt"] = replace(cell, diary=True), 0.05
         most = max(FEWEST_GAMES, int(MOST_GAMES * effort))
         points += [

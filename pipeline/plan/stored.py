@@ -16,18 +16,20 @@ from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, first_line
 from cardlab.sims.kit.options import Whole, read_keys
+from cardlab.sims.kit.outcomes import FINE
 from cardlab.sims.loading.bots import read_bots
-from cardlab.sims.loading.game import built_in, load_game
+from cardlab.sims.loading.cell import PLAYERS_VERSION
+from cardlab.sims.loading.game import GOAL, built_in, load_game
 from cardlab.sims.loading.source import Source
 from cardlab.sims.solvers.chance.sizing import solvable
 from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 100_000_000
 
 
 def check_format(content: Any, what: str) -> None:
-    """Every stored file carries `format`. Format 2 only adds keys to format 1."""
+    """Every stored file carries `format`. Each only adds keys to the one before."""
     found = content.get("format") if isinstance(content, Mapping) else None
     if not isinstance(found, int):
         raise BadInput(
@@ -78,6 +80,8 @@ def to_config(
                 "method": point.cell.method,
                 "way": cell.way,
                 "bots": cell.bots.written,
+                "goal": cell.given_goal,
+                "score_parts": cell.score_parts,
                 "stream": "{:016x}{:016x}".format(*cell.shared_key) if cell.shared_key else None,
                 "paired": bool(cell.baseline),
                 "guest": cell.guest and cell.guest.written,
@@ -99,6 +103,7 @@ def to_config(
         "question": plan.question,
         "outcome": plan.outcome,
         "plain": any(point.cell.plain for point in plan.points),
+        "players_version": PLAYERS_VERSION,
         "axes": list(plan.axes),
         "search": dict(plan.search),
         "study": _source_to_json(plan.study) if plan.study else None,
@@ -209,6 +214,10 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     deck, bots = config["decks"][stored["deck"]], stored.get("bots", "random")
     cell = make_cell(game, stored["rules"], deck, keys["seed"], bots)
     cell = replace(cell, method=keys["method"], plain=bool(config["plain"]))
+    if goal := stored.get("goal"):
+        cell = replace(cell, given_goal=GOAL.read("goal", goal))
+    if stored.get("score_parts") == FINE:
+        cell = replace(cell, score_parts=FINE)
     cell, trials = (
         solvable(cell, stored.get("way", "deals") == "deals") if exact else (cell, keys["trials"])
     )
@@ -219,7 +228,7 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     if stored.get("diary"):
         cell = replace(cell, diary=True)
     if guest := stored.get("guest"):
-        cell = replace(cell, guest=read_bots(guest, cell.game.rules_of_thumb))
+        cell = replace(cell, guest=read_bots(guest, cell.rules_of_thumb))
     wanted = dict(stored["precision"] or {})
     exact_interval = bool(wanted.pop("exact_interval", False))
     precision = read_precision(wanted, cell)

@@ -40,8 +40,14 @@ def notices(study: Results) -> Iterator[str]:
             )
     if found["without_world"]:
         yield (
-            f"In {found['without_world']:,} of {found['decisions']:,} searched decisions no other deal "
-            "was found that fits what the player had seen, so it searched on the true cards."
+            f"In {found['without_world']:,} of {found['decisions']:,} searched decisions no deal was "
+            "found that fits what the player had seen, so it played its base, or at random."
+        )
+    if found["unmixed"] > found["decisions"] / 100:
+        yield (
+            f"In {found['unmixed']:,} of {found['decisions']:,} searched decisions only one deal was "
+            "found that fits what the player had seen. It was found without a look at the true "
+            "one, so the player may know less than it could, and never more."
         )
     if found["cut_off"]:
         yield (

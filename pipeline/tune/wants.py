@@ -88,9 +88,9 @@ def check_want(want: Want, cell: Cell) -> None:
         known = [*measurable(cell), *MEASURES]
         raise BadInput(f"'{want.text}' names no outcome or measure. {nearest(want.name, known)}")
     about_seats = want.name.endswith("_advantage")
-    if about_seats and cell.winner and not cell.game.scores:
+    if about_seats and cell.winner and not cell.scores:
         return
-    if about_seats and not cell.game.scores:
+    if about_seats and not cell.scores:
         raise BadInput(f"{want.name} needs scores, or a Label of the words p1, p2. Add either.")
     if not (about_seats or want.name in ("length", "stalemates") or searchable(cell)):
         raise BadInput(f"{want.name} needs a game with choices and scores. Remove that want.")

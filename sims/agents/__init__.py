@@ -1,6 +1,10 @@
-"""Players that search, and use only what their seat has seen.
+"""Players. Each sees a game only through `engine.state.State`, and is compiled once for all games.
 
-A world is a deal, with secret picks, under which the game replays to all that the seat saw. Each
-simulation replays the game in one world, and plays on. Python runs this code, and the compiler
-compiles it, so both reach the same moves.
+seating     who plays each seat, and whole trials with them
+history     what one seat has seen, in order
+sampler     determinizations: deals and secrets that fit that history, by their true chances
+search      simulations from a copy at the decision
+tree        what they have found
+diary       what the players thought of a game, for a playtest
+human       a person at the terminal
 """

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from cardlab.sims.agents.record import ROOM
-from cardlab.sims.compiler.stdlib.primitives import reserved
 from cardlab.sims.kit.pile import MAX_SEATS
 
 PHASES = 5  # of a game, for the options at its decisions
@@ -15,9 +13,14 @@ SCALE = 1000
 class Diary:
     def __init__(self, cards: int) -> None:
         self.holders = [-1] * cards  # the seat that was dealt each card
-        self.widths, self.gaps, self.leaders = reserved(ROOM), reserved(ROOM), reserved(ROOM)
+        self.widths: list[int] = []
+        self.gaps: list[float] = []
+        self.leaders: list[int] = []
         # For each option of the decision in hand: tries and scores, in two halves, and wins by seat.
-        self.tries, self.scores, self.wins = reserved(ROOM), reserved(ROOM), reserved(ROOM)
+        self.tries: list[int] = []
+        self.scores: list[float] = []
+        self.wins: list[float] = []
+        self.is_kept = False
 
     def clear(self) -> None:
         self.widths.clear()
@@ -26,21 +29,23 @@ class Diary:
         for card in range(len(self.holders)):
             self.holders[card] = -1
 
-    def card_seen(self, card: int, seats: int, choices_so_far: int) -> None:
+    def card_seen(self, card: int, seats: int) -> None:
         """Dealt means seen by one seat alone before any choice or die, so by pure chance."""
-        if not choices_so_far and seats and not seats & (seats - 1) and self.holders[card] < 0:
+        if seats and not seats & (seats - 1) and self.holders[card] < 0:
             self.holders[card] = seats.bit_length() - 1
 
     def begin(self, width: int) -> None:
         self.tries.clear()
         self.scores.clear()
         self.wins.clear()
-        for _ in range(width):
+        for _ in range(width * self.is_kept):
             self.tries.extend((0, 0))
             self.scores.extend((0.0, 0.0))
             self.wins.extend((0.0,) * MAX_SEATS)
 
     def simulated(self, option: int, seat: int, scores: list[float]) -> None:
+        if not self.is_kept:
+            return
         half = 2 * option + (self.tries[2 * option] > self.tries[2 * option + 1])
         self.tries[half] += 1
         self.scores[half] += scores[seat] if seat < len(scores) else 0.0
@@ -51,6 +56,8 @@ class Diary:
     def decided(self, option: int) -> None:
         """The best and the worst option are picked on one half of the simulations, and their gap
         is measured on the other. So choices that mean nothing have a gap of 0 on average."""
+        if not self.is_kept:
+            return
         tried = [n for n in range(len(self.tries) // 2) if self.tries[2 * n + 1]]
         gap = 0.0
         if tried:

@@ -1,201 +1,277 @@
-"""One real game with searching players: play it up to a decision, simulate, and play it again."""
+"""Information-set search: each simulation starts from a copy of a determinization at the decision.
 
+The options take turns, and those of one round meet the same determinization and the same dice. The
+worse half is dropped from time to time, which is known as sequential halving.
+"""
+
+import math
 from typing import Any
 
 from cardlab.sims.agents.diary import Diary
-from cardlab.sims.agents.record import (
-    BLIND,
-    FRESH,
-    REVEALED,
-    ROOM,
-    UNSEEN,
-    UNTOUCHED,
-    WALK,
-    Record,
-)
-from cardlab.sims.agents.tree import Tree
-from cardlab.sims.agents.watched import IN_TREE, PLAYOUT, REAL, REPLAY, WatchedTable
-from cardlab.sims.compiler.stdlib.primitives import apart, attempt, in_python, reserved
+from cardlab.sims.agents.history import History
+from cardlab.sims.agents.maths import Dice
+from cardlab.sims.agents.replay import REAL, ROOT
+from cardlab.sims.agents.sampler import Sampler
+from cardlab.sims.agents.tree import BASE_VISITS, Tree
+from cardlab.sims.compiler.stdlib.primitives import bits_float, outlined
+from cardlab.sims.engine import port as p
+from cardlab.sims.engine.state import State
 from cardlab.sims.engine.streams import blend
-from cardlab.sims.engine.trial import new_outcomes, row_of
-from cardlab.sims.errors import Mistake
+from cardlab.sims.kit.pile import EVERYONE, MAX_SEATS
 
-FIRST_TRIES = 24  # redeals of each way, before the next way is tried
-TRIES, STEPS = 8, 6  # redeals for a round of simulations, and else steps of the walk
-STEPS_TO_FORGET = 8  # for each secret, when a walk must start from the true deal
-COUNTERS = ("decisions", "without_world", "playouts", "cut_off")
-
-
-class Stop(BaseException):
-    """Ends one run of the rules. No `except Exception` of a game's can catch it."""
+COUNTERS = ("decisions", "without_world", "playouts", "cut_off", "unmixed")
+DECISIONS, WITHOUT_WORLD, PLAYOUTS, CUT_OFF, UNMIXED = range(len(COUNTERS))
+FLAT, MCTS, PEEK = range(3)
+# The sampler's work for a decision, in events of its replays. Short replays are allowed more.
+FIRST_WORK, WORK_A_SIMULATION, SHORT_REPLAY, MOST_STEPS = 16_000, 6, 120, 60
+WIDEST_NODE = 1000
+CLEAR_GAIN, FEWEST_ROUNDS = 1.3, 5  # standard errors, and rounds, to leave the base's move
+TEACHING, FIRST_LESSONS = 3, 48  # simulations as a spectator: for each of the budget, and on trial
 
 
 class Search:
-    def __init__(self, cell: Any, play: Any, reported: Any) -> None:
-        self.cell, self.play, self.reported = cell, play, reported
-        self.record, self.tree, self.diary = Record(cell.deck.size), Tree(), Diary(cell.deck.size)
-        self.script = reserved(ROOM)  # the picks of the seats that search or are human
-        self.row, self.scores = reserved(ROOM), reserved(16)
-        self.counters = [0] * len(COUNTERS)
-        self.trial = self.waiting = self.width = self.first_move = 0
-        self.way = self.tries = self.found = 0  # of finding worlds, with its redeals and its fits
-        self.stopped = self.fits = self.plays_on = self.flat = self.options_differ = False
-        if in_python():
-            self.given: Any = ()
-            self.audited = -1  # the event at which the real game pauses, whoever plays
+    def __init__(
+        self, state: State, dice: Dice, sampler: Sampler, diary: Diary, rules: Any
+    ) -> None:
+        """`rules` has the rule of thumb that each seat is known to follow or build on."""
+        self.state, self.dice, self.sampler, self.diary, self.rules = (
+            state,
+            dice,
+            sampler,
+            diary,
+            rules,
+        )
+        self.tree, self.counters = Tree(), [0] * len(COUNTERS)
+        self.keys: list[int] = []  # of the options
+        self.running: list[int] = []  # those not dropped yet; of equal options, the first
+        # For each option: its results less those of the base's move in the same rounds, and squared.
+        self.gains: list[float] = []
+        self.squares: list[float] = []
+        self.seen, self.results = [0] * MAX_SEATS, [0.0] * MAX_SEATS
+        self.scores = [0.0] * state.seats
+        self.first_keys, self.at_once = [0] * MAX_SEATS, 0
+        self.seat = self.method = self.base = self.copy = self.secret = self.public = 0
+        self.teaches, self.spectates = True, False
+        self.thinkers = self.asked = 0  # seats as bits: those that play well, and those in the tree
 
-    def begin(self, trial: int) -> None:
-        self.trial = trial
-        self.script.clear()
-        self.diary.clear()
-        for n in range(len(self.counters)):
-            self.counters[n] = 0
-
-    # What the table calls
-
-    def stop(self) -> int:
-        self.stopped = True
-        raise Stop
-
-    def cut_off(self) -> None:
-        self.counters[3] += 1
-        self.stop()
-
-    def pause(self, seat: int, width: int, options_key: int) -> None:
-        self.waiting, self.width, self.record.options_key = seat, width, options_key
-        self.stop()
-
-    def explore(self, table: WatchedTable, seat: int, count: int, options_key: int) -> int:
-        """The move of a simulation, at the decision in hand or after it."""
-        record, tree = self.record, self.tree
-        if table._mode == REPLAY:
-            self.fits = options_key == record.options_key
-            self.options_differ |= not self.fits
-            if not (self.fits and self.plays_on):
-                self.stop()
-            record.rewind(len(self.script), tree.visits[self.first_move])
-            move = self.first_move
+    @outlined
+    def decide(
+        self, history: History, public: History, method: int, budget: int, thinkers: int
+    ) -> int:
+        """The real game waits for this seat, and is copied at REAL."""
+        state, port = self.state, self.state.port
+        self.seat, self.method, self.thinkers = state.seat, method, thinkers
+        self.base, self.secret, count = port[p.ADVISED], port[p.SECRET], state.count
+        self._list_options(count)
+        self.tree.clear(budget, count)
+        self.diary.begin(count)
+        self.counters[DECISIONS] += 1
+        self.copy = REAL if method == PEEK else ROOT
+        self.sampler.replayer.with_secrets = method == MCTS and thinkers != 1 << self.seat
+        can_teach = self.sampler.replayer.with_secrets and history.has_secrets and self.teaches
+        if len(self.running) > 1 and can_teach and self.base < 0:
+            self._teach_the_others(public, budget)
+        if len(self.running) > 1 and (method == PEEK or self.sampler.begin(history)):
+            self._simulate_rounds(budget)
+            self.counters[UNMIXED] += method != PEEK and self.sampler.is_stuck
         else:
-            first = -1
-            if count > 1 and not tree.left >> seat & 1 and self.cell.bots.names[seat] != "random":
-                first = tree.edges_of(
-                    blend(blend(table._public, table._private[seat]), seat), count
-                )
-            move = tree.descend(seat, first, count, record) if first >= 0 else record.random(count)
-        table._mode = PLAYOUT if self.flat or tree.left >> record.seat & 1 else IN_TREE
-        return move
+            self.counters[WITHOUT_WORLD] += len(self.running) > 1
+        pick = self._best()
+        self.diary.decided(pick)
+        return pick
 
-    # Running the rules
-
-    @apart
-    def run(self, mode: int, plays_on: bool) -> bool:
-        """Whether the game came to its end."""
-
-        def game() -> None:
-            table, out = WatchedTable(self, mode), new_outcomes(self.cell, self.reported)
-
-            def rules() -> None:
-                self.play(table, self.cell.rules, out)
-
-            ended = attempt(rules, Stop)
-            self.scores.clear()
-            self.scores.extend(table._scores)
-            if mode == REAL:
-                self.record.key = table._stream.key
-                self.row.clear()
-                if ended:
-                    self.row.extend(row_of(table, out, self.reported))
-            if not ended and not self.stopped:
-                raise Mistake
-
-        self.stopped, self.fits, self.plays_on = False, False, plays_on
-        if mode == REAL:
-            self.record.clear()
-        if not attempt(game, Stop):
-            raise Mistake
-        return not self.stopped
-
-    def real_game_ends(self) -> bool:
-        """If not, it waits for a decision, and the record is that of the deciding seat."""
-        for _ in range(2):
-            if self.run(REAL, False):
-                return True
-            if self.waiting == self.record.seat:
+    def _teach_the_others(self, public: History, budget: int) -> None:
+        """In this seat's own determinizations the others would learn to act on its secrets. So they
+        learn first in a spectator's, where a game is small enough for their nodes to recur."""
+        sampler, tree = self.sampler, self.tree
+        self.teaches = sampler.begin(public)
+        self.asked, self.at_once, self.spectates = self.thinkers, 0, True
+        for n in range(TEACHING * budget * self.teaches):
+            if n == FIRST_LESSONS and tree.nodes > FIRST_LESSONS * 3 // 4:
+                self.teaches = False
                 break
-            self.record.seat = self.waiting
-        self.record.counter = len(self.script) << 32
-        self.record.begin_with_the_truth()
-        return False
+            for _ in range(4):
+                if sampler.step():
+                    break
+            sampler.new_future()
+            self._simulate(self.dice.below(max(sampler.width, 1)), self.dice.bits() << 15)
+        self.spectates = False
+        if self.teaches:
+            tree.keep_what_was_taught()
+        else:
+            tree.clear(budget, len(self.keys))
 
-    def try_world(self, plays_on: bool) -> bool:
-        """The world in hand is kept if it fits, and else taken back."""
-        self.run(REPLAY, plays_on)
-        if not self.fits:
-            self.record.take_back()
-            return False
-        self.record.keep()
-        if plays_on:
-            self.counters[2] += 1
-            self.tree.learn(self.scores)
-            self.diary.simulated(self.first_move, self.waiting, self.scores)
-        return True
+    def _list_options(self, count: int) -> None:
+        self.keys.clear()
+        self.running.clear()
+        self.gains.clear()
+        self.squares.clear()
+        for option in range(count):
+            key = self.state.key(option)
+            if (
+                count > WIDEST_NODE or key not in self.keys
+            ):  # shuffled, so that no place wins the ties
+                self.running.append(option)
+                other = self.dice.below(len(self.running))
+                self.running[-1], self.running[other] = self.running[other], option
+            self.keys.append(key)
+            self.gains.append(0.0)
+            self.squares.append(0.0)
+        if self.base >= 0:
+            self.base = self.base if count > WIDEST_NODE else self.keys.index(self.keys[self.base])
+            self.running[self.running.index(self.base)], self.running[0] = (
+                self.running[0],
+                self.base,
+            )
 
-    def walk(self, steps: int) -> bool:
-        """Whether any step led to another world."""
-        moved = False
-        for _ in range(steps if self.record.secrets() else 0):
-            if self.record.step():
-                moved |= self.try_world(False)
-        return moved
-
-    def first_world(self) -> int:
-        """Leave the true deal behind, and return the way of finding worlds that worked."""
-        record = self.record
-        hides_places = REVEALED in record.levels and UNSEEN in record.levels
-        for way in range(BLIND if hides_places else FRESH, WALK):
-            for _ in range(FIRST_TRIES):
-                record.redeal(way)
-                if self.try_world(False):
-                    return way
-        if not self.walk(STEPS_TO_FORGET * record.secrets() + FIRST_TRIES) and record.can_differ():
-            self.counters[1] += 1
-        return WALK
-
-    def plays_in_a_new_world(self) -> bool:
-        """If no fresh deal fits, it walks to another world, where the caller is to play."""
-        record, done = self.record, False
-        for _ in range(TRIES if self.way != WALK else 0):
-            record.redeal(self.way)
-            self.tries, done = self.tries + 1, self.try_world(True)
-            if done:
-                self.found += 1
-                break
-        if self.tries > 5 and (3 if self.way == BLIND else 8) * self.found < self.tries:
-            if self.way == BLIND:
-                record.adopt_world()
-            self.way, self.tries, self.found = self.way + 1, 0, 0
-        if not done:
-            self.walk(STEPS)
-            record.mix_up(UNTOUCHED, UNTOUCHED)
-            record.guess_picks(record.unanswered)
-        return done
-
-    def decide(self) -> None:
-        """Add the waiting seat's pick to the script."""
-        record, bots, seat = self.record, self.cell.bots, self.waiting
-        self.flat, peeks = bots.names[seat] == "flat", bots.names[seat] == "peek"
-        self.tree.clear(bots.budgets[seat], self.width, record)
-        self.diary.begin(self.width)
-        self.counters[0] += 1
-        self.way, self.tries, self.found = WALK if peeks else self.first_world(), 0, 0
-        for _ in range(bots.budgets[seat]):
-            # The options of one round meet the same world, so luck favours none of them.
-            self.first_move = self.tree.set_out(seat, self.flat)
-            if self.tree.turn == 1 and not peeks and self.plays_in_a_new_world():
-                continue
-            if not self.try_world(True) and not self.try_world(True):
-                raise Mistake(
-                    "the game does not replay to the same point. Keep no state outside `play`"
+    def _simulate_rounds(self, budget: int) -> None:
+        """Each option is tried once, however small the budget."""
+        sampler, tree, budget = self.sampler, self.tree, max(budget, len(self.running))
+        work = (FIRST_WORK + WORK_A_SIMULATION * budget) * max(
+            1.0, SHORT_REPLAY / max(sampler.kept.cost, 10)
+        )
+        spent, next_cut, first = sampler.cost, self._next_cut(budget), True
+        while tree.simulations < budget:
+            if self.method != FLAT and len(self.running) > 2 and tree.simulations >= next_cut:
+                self._drop_the_worse_half()
+                next_cut = self._next_cut(budget)
+            if self.method != PEEK:
+                allowed = spent + work * (
+                    0.15 + 0.85 * (tree.simulations + len(self.running)) / budget
                 )
-        self.script.append(self.tree.best())
-        self.diary.decided(self.script[-1])
+                for _ in range(MOST_STEPS * (1 + 4 * first) * sampler.can_move):
+                    if (
+                        sampler.cost > allowed
+                        or (sampler.step() and not first)
+                        or (first and sampler.steps > 8 and sampler.moves > 8)
+                    ):
+                        break
+                sampler.new_future()
+            counter, base_result = self.dice.bits() << 15, 0.0
+            if first:
+                self._find_who_is_asked(counter)
+            for option in self.running:
+                if tree.simulations < budget or self.base >= 0:
+                    result = self._simulate(option, counter)
+                    base_result = result if option == self.base else base_result
+                    self.gains[option] += result - base_result
+                    self.squares[option] += (result - base_result) * (result - base_result)
+            first = False
+
+    def _next_cut(self, budget: int) -> int:
+        cuts = max(1, (len(self.running) - 1).bit_length())
+        return self.tree.simulations + (budget - self.tree.simulations) // cuts
+
+    def _drop_the_worse_half(self) -> None:
+        """By Shell's sort. The base's move stays, as the one that the others are measured by."""
+        running, start = self.running, int(self.base >= 0)
+        gap = len(running)
+        while gap > 1:
+            gap = max(1, gap * 5 // 11)
+            for n in range(start + gap, len(running)):
+                option, place = running[n], n
+                while place - gap >= start and self.tree.mean(
+                    running[place - gap]
+                ) < self.tree.mean(option):
+                    running[place], place = running[place - gap], place - gap
+                running[place] = option
+        del running[max(2, (len(running) + 1) // 2) :]
+
+    def _best(self) -> int:
+        best = self.running[0]
+        for option in self.running:
+            best = option if self.tree.mean(option) > self.tree.mean(best) else best
+        rounds = self.tree.visits[best]
+        if self.base < 0 or best == self.base:
+            return best
+        gain = self.gains[best] / rounds
+        spread = max(self.squares[best] - rounds * gain * gain, 0.0) / max(rounds - 1, 1)
+        is_clear = rounds >= FEWEST_ROUNDS and gain > CLEAR_GAIN * math.sqrt(spread / rounds)
+        return best if is_clear else self.base
+
+    # One simulation
+
+    def _begin(self, option: int, counter: int, asks: int) -> None:
+        state, port = self.state, self.state.port
+        state.restore(self.copy)
+        state.set_up(1, p.EVERYTHING if asks else p.NO_LOG, asks)
+        port[p.SLOTS] = port[p.KNOWN_DICE] = port[p.HIDDEN_DICE] = port[p.VIEWS] = self.public = 0
+        port[p.KEY], port[p.COUNTER] = self.dice.key, counter
+        for seat in range(state.seats):  # a seat that plays well is played by this one's own base
+            thinks = self.thinkers >> seat & 1 and not self.rules[seat]
+            port[p.RULES + seat] = self.rules[self.seat if thinks else seat]
+            self.seen[seat] = 0 if self.method == PEEK else self.sampler.kept.secrets[seat]
+        self.seen[self.seat] = blend(self.seen[self.seat], 1) if self.spectates else 0
+        state.apply(option)
+
+    def _observe(self, seats: int) -> None:
+        """Adds the latest events to what these seats have seen."""
+        state = self.state
+        for n in range(state.port[p.EVENTS]):
+            head, first, second = state.event(n)
+            if head >> 8 & 255 == EVERYONE:
+                self.public = blend(self.public, state.as_seen(head, first, second, 0))
+            elif left := head >> 8 & seats:
+                for seat in range(state.seats):
+                    if left >> seat & 1:
+                        self.seen[seat] = blend(
+                            self.seen[seat], state.as_seen(head, first, second, seat)
+                        )
+
+    def _find_who_is_asked(self, counter: int) -> None:
+        """A seat that chooses before it can learn anything of this secret pick chooses at the same
+        time. Its pick is taken for a random one, as an earlier seat's is, so the order favours none."""
+        state = self.state
+        self.asked = self.thinkers if self.method != FLAT else 0
+        self.at_once = 0
+        if not self.secret or self.asked == 1 << self.seat or not self.asked:
+            return
+        self.at_once = self.asked ^ 1 << self.seat
+        for turn in range(min(len(self.running), 8)):
+            self._begin(self.running[turn], counter, p.ALL_SEATS)
+            waiting = self.at_once
+            while waiting and not state.is_over and state.seat != self.seat:
+                self._observe(EVERYONE)
+                seat, key = state.seat, blend(self.public, self.seen[state.seat])
+                if waiting >> seat & 1:
+                    if turn and key != self.first_keys[seat]:
+                        self.at_once ^= 1 << seat
+                    self.first_keys[seat], waiting = key, waiting ^ 1 << seat
+                state.apply(p.BY_ITSELF)
+            self.at_once &= ~waiting
+
+    @outlined
+    def _simulate(self, option: int, counter: int) -> float:
+        state, tree, port = self.state, self.tree, self.state.port
+        tree.set_out(edge := 0 if self.spectates else option, self.seat)
+        asked = self.asked if tree.visits[edge] >= (BASE_VISITS if self.base >= 0 else 1) else 0
+        asked = self.asked if tree.taught else asked
+        self._begin(option, counter, asked)
+        at_once = self.at_once
+        while asked and not state.is_over and asked >> state.seat & 1:
+            self._observe(asked)
+            seat, move, first = state.seat, p.BY_ITSELF, -1
+            if at_once >> seat & 1:
+                at_once ^= 1 << seat
+            elif state.count <= WIDEST_NODE:
+                first = tree.edges_of(blend(blend(self.public, self.seen[seat]), seat), state.count)
+                move = (
+                    tree.descend(seat, first, state.count, port[p.ADVISED], self.dice)
+                    if first >= 0
+                    else move
+                )
+                asked &= ~(tree.left | (first < 0) << seat)
+            else:
+                asked ^= 1 << seat
+            asked *= asked >> self.seat & 1
+            state.set_up(1, p.EVERYTHING if asked else p.NO_LOG, asked)
+            state.apply(move)
+        self.counters[PLAYOUTS] += not self.spectates
+        self.counters[CUT_OFF] += not (state.is_over or self.spectates)
+        for seat in range(state.seats):
+            self.results[seat] = state.result(seat)
+            self.scores[seat] = bits_float(port[p.POINTS + seat])
+        tree.learn(self.results, state.seats)
+        if not self.spectates:
+            self.diary.simulated(option, self.seat, self.scores)
+        return self.results[self.seat]

@@ -2,12 +2,13 @@
 
 import math
 
-from cardlab.sims.agents.record import Record
+from cardlab.sims.agents.maths import Dice
 from cardlab.sims.compiler.stdlib.primitives import reserved
 from cardlab.sims.kit.pile import MAX_SEATS
 
 MAX_EDGES, MAX_NODES = 1 << 20, 1 << 19
 TRUSTED = 2  # visits, from which an option can be the favourite
+BASE_VISITS = 24
 EXPLORATION, DOUBT = 0.5, 0.25  # in units of the range of scores seen
 
 
@@ -20,24 +21,20 @@ class Tree:
         self.path = reserved(MAX_EDGES)  # each step's edge, node, width and seat
         self.values = [0.0] * MAX_SEATS  # what each seat's earlier steps learn from it
         self.lows, self.highs = [0.0] * MAX_SEATS, [0.0] * MAX_SEATS
-        self.running = reserved(MAX_EDGES)  # the root's options that are not dropped yet
-        self.nodes = self.width = self.simulations = self.budget = self.turn = self.next_cut = 0
+        self.nodes = self.width = self.simulations = 0
+        self.taught = 0  # the edges below this were learnt from what a spectator knows
         self.left = 0  # the seats, as bits, that have left the tree in this simulation
 
-    def clear(self, budget: int, width: int, record: Record) -> None:
+    def clear(self, budget: int, width: int) -> None:
         self.keys.clear()
         self.firsts.clear()
         self.visits.clear()
         self.totals.clear()
-        for _ in range(min(MAX_NODES, 8 << budget.bit_length())):
+        for _ in range(min(MAX_NODES, 16 << budget.bit_length())):
             self.keys.append(0)
             self.firsts.append(-1)
-        self.nodes = self.simulations = 0
-        self.width, self.budget, self.turn = width, budget, 0
-        self.running.clear()
-        for option in range(width):  # shuffled, so that no place wins the ties
-            self.running.insert(record.random(option + 1), option)
-        self._plan_a_cut()
+        self.nodes = self.simulations = self.taught = 0
+        self.width = width
         self._add_edges(width)
 
     def _add_edges(self, count: int) -> None:
@@ -59,38 +56,45 @@ class Tree:
         self._add_edges(count)
         return self.firsts[place]
 
-    def set_out(self, seat: int, evenly: bool) -> int:
-        """Begins a simulation, and gives the option that it tries. The options take turns, and the
-        worse half is dropped from time to time, which is known as sequential halving."""
-        if self.turn == len(self.running):
-            self.turn = 0
-            if not evenly and len(self.running) > 2 and self.simulations >= self.next_cut:
-                self.running.sort(key=self.mean, reverse=True)
-                del self.running[(len(self.running) + 1) // 2 :]
-                self._plan_a_cut()
-        option = self.running[self.turn]
-        self.turn += 1
+    def set_out(self, option: int, seat: int) -> None:
+        """Begins a simulation."""
         self.path.clear()
         self.path.append((option, 0, self.width, seat))
-        self.left = 0 if self.visits[option] else 1 << seat
-        return option
+        self.left = 0
 
-    def _plan_a_cut(self) -> None:
-        cuts = max(1, (len(self.running) - 1).bit_length())
-        self.next_cut = self.simulations + (self.budget - self.simulations) // cuts
+    def guess(self, seat: int, first: int, count: int, dice: Dice) -> int:
+        """At a taught node: each option as often as it may be the best (Thompson), or else -1."""
+        best, highest, spread = -1, -math.inf, (self.highs[seat] - self.lows[seat]) or 1.0
+        for edge in range(first, first + count):
+            if not self.visits[edge]:
+                return -1
+            noise = (dice.uniform() + dice.uniform() - 1) * spread / math.sqrt(self.visits[edge])
+            if self.mean(edge) + noise > highest:
+                best, highest = edge - first, self.mean(edge) + noise
+        return best
 
-    def descend(self, seat: int, first: int, count: int, record: Record) -> int:
+    def keep_what_was_taught(self) -> None:
+        self.taught, self.simulations = len(self.visits), 0
+        for option in range(self.width):
+            self.visits[option], self.totals[option] = 0, 0.0
+
+    def descend(self, seat: int, first: int, count: int, advised: int, dice: Dice) -> int:
         """An untried option if there is one, and else that with the highest upper bound.
 
         As in Bernstein's bound, `doubt` keeps a few unlucky tries from shutting an option out.
+        A seat that has a base follows it, until its move there is well known.
         """
+        if first < self.taught and (guessed := self.guess(seat, first, count, dice)) >= 0:
+            return guessed
         visits = untried = 0
         for edge in range(first, first + count):
             visits += self.visits[edge]
             untried += self.visits[edge] == 0
         best = 0
-        if untried:
-            skip = record.random(untried)
+        if advised >= 0 and self.visits[first + advised] < BASE_VISITS:
+            best, self.left = advised, self.left | 1 << seat
+        elif untried:
+            skip = dice.below(untried)
             while skip or self.visits[first + best]:
                 skip -= self.visits[first + best] == 0
                 best += 1
@@ -110,17 +114,17 @@ class Tree:
         self.path.append((first + best, first, count, seat))
         return best
 
-    def learn(self, scores: list[float]) -> None:
+    def learn(self, scores: list[float], seats: int) -> None:
         """A seat that tried something out at a later step would really play its favourite there.
         So its earlier steps learn the favourite's worth, and plans are not blamed for the trials."""
-        for seat, score in enumerate(scores):
-            self.lows[seat] = min(self.lows[seat], score) if self.simulations else score
-            self.highs[seat] = max(self.highs[seat], score) if self.simulations else score
+        is_later = self.simulations + self.taught > 0
+        for seat in range(seats):
+            self.values[seat] = score = scores[seat]
+            self.lows[seat] = min(self.lows[seat], score) if is_later else score
+            self.highs[seat] = max(self.highs[seat], score) if is_later else score
         self.simulations += 1
-        for seat in range(MAX_SEATS):
-            self.values[seat] = scores[seat] if seat < len(scores) else 0.0
         for edge, first, count, seat in reversed(self.path):
-            favourite = self._favourite(first, count)
+            favourite = self._favourite(first, count) if first else -1
             self.visits[edge] += 1
             self.totals[edge] += self.values[seat]
             if favourite >= 0 and favourite != edge:
@@ -135,10 +139,6 @@ class Tree:
 
     def mean(self, option: int) -> float:
         return self.totals[option] / self.visits[option] if self.visits[option] else -math.inf
-
-    def best(self) -> int:
-        """Of the options that were never dropped, and so are the most visited, the best."""
-        return max(self.running, key=self.mean)
 
 
 def _log(n: int) -> float:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardlab.sims.agents.plain import audit_options
 from cardlab.sims.checks.state import astray, check_state
 from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.engine.trial import Trial, play_trial
@@ -15,13 +14,12 @@ from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.chunk import COMPILED_DIFFERS, NOT_REPEATABLE, blocks
 
-AUDITED = 8  # trials
 CHECKS = (
     "deterministic",
     "no card lost or doubled",
     "alike cards play alike",
     "compiled equals plain",
-    "options depend only on what was seen",
+    "options and facts depend only on what was seen",
 )
 
 
@@ -54,8 +52,6 @@ def check(cell: Cell, trials: int) -> None:
     compiled = np.hstack([rows.copy() for _, rows, _ in blocks(cell, 0, trials)])
     played = [play_trial(cell, n).row for n in range(trials)]
     check_state(cell, lambda fresh: [play_trial(fresh, n) for n in range(trials)])
-    for n in range(min(trials, AUDITED) if cell.game.chooses else 0):
-        audit_options(cell, n)
     for n in reversed(range(trials)):
         again = play_trial(cell, n, notes=True)
         if again.row != played[n]:

@@ -1,26 +1,29 @@
-"""Making a cell: all that can be checked of a game, its rules, deck and players before any work."""
+"""A checked cell: all that can be checked of a game, its rules, deck and players before any work."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import redirect_stdout
 from dataclasses import replace
 from difflib import get_close_matches
-from io import StringIO
 from typing import Any
 
 from cardlab.sims.decks.build import build_deck
 from cardlab.sims.decks.deck import Deck
 from cardlab.sims.decks.face import JOKER
-from cardlab.sims.engine.trial import play_at
-from cardlab.sims.errors import BadInput, TrialFailed, nearest
+from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.trial import failure_of, run_rules
+from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Points, Relation, read_keys
+from cardlab.sims.kit.outcomes import FINE, HUNDREDTHS
 from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.bots import SEATS, Bots, read_bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.game import load_game
+from cardlab.sims.loading.guards import Overdue
 from cardlab.sims.loading.lint import compared_words
 from cardlab.sims.loading.source import Source
 
-SEAT_PROBES = 30
+SEAT_PROBES, IDLE_PROBES = 30, 300  # more games, while some seat has not played
 
 
 def make_cell(
@@ -50,39 +53,74 @@ def make_cell(
     for fault, is_slip in unknown_words(cell):
         if is_slip:
             raise BadInput(fault)
-    seats = _seats_of(cell) if game.scores or game.chooses else 0
-    return with_bots(replace(cell, seats=seats, scored=game.scores and game.reports_scores), bots)
+    return with_bots(_with_its_shape(cell), bots)
 
 
 def with_bots(cell: Cell, given: Any) -> Cell:
-    game, bots = cell.game, read_bots(given, cell.game.rules_of_thumb)
-    if bots != Bots() and not game.chooses:
+    name, bots = cell.game.name, read_bots(given, cell.rules_of_thumb)
+    if bots != Bots() and not cell.chooses:
         raise BadInput(
-            f"game={game.name} never calls table.choose, so bots={given} has nothing to decide. "
+            f"game={name} never calls table.choose, so bots={given} has nothing to decide. "
             "Leave `bots` out."
         )
-    if bots.search and not game.scores:
+    if bots.search and not cell.scores:
         raise BadInput(
-            f"game={game.name} has choices but no scores, so a searching player has no aim. "
+            f"game={name} has choices but no scores, so a searching player has no aim. "
             "Call table.score(seat, points) for what each seat wants."
         )
     return replace(cell, bots=bots)
 
 
-def _seats_of(cell: Cell) -> int:
-    """The seats that choose or score in some random games, and at least the rule `players`."""
-    players = cell.options.get("players")
-    found = min(players, SEATS) if type(players) is int else 0
-    probe = replace(cell, seats=SEATS)
-    for trial in range(2 if found else SEAT_PROBES):
-        table = Table(probe, trial)
+def _with_its_shape(cell: Cell) -> Cell:
+    """Its seats, its rules of thumb and how finely it scores, from its text and some random games."""
+    game, players = cell.game, cell.options.get("players")
+    choices, scores = game.surely_calls("choose"), bool(game.surely_calls("score"))
+    if not any(re.search(r"\.(score|choose)\b", text) for text in game.source.texts().values()):
+        return cell
+    rules = dict.fromkeys(game.rules_named)
+    stated = min(players, SEATS) if type(players) is int else 0
+    chooses, active, fine = bool(choices), 0, False
+    for count, table in enumerate(_probes(replace(cell, seats=SEATS)), 1):
+        active, rules = active | table._active, rules | table._transcript.rules_of_thumb
+        chooses, scores = (
+            chooses or table._transcript.decisions > 0,
+            scores or table._transcript.scored,
+        )
+        fine |= any(
+            abs(100 * score - round(100 * score)) > 1e-6
+            for score in table._scores
+            if math.isfinite(score)
+        )
+        seats = max(stated, active.bit_length(), 1)
+        if active in (0, 2**seats - 1) and count >= (2 if stated and active else SEAT_PROBES):
+            break
+    if not (chooses or scores):
+        return cell
+    seats = max(stated, active.bit_length(), 1)
+    return replace(
+        cell,
+        seats=seats,
+        chooses=chooses,
+        scores=scores,
+        scored=scores and game.reports_scores,
+        rules_of_thumb=tuple(rules),
+        idle=(2**seats - 1) & ~active if scores and active else 0,
+        score_parts=FINE if fine else HUNDREDTHS,
+    )
+
+
+def _probes(cell: Cell) -> Iterator[Table]:
+    """The tables of the first games, up to one that fails."""
+    for trial in range(IDLE_PROBES):
+        table = Table(cell, PlainDealer(cell, trial))
         try:
-            with redirect_stdout(StringIO()):
-                play_at(table, trial)
-        except TrialFailed:  # the run will report it
-            return max(found, table._seats_met, 1)
-        found = max(found, table._seats_met)
-    return max(found, 1)
+            run_rules(table)
+        except Overdue as error:
+            raise failure_of(cell, trial, error) from None
+        except (Exception, SystemExit):  # the run will report it
+            yield table
+            return
+        yield table
 
 
 def unknown_words(cell: Cell) -> Iterator[tuple[str, bool]]:

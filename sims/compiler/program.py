@@ -1,36 +1,21 @@
-"""A function, compiled: passes over it until its types stand still, and then machine code."""
+"""A function, taken through the stages: syntax, typed IR, passes, LLVM's text, machine code."""
 
-import ctypes
-import sys
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import cardlab.sims.compiler.frontend.primitives
-import cardlab.sims.compiler.stdlib.iterators
-import cardlab.sims.compiler.stdlib.tools  # noqa: F401  (these fill the tables of what can be called)
-from cardlab.sims.compiler.frontend.flow import Call, Scope
-from cardlab.sims.compiler.frontend.memory import FIRST_TOP, FRAME_WORDS, TOP
-from cardlab.sims.compiler.frontend.statements import Fault, Statements
-from cardlab.sims.compiler.ir.builder import Function, metadata
-from cardlab.sims.compiler.ir.types import Dead, Type, Unsupported, Value, static
+from cardlab.sims.compiler.frontend.builder import Dialect, Fault
+from cardlab.sims.compiler.frontend.lowering import ARENA, NotCompiled, lower
+from cardlab.sims.compiler.frontend.memory import FIRST_TOP
+from cardlab.sims.compiler.ir.nodes import Module
+from cardlab.sims.compiler.ir.passes import run_passes
+from cardlab.sims.compiler.ir.types import Box, Type, Value, describe
 from cardlab.sims.compiler.llvm import machine
-from cardlab.sims.compiler.runtime.host import CACHE_LINES, Image, Misfit, answerer
-
-MAX_ROUNDS = 40
-RUNTIME = Path(__file__).parent.joinpath("llvm/runtime.ll").read_text("utf-8")
-_frames = threading.local()
-_compiling = threading.Lock()
-
-
-class NotCompiled(Exception):
-    def __init__(self, faults: Sequence[Fault]) -> None:
-        self.faults = sorted(faults)
+from cardlab.sims.compiler.llvm.emitter import llvm_text
+from cardlab.sims.compiler.runtime.host import FRAME_WORDS, Image, TypeMismatch, answerer
+from cardlab.sims.compiler.runtime.machine_code import Runnable
 
 
 class Program:
@@ -38,108 +23,72 @@ class Program:
 
     def __init__(
         self,
-        compiler: Statements,
-        function: Callable[..., Any],
+        function: Callable[..., object],
         first: Sequence[Value],
         takes: Sequence[Type],
+        dialect: Dialect,
     ) -> None:
-        self.compiler = c = compiler
-        with _compiling:
-            limit = sys.getrecursionlimit()
-            sys.setrecursionlimit(max(limit, 20_000))  # each call in the code is some dozens here
-            try:
-                self._settle(function, first, takes)
-            finally:
-                sys.setrecursionlimit(limit)
-        self.can_end = c.can_end
-        self.walks_through_sets = c.walks_through_sets
-        c.out.entry.append(f"%state = alloca [{c.state_size} x i64]")
-        c.out.entry.append(f"store [{c.state_size} x i64] zeroinitializer, ptr %state")
-        main = c.out.text("i64 @main(ptr noalias %frame, ptr %args, ptr %host)", "i64 0")
-        self.text = "\n".join([RUNTIME, *c.texts, main, metadata(c.tags)])
+        self.built = lower(function, first, takes, dialect)
         # With room to spare for the inputs of other cells. Known addresses make quicker code.
-        self.first_top = 1 << (len(self._image(c.given).slots) + 256).bit_length()
+        self.first_top = 1 << (len(self.image(dialect.given)) + 256).bit_length()
         if self.first_top > FRAME_WORDS // 2:
             raise NotCompiled([Fault("", 0, "constants of more than 32 MB", "Make them smaller.")])
-        self.text = self.text.replace(FIRST_TOP, str(self.first_top))
-        for name, kind in c.sizes.items():
-            self.text = self.text.replace(name, str(1 + sum(f.width for f in kind.fields.values())))
 
-    def _settle(
-        self, function: Callable[..., Any], first: Sequence[Value], takes: Sequence[Type]
-    ) -> None:
-        c = self.compiler
-        for c.types.passes in range(MAX_ROUNDS):
-            c.begin_pass()
-            c.types.stale, c.out = False, Function(c.tags)
-            c.current = Call(Scope(None, None, {}, True), c.label())  # type: ignore[arg-type]
-            c.write_state(TOP, FIRST_TOP)
-            places = [
-                c.out.get(f"getelementptr i64, ptr %args, i64 {n}") for n in range(len(takes))
-            ]
-            args = [
-                Value(k, (c.out.get(f"load i64, ptr {at}"),))
-                for k, at in zip(takes, places, strict=True)
-            ]
-            try:
-                with suppress(Dead):
-                    c.call(static(function), [*first, *args])
-                    c.out.block.end = "ret i64 1"
-            except Unsupported as refusal:
-                if refusal.what or not c.faults:
-                    c.faults.add(Fault("", 0, refusal.what or "this game", refusal.instead))
-            if not c.types.stale:
-                if c.faults:
-                    raise NotCompiled(list(c.faults))
-                return
-        raise NotCompiled(
-            [Fault("", 0, "a value whose type keeps growing", "Keep such values in a list.")]
-        )
+    @cached_property
+    def ir(self) -> Module:
+        b = self.built
+        sizes = {
+            name: 1 + sum(f.width for f in kind.fields.values()) for name, kind in b.sizes.items()
+        }
+        places = {FIRST_TOP: self.first_top, ARENA: self.first_top + b.state_size}
+        return run_passes(Module(b.functions, b.state_size, sizes | places))
+
+    @cached_property
+    def text(self) -> str:
+        return llvm_text(self.ir)
 
     @cached_property
     def entry(self) -> Any:
-        return machine.load(self.text)
+        return machine.load(machine.object_code(self.text))
 
-    def _image(self, given: Any) -> Image:
-        c = self.compiler
-        image = Image(c.words, c.fixed_size)
-        for table in c.inputs.values():
+    def types(self) -> Iterator[str]:
+        """The user's variables with their types, and those that are live at each suspension."""
+        for (function, name), kinds in self.built.variables.items():
+            yield f"{function}: {name}: {' or '.join(dict.fromkeys(map(_in_full, kinds)))}"
+        for (_, line), live in self.built.live.items():
+            yield f"live at the choice in line {line}: {', '.join(live) or 'nothing'}"
+
+    def image(self, given: Any) -> np.ndarray:
+        """The start of the frame. Raises TypeMismatch for inputs of other types than it has met."""
+        image = Image(self.built.words, self.built.fixed_size)
+        for table in self.built.inputs.values():
             rows = table.rows(given)
             if len(rows) > table.room:
-                raise Misfit
+                raise TypeMismatch
             known: dict[object, list[int]] = {}  # a table's rows are mostly the same few numbers
             slots: list[int] = []
             for row in rows:
                 key = (type(row), row) if type(row) in (bool, int, str) else id(row)
                 slots += known.get(key) or known.setdefault(key, image.encode(row, table.type))
             image.put(table.address, slots)
-        return image
+        return np.array(image.slots, np.int64)
 
-    def bind(self, given: Any) -> "Runnable":
-        """Raises Misfit if this input has other types than the one that it was compiled for."""
-        c, slots = self.compiler, self._image(given).slots
-        if len(slots) > self.first_top or any(get(given) != was for get, was in c.assumed.items()):
-            raise Misfit
-        return Runnable(self, np.array(slots, np.int64), answerer(c.questions, c.words, given))
+    def fits(self, given: Any) -> bool:
+        """Whether this input has the types, and the constants, that it was compiled for."""
+        try:
+            same = all(get(given) == was for get, was in self.built.assumed.items())
+            return same and len(self.image(given)) <= self.first_top
+        except TypeMismatch:
+            return False
 
-
-class Runnable:
-    """A program with its input. Each thread runs it in a frame of its own."""
-
-    def __init__(self, program: Program, image: np.ndarray, answer: Any) -> None:
-        self.program, self.image, self.answer = program, image, answer
-
-    def __call__(self, *args: int | np.ndarray) -> bool:
-        """False if it failed."""
-        if not hasattr(_frames, "frame"):
-            _frames.frame, _frames.user = np.empty(FRAME_WORDS, np.int64), None
-        if _frames.user is not self:
-            _frames.user, _frames.host = self, np.zeros(1 + 6 * CACHE_LINES, np.int64)
-            _frames.host[0] = ctypes.cast(self.answer, ctypes.c_void_p).value
-            _frames.frame[: len(self.image)] = self.image
-        given = np.array(
-            [a.ctypes.data if isinstance(a, np.ndarray) else a for a in args], np.int64
+    def bind(self, given: Any) -> Runnable:
+        b, image = self.built, self.image(given)
+        answer = answerer(b.questions, b.words, given)
+        return Runnable(
+            self.entry, image, answer, list(b.lines), self.first_top, b.walks_through_sets
         )
-        return bool(
-            self.program.entry(*(a.ctypes.data for a in (_frames.frame, given, _frames.host)))
-        )
+
+
+def _in_full(kind: Type, depth: int = 3) -> str:
+    item = kind.root.item if isinstance(kind, Box) and depth else None
+    return f"{describe(kind)} of {_in_full(item, depth - 1)}" if item else describe(kind)

@@ -9,7 +9,7 @@ from typing import Any
 from cardlab.sims.decks import roles
 from cardlab.sims.decks.build import ALL_KEYS, READING
 from cardlab.sims.decks.listed import clean_cards
-from cardlab.sims.decks.sheets import Records, csv_rows, table_records, workbook_rows
+from cardlab.sims.decks.sheets import SheetRows, csv_rows, table_records, workbook_rows
 from cardlab.sims.decks.typed import is_typed_list, typed_records
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import read_keys
@@ -62,10 +62,10 @@ def _deck_keys_in(content: Any) -> dict[str, Any] | None:
     return keys if len(keys) == 1 or {*ALL_KEYS, "defaults"} & set(keys) else None
 
 
-def _document_records(path: Path, content: Any) -> tuple[Records, list[str]]:
+def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     """The cards, and their columns of tags. Under `cards:` in YAML a list stands for each value."""
     keys = _deck_keys_in(content) or {}
-    listed, found, tags = keys.get("cards", content), Records(), []
+    listed, found, tags = keys.get("cards", content), SheetRows(), []
     if isinstance(listed, dict):
         listed = [
             {"name": name, **(value if isinstance(value, dict) else {"count": value})}
@@ -88,7 +88,7 @@ def _document_records(path: Path, content: Any) -> tuple[Records, list[str]]:
     return found, tags
 
 
-def _records(path: Path, keys: Mapping[str, Any]) -> tuple[Records, list[str]]:
+def _records(path: Path, keys: Mapping[str, Any]) -> tuple[SheetRows, list[str]]:
     suffix = path.suffix.lower()
     if keys["sheet"] and suffix not in WORKBOOKS:
         raise BadInput(f"deck.sheet is for a workbook, and {path.name} is none. Remove the key.")

@@ -19,7 +19,7 @@ NAME_THEM = "name the columns: 'deck.header=[rank,suit]'"
 
 
 @dataclass
-class Records:
+class SheetRows:
     """What a file lists. `places` name the rows in messages, and `doubts` are for the user."""
 
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -86,8 +86,8 @@ def _has_header(rows: list[list[Any]]) -> bool:
     return any(KNOWN & set(map(column_name, row)) for row in rows)
 
 
-def table_records(path: Path, rows: list[Row], keys: Mapping[str, Any]) -> Records:
-    found = Records()
+def table_records(path: Path, rows: list[Row], keys: Mapping[str, Any]) -> SheetRows:
+    found = SheetRows()
     if keys["header"]:
         header, body = [tidy(name) for name in keys["header"]], rows
     else:
@@ -112,7 +112,9 @@ def _names_columns(row: Row) -> bool:
     return len(row[1]) > 1 and bool(KNOWN & set(map(column_name, row[1])))
 
 
-def _is_comment(line: int, cells: list[str], header: list[str], all_: bool, found: Records) -> bool:
+def _is_comment(
+    line: int, cells: list[str], header: list[str], all_: bool, found: SheetRows
+) -> bool:
     """A row that starts with # and fills the columns is a card, unless the user says otherwise."""
     named = sum(map(bool, header))
     fills = len(header) >= len(cells) >= named and sum(map(bool, cells)) >= min(2, named)

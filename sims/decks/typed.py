@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cardlab.sims.decks.listed import column_name, tidy
 from cardlab.sims.decks.roles import KNOWN
-from cardlab.sims.decks.sheets import Records
+from cardlab.sims.decks.sheets import SheetRows
 
 COUNTED = (
     re.compile(r"(?P<count>\d+)\s*[x×]?\s+(?:[x×]\s+)?(?P<name>\S.*)", re.I),
@@ -31,8 +31,8 @@ def is_typed_list(text: str) -> bool:
     return any(_counted(line) for _, line in _lines(text)) or not re.search(r"[,;\t|]", text)
 
 
-def typed_records(path: Path, text: str) -> Records:
-    found, lines, section = Records(), _lines(text), dict[str, str]()
+def typed_records(path: Path, text: str) -> SheetRows:
+    found, lines, section = SheetRows(), _lines(text), dict[str, str]()
     starts = {n for n, _ in lines} - {n + 1 for n, _ in lines}
     counted = {n for n, line in lines if _counted(line)}
     for n, line in lines:

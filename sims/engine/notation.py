@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from cardlab.sims.decks.deck import MAX_CARDS
-from cardlab.sims.engine.trial import Outcomes
+from cardlab.sims.engine.dealers import Dealt, PlainDealer
+from cardlab.sims.engine.trial import run_rules
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.kit.table import Dealt, Table
+from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.guards import Overdue
 
 _ALIASES = {"t": "10", "jk": "joker", "*": "joker", "–": "-", "—": "-", "−": "-"}
 
@@ -58,13 +60,13 @@ def read_deal(cell: Cell, text: str) -> tuple[list[list[int]], list[str]]:
 
 def write_deal(cell: Cell, trial: int, given: Sequence[Sequence[int]] = ()) -> str:
     """A trial's hands and then its stock, as `read_deal` reads them. Plays only until the deal."""
-    table = Table(cell, trial, given)
-    table._only_deal = True
-    with suppress(Exception, Dealt):  # a trial that fails has a deal too
-        cell.game.play(table, cell.rules, Outcomes(cell.game.outcomes))
-    dealt = {card for hand in table._hands for card in hand}
-    stock = dict.fromkeys([*table._drawn, *(table._stock._cards if table._stock else ())])
-    groups = [*table._hands, [card for card in stock if card not in dealt]]
+    dealer = PlainDealer(cell, trial, given)
+    dealer.only_deal = True
+    with suppress(Exception, Dealt, Overdue):  # a trial that fails has a deal too
+        run_rules(Table(cell, dealer))
+    dealt = {card for hand in dealer.hands for card in hand}
+    stock = dict.fromkeys([*dealer.drawn, *(dealer.stock._cards if dealer.stock else ())])
+    groups = [*dealer.hands, [card for card in stock if card not in dealt]]
     symbols = set(cell.symbols)
     gap = "" if "-" in symbols and all(len(symbol) == 1 for symbol in symbols) else " "
     written = [gap.join(_quoted(repr(card)) for card in group) for group in groups]

@@ -33,8 +33,9 @@ def aside(key: int, position: int) -> int:
 
 
 def blend(so_far: int, number: int) -> int:
-    """A hash of a sequence of numbers. Compiled code has another, so only equality may matter."""
-    return mix(so_far * GAMMA + number + 1)
+    """A hash of a sequence of numbers, in 63 bits. It is the same where numbers wrap round."""
+    product = (so_far * 0x1E3779B97F4A7C15 + number + 1) * 0x3F58476D1CE4E5B9 & 0x7FFFFFFFFFFFFFFF
+    return product ^ product >> 32
 
 
 def swaps_per_word(cards: int) -> int:

@@ -6,21 +6,25 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cardlab.sims.compiler.stdlib.primitives import in_python
-from cardlab.sims.errors import Mistake, TrialFailed, nearest
+from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.errors import FinerScoresNeeded, Mistake, TrialFailed, TrialOverdue, nearest
 from cardlab.sims.kit.outcomes import (
     ENDLESS,
     FINISHED,
     STATUSES,
     Label,
+    NeedsFinerScores,
     Outcome,
     Reported,
     WinShare,
 )
-from cardlab.sims.kit.table import Table
+from cardlab.sims.kit.table import OWN_TEAMS, Table
+from cardlab.sims.kit.transcript import in_play
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.loading.rewriting import set_order
+from cardlab.sims.loading.determinism import set_order
+from cardlab.sims.loading.guards import Overdue, timed
 
+TIE = 1e-9  # so that 0.1 + 0.2 ties with 0.3
 BY_ORDER = (
     "the result depends on the order of this set, which Python does not promise. "
     "Use `sorted(...)` on it, or a list"
@@ -52,6 +56,7 @@ class Trial:
     cell: Cell
     row: tuple[int, ...]
     table: Table
+    dealer: PlainDealer
 
     @property
     def status(self) -> str:
@@ -73,21 +78,21 @@ class Trial:
 
     @property
     def notes(self) -> list[str]:
-        return self.table._notes or []
+        return self.table._transcript.notes
 
     @property
     def cycle(self) -> tuple[int, int] | None:
         """The lead-in and the period of an endless game that was played with notes."""
-        return self.table._cycle if self.row[0] == ENDLESS else None
+        return self.table._transcript.cycle if self.row[0] == ENDLESS else None
 
     @property
     def used_chance(self) -> bool:
-        return self.table._stream.drawn_since_deal > 0 or self.table._took_any
+        return self.dealer.stream.drawn_since_deal > 0 or self.dealer.took_any
 
     def lost_and_doubled(self) -> tuple[list[str], list[str]]:
         """Cards that lie in no pile at the end, and cards that lie in more than one place."""
-        held = Counter(card for pile in self.table._piles for card in pile._cards)
-        pack = self.table._pack if self.table._stock is not None else []
+        held = Counter(card for pile in self.table._transcript.piles for card in pile._cards)
+        pack = self.dealer.pack if self.dealer.stock is not None else []
         return [repr(c) for c in pack if not held[c]], [repr(c) for c in pack if held[c] > 1]
 
 
@@ -96,38 +101,69 @@ def row_of(table: Table, out: Any, reported: Sequence[Reported]) -> Iterator[int
     yield table._status
     for one in reported:
         if one.seat is not None:
-            value = one.kind.accepted(one.name, _of_seat(table._scores, one.seat, one.kind))
+            is_share = isinstance(one.kind, WinShare)
+            value = win_share(table, one.seat) if is_share else table._scores[one.seat]
+            value = one.kind.accepted(one.name, value)
         elif one.name != "jokers":
             value = getattr(out, one.name)
-        elif in_python():
-            value = sum(table._cell.deck.faces[card._index].joker for card in table._pack)
         else:
-            value = table._size - table._cell.deck.plain_size
+            value = table._dealer.count_jokers(table._size)
         yield one.kind.counted(one.name, value, table._status)
 
 
-def _of_seat(scores: list[float], seat: int, kind: Outcome) -> float:
-    if not isinstance(kind, WinShare):
-        return scores[seat]
-    best = max(scores) - 1e-9  # so that 0.1 + 0.2 ties with 0.3
-    return (scores[seat] >= best) / sum(score >= best for score in scores)
+def team_score(table: Table, seat: int) -> float:
+    if table._teams == OWN_TEAMS:
+        return table._scores[seat]
+    total = 0.0
+    for other, score in enumerate(table._scores):
+        total += score * (table._team_of(seat) >> other & 1)
+    return total
 
 
-def new_outcomes(cell: Cell, reported: Sequence[Reported]) -> Any:
-    return Outcomes(cell.game.outcomes)
+def win_share(table: Table, seat: int) -> float:
+    """Teams that tie split the win. A seat that takes no part in the game has none."""
+    idle, mine, tied = table._cell.idle & ~table._active, team_score(table, seat), 0
+    beaten = idle >> seat & 1 == 1
+    for other in range(len(table._scores)):
+        leads = not table._team_of(other) & (1 << other) - 1  # each team is counted once
+        if leads and not idle >> other & 1:
+            theirs = team_score(table, other)
+            beaten |= theirs > mine + TIE
+            tied += theirs >= mine - TIE
+    return 0.0 if beaten else 1 / tied
 
 
-def play_at(table: Table, trial: int) -> Trial:
-    cell = table._cell
-    out = new_outcomes(cell, cell.reported)
+def play_rules(table: Table) -> Any:
+    """Plays the game, and gives its outcomes."""
+    cell, before = table._cell, in_play.transcript
+    out, in_play.transcript = Outcomes(cell.game.outcomes), table._transcript
     try:
-        cell.game.play(table, cell.rules, out)
-        return Trial(cell, tuple(row_of(table, out, cell.reported)), table)
+        with timed():
+            cell.game.play(table, cell.rules, out)
+    finally:
+        in_play.transcript = before
+    return out
+
+
+def run_rules(table: Table) -> Iterator[int]:
+    """Plays the game at once, and gives its row."""
+    return row_of(table, play_rules(table), table._cell.reported)
+
+
+def failure_of(cell: Cell, trial: int, error: BaseException, more: str = "") -> TrialFailed:
+    kinds = {NeedsFinerScores: FinerScoresNeeded, Overdue: TrialOverdue}
+    return kinds.get(type(error), TrialFailed)(trial, cell.source.blame(error) + more)
+
+
+def play_with(dealer: PlainDealer, trial: int, notes: bool = False) -> Trial:
+    table = Table(dealer.cell, dealer, notes)
+    try:
+        return Trial(dealer.cell, tuple(run_rules(table)), table, dealer)
     except bdb.BdbQuit:
         raise KeyboardInterrupt from None
-    except (Exception, SystemExit) as error:
-        failure = TrialFailed(trial, cell.source.blame(error))
-        failure.notes = table._notes or []
+    except (Exception, SystemExit, Overdue) as error:
+        failure = failure_of(dealer.cell, trial, error)
+        failure.notes = table._transcript.notes
         raise failure from error
 
 
@@ -147,7 +183,13 @@ def both_ways(play: Callable[[], Trial], trial: int) -> Trial:
 
 
 def play_trial(
-    cell: Cell, trial: int, given: Sequence[Sequence[int]] = (), notes: bool = False
+    cell: Cell,
+    trial: int,
+    given: Sequence[Sequence[int]] = (),
+    notes: bool = False,
+    script: Sequence[int] | None = None,
 ) -> Trial:
-    """One trial without searching players, from its stream or from `given` hands of card numbers."""
-    return both_ways(lambda: play_at(Table(cell, trial, given, notes), trial), trial)
+    """From its stream or from `given` hands of card numbers. `script` has the players' picks."""
+    return both_ways(
+        lambda: play_with(PlainDealer(cell, trial, given, script), trial, notes), trial
+    )

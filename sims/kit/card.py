@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.sims.errors import Mistake, nearest
-from cardlab.sims.loading.cell import Cell
+
+if TYPE_CHECKING:
+    from cardlab.sims.loading.cell import Cell
 
 
 class Card:
@@ -91,3 +93,8 @@ class Card:
     def points(self, points: Mapping[str, int]) -> int:
         """Its worth under a `Points` option."""
         return self._face.points(points)
+
+
+def index_of(card: Card) -> int:
+    """Its place in the unshuffled deck."""
+    return card._index

@@ -87,6 +87,39 @@ class WinShare(Amount):
         return 840
 
 
+HUNDREDTHS, FINE = 100, 63_000_000  # the parts of a point in which scores are counted
+
+
+class NeedsFinerScores(Mistake):
+    """A score is no whole number of hundredths, in a cell that counts in those."""
+
+
+class Score(Amount):
+    """In hundredths, or in parts that keep millionths, thirds, sevenths and ninths exact."""
+
+    def __init__(self, about: str, parts: int) -> None:
+        super().__init__(about)
+        self.parts = parts
+
+    @property
+    def scale(self) -> int:
+        return self.parts
+
+    def accepted(self, name: str, value: Any) -> Any:
+        if not -MAX_COUNT / HUNDREDTHS <= value <= MAX_COUNT / HUNDREDTHS:
+            raise Mistake(f"{name} is {value}, past the limit of ±{MAX_COUNT // HUNDREDTHS:,}")
+        return value
+
+    def counted(self, name: str, value: Any, status: int) -> int:
+        parts = round(value * self.parts) if status == FINISHED else 0
+        if self.parts == HUNDREDTHS and status == FINISHED and abs(value * 100 - parts) > 1e-6:
+            raise NeedsFinerScores(
+                f"{name} is {value}, but the first games all scored whole hundredths. `cardlab run` "
+                "then starts again with finer counts. Here, multiply all scores by one number"
+            )
+        return parts
+
+
 def seat_words(words: Sequence[str]) -> list[str]:
     """Those that name a seat, such as `p1` or `player 2`, if there are several."""
     found = [word for word in words if re.fullmatch(r"(p|player ?)\d", word)]

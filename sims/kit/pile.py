@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any
 
-from cardlab.sims.compiler.stdlib.primitives import in_python, is_below
+from cardlab.sims.compiler.stdlib.primitives import in_python, is_below, tuple_of
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card
 
@@ -21,14 +21,58 @@ def within(what: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def seats_named(seats: Any) -> int:
+    """One seat or several, as bits. None means all."""
+    if seats is None:
+        return EVERYONE
+    if isinstance(seats, Integral):
+        return 1 << within("the seat", seats, 0, MAX_SEATS - 1)
+    if not isinstance(seats, list | tuple | range | set | frozenset):
+        raise Mistake(f"this takes a seat, several seats, or () for nobody, and not {seats!r}")
+    bits = 0
+    for seat in seats:
+        bits |= 1 << within("the seat", seat, 0, MAX_SEATS - 1)
+    return bits
+
+
+class Piles(list["Pile"]):
+    """A list of piles that also joins, compares and hashes as a tuple does."""
+
+    def __getitem__(self, position: Any) -> Any:
+        found = super().__getitem__(position)
+        return Piles(found) if isinstance(position, slice) else found
+
+    def __add__(self, other: Any) -> Piles:
+        return Piles([*self, *other])
+
+    def __radd__(self, other: Any) -> Piles:
+        return Piles([*other, *self])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | tuple) and tuple(self) == tuple(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self))
+
+
+def piles_of(count: int, make: Callable[[int], Pile]) -> Piles:
+    """Compiled, this is a tuple in registers, unless the game changes one."""
+    return Piles(tuple_of(count, make))
+
+
 class Pile:
     """Cards in order. Position 0 is the top. `len`, `if`, `in`, `for` and slices work as for a list."""
 
-    __slots__ = ("_cards", "_limit", "_number", "_seats", "_table")
+    __slots__ = ("_cards", "_limit", "_line", "_name", "_number", "_owner", "_seats", "_table")
 
-    def __init__(self, table: Any, limit: int, number: int) -> None:
+    def __init__(self, table: Any, limit: int, number: int, owner: int, name: str | None) -> None:
         self._table, self._limit, self._number = table, limit, number
-        self._seats = 0
+        self._owner, self._seats, self._line = owner, 0, 0
+        if in_python():
+            self._name = name
         self._make_room()
 
     def _make_room(self) -> None:
@@ -51,13 +95,13 @@ class Pile:
 
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
-            return [self._table._read(self._cards[n]) for n in range(len(self))[position]]
-        return self._table._read(self._cards[self._place(position)])
+            return [self._table._dealer.look(self, n) for n in range(len(self))[position]]
+        return self._table._dealer.look(self, self._place(position))
 
     def __iter__(self) -> Iterator[Card]:
         position = 0
         while position < len(self._cards):
-            yield self._table._read(self._cards[position])
+            yield self._table._dealer.look(self, position)
             position += 1
 
     @property
@@ -68,7 +112,7 @@ class Pile:
     def _lift(self, place: int) -> Card:
         card = self._cards[place]
         del self._cards[place]
-        self._table._moved(self, card, False)
+        self._table._dealer.left(self, card)
         return card
 
     def _lay(self, card: Any, on_top: bool = False) -> None:
@@ -83,11 +127,12 @@ class Pile:
             self._cards.appendleft(card)
         else:
             self._cards.append(card)
-        self._table._moved(self, card, True)
+        self._table._dealer.arrived(self, 0 if on_top else len(self._cards) - 1)
 
     def take(self, position: int) -> Card:
         """Remove and return the card at a position."""
-        return self._table._read(self._lift(self._place(position)))
+        self._table._dealer.look(self, place := self._place(position))
+        return self._lift(place)
 
     def draw(self) -> Card:
         """Remove and return the top card."""
@@ -95,17 +140,22 @@ class Pile:
 
     def draw_any(self) -> Card:
         """Remove and return a card at random. From a deck that `--deal` stacked, the top one."""
-        return self.take(self._table._any_of(self) if self else 0)
+        return self.take(self._table._dealer.any_of(self) if self else 0)
 
     def draw_set(self, count: int) -> Pile:
         """The top cards as a new pile in the deck's own order, so that only the set matters."""
         drawn = self._table.pile()
         for _ in range(within("the size of the set", count, 0, len(self))):
             drawn._lay(self._lift(0))
-        self._table._put_in_order(drawn)
+        self._table._dealer.put_in_order(drawn)
         return drawn
 
+    def pull(self, word: str) -> Card:
+        """Remove and return the first card that has this name or word."""
+        return self.take(self._table._dealer.first_with(self, word))
+
     def index(self, card: Card) -> int:
+        self._table._dealer.settle(self)
         for position, other in enumerate(self._cards):
             if other == card:
                 return position
@@ -113,9 +163,10 @@ class Pile:
 
     def remove(self, card: Card) -> None:
         """Take this card out."""
-        if in_python() or self._table.LAZY or not isinstance(card, Card):
+        if in_python() or self._table._dealer.LAZY or not isinstance(card, Card):
             self._lift(self.index(card))
             return
+        self._table._dealer.settle(self)
         # In one pass, in which neither a jump nor a store depends on where the card lies.
         found, last = False, len(self._cards) - 1
         for position in range(last):
@@ -125,7 +176,7 @@ class Pile:
         if last < 0 or not found | (self._cards[last] == card):
             raise Mistake
         self._cards.pop()
-        self._table._moved(self, card, False)
+        self._table._dealer.left(self, card)
 
     def put_under(self, *cards: Any) -> None:
         """Put cards, a list of them, or all of another pile at the bottom, in their order."""
@@ -153,36 +204,42 @@ class Pile:
             self._lay(cards, True)
 
     def shuffle(self) -> None:
-        self._table._shuffle(self)
-        self._show_all()
+        self._table._dealer.shuffle(self)
+        self._table._dealer.exposed(self, self._seats)
 
     def sort(self, key: Callable[[Card], Any] | None = None, reverse: bool = False) -> None:
         """As for a list. Without a key, the highest rank is on top."""
         order = sorted(self, key=_high_first if key is None else key, reverse=reverse)
         for position, card in enumerate(order):
             self._cards[position] = card
-        self._show_all()
+        self._table._dealer.exposed(self, self._seats)
 
     def reverse(self) -> None:
         """Turn the pile over."""
         self._cards.reverse()
 
-    def deal(self, players: int, each: int = -1) -> tuple[Pile, ...]:
-        """Deal round the table into new piles: `each` cards a player, or else all of them."""
+    def deal(self, players: int, each: int = -1, seen_by: str = "owner") -> Piles:
+        """Deal round the table into new piles: `each` cards a player, or else all of them.
+
+        A hand is seen by its "owner", by the "others", by "nobody" or by "all".
+        """
+        if seen_by not in ("owner", "others", "nobody", "all"):
+            raise Mistake(f'seen_by is "owner", "others", "nobody" or "all", and not {seen_by!r}')
         hands = self._table.piles(within("the number of players", players, 1, MAX_PILES))
         cards = len(self) if each == -1 else within("the hand", each, 0, MAX_SIDES) * players
-        for seat in range(min(players, MAX_SEATS)):
-            hands[seat]._seats = 1 << seat
-        if in_python() and self._table._deal_given(self, hands, each == -1):
-            return hands
-        if cards > len(self):
-            raise Mistake(f"{cards} cards cannot be dealt from a pile of {len(self)}")
-        seat = 0
-        for _ in range(cards):
-            hands[seat]._lay(self._lift(0))
-            seat = 0 if seat + 1 == players else seat + 1
-        if in_python():
-            self._table._dealt(self, hands)
+        for seat in range(players):
+            own = 1 << seat if seat < MAX_SEATS else 0
+            hands[seat]._owner = seat if own else -1
+            hands[seat]._seats = own * (seen_by in ("owner", "all"))
+            hands[seat]._seats |= (EVERYONE ^ own) * (seen_by in ("others", "all"))
+        if not self._table._dealer.deals(self, hands, each == -1):
+            if cards > len(self):
+                raise Mistake(f"{cards} cards cannot be dealt from a pile of {len(self)}")
+            seat = 0
+            for _ in range(cards):
+                hands[seat]._lay(self._lift(0))
+                seat = 0 if seat + 1 == players else seat + 1
+        self._table._dealer.dealt(self, hands)
         return hands
 
     def face_up(self) -> Pile:
@@ -195,20 +252,12 @@ class Pile:
 
     def seen_by(self, *seats: int) -> Pile:
         """These seats, and no others, see its cards."""
-        bits = 0
-        for seat in seats:
-            bits |= 1 << within("the seat", seat, 0, MAX_SEATS - 1)
-        return self._shown_to(bits)
+        return self._shown_to(seats_named(seats))
 
     def _shown_to(self, seats: int) -> Pile:
-        self._seats = seats
-        self._show_all()
+        before, self._seats = self._seats, seats
+        self._table._dealer.exposed(self, before)
         return self
-
-    def _show_all(self) -> None:
-        if self._table.WATCHED and self._seats:
-            for position in range(len(self._cards)):
-                self._table._show(self._cards[position], self._seats, True)
 
 
 def _high_first(card: Card) -> int:

@@ -1,69 +1,49 @@
-"""The table that a game's `play` function handles. Python runs this, and the compiler compiles it.
-
-Tables for searching players and for exact answers replace the methods under "Chance and sight".
-"""
+"""The table that a game's `play` function handles. Python runs this, and the compiler compiles it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cardlab.sims.compiler.stdlib.primitives import in_python, tuple_of
-from cardlab.sims.engine import streams
+from cardlab.sims.compiler.stdlib.primitives import in_python
 from cardlab.sims.errors import Mistake
-from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.card import Card, index_of
+from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED
-from cardlab.sims.kit.pile import EVERYONE, MAX_PILES, MAX_SEATS, MAX_SIDES, Pile, within
-from cardlab.sims.loading.cell import Cell
+from cardlab.sims.kit.pile import (
+    EVERYONE,
+    MAX_PILES,
+    MAX_SEATS,
+    MAX_SIDES,
+    Pile,
+    Piles,
+    piles_of,
+    seats_named,
+    within,
+)
+from cardlab.sims.kit.transcript import Transcript
 
-MAX_NOTES = 200_000
+if TYPE_CHECKING:
+    from cardlab.sims.loading.cell import Cell
 
-
-class Dealt(BaseException):
-    """Ends a trial of which only the hands were wanted."""
-
-
-def stream_of(cell: Cell, trial: int) -> Any:
-    return streams.Stream(cell.stream_key, trial)
-
-
-def index_of(card: Card) -> int:
-    """Its place in the unshuffled deck."""
-    return card._index
+OWN_TEAMS = 0x8040201008040201 - 2**64  # a byte for each seat: its team's seats, as bits
 
 
 class Table:
     """One trial: its deck, its piles, its dice, its players and its end."""
 
-    WATCHED = False  # whether it matters who sees what
-    LAZY = False  # whether comparing two cards may decide them
-
-    def __init__(
-        self, cell: Cell, trial: int, given: Sequence[Sequence[int]] = (), notes: bool = False
-    ) -> None:
-        self._cell, self._stream = cell, stream_of(cell, trial)
+    def __init__(self, cell: Cell, dealer: Dealer, notes: bool = False) -> None:
+        self._cell, self._dealer = cell, dealer
         self._status, self._steps, self._looks, self._pile_count = FINISHED, 0, 0, 0
-        self._opened, self._saved_draws = False, -1
+        self._opened, self._saved_draws = 0, -1
         self._saved: list[Any] = []
         self._scores = [0.0] * cell.seats
-        self._size = cell.deck.plain_size + self._jokers()
+        self._teams, self._active = OWN_TEAMS, 0  # the seats that have chosen, scored or teamed up
+        self._size = dealer.count_cards()
         if in_python():
-            self._pack = [Card(cell, index) for index in range(self._size)]
-            self._given = [[Card(cell, index) for index in hand] for hand in given]
-            if given:
-                self._pack = [card for hand in self._given for card in hand]
-                self._size = len(self._pack)
-            self._piles: list[Pile] = []
-            self._stock: Pile | None = None
-            self._drawn: list[Card] = []
-            self._hands: list[list[Card]] = []
-            self._notes: list[str] | None = [] if notes else None
-            self._only_deal = self._took_any = False
-            self._seen: dict[object, int] = {}
-            self._cycle: tuple[int, int] | None = None
-            self._seats_met = 0
+            self._transcript = Transcript(notes)
 
     @property
     def size(self) -> int:
@@ -78,25 +58,26 @@ class Table:
     def deck(self) -> Pile:
         """The shuffled deck. A game takes it once."""
         stock = self._open()
-        self._fill(stock)
+        self._dealer.fill(stock, 0, self._size)
         return stock
 
     def sorted_deck(self, points: Mapping[str, int]) -> Pile:
         """The deck unshuffled, most points on top, for a game that uses `draw_any` on it."""
         stock = self._open()
-        self._fill_sorted(stock, self._cell.by_points(points))
+        self._dealer.fill_sorted(stock, self._cell.by_points(points), self._size)
         return stock
 
     def _open(self) -> Pile:
         if self._opened:
             raise Mistake("there is one deck, and it was taken already. Keep it in a variable")
-        stock, self._opened = self.pile(), True
-        if in_python():
-            self._stock = stock
-        return stock
+        self._opened = 1
+        return self.pile()
 
-    def pile(self, limit: int = -1) -> Pile:
-        """A new, empty pile. With a `limit`, holding more cards is an error."""
+    def pile(self, limit: int = -1, name: str | None = None, owner: int | None = None) -> Pile:
+        """A new, empty pile. With a `limit`, holding more cards is an error.
+
+        `name` and `owner` tell players what it is. Without a name, its variable's is used.
+        """
         if self._pile_count == MAX_PILES:
             raise Mistake(
                 f"a game has at most {MAX_PILES} piles. Make them before the loop, or use lists"
@@ -104,32 +85,50 @@ class Table:
         limit = (
             self._size if limit == -1 else min(within("the limit", limit, 0, MAX_SIDES), self._size)
         )
-        made = Pile(self, limit, self._pile_count)
+        seat = -1 if owner is None else within("the owner", owner, 0, MAX_SEATS - 1)
+        made = Pile(self, limit, self._pile_count, seat, name)
         self._pile_count += 1
         if in_python():
-            self._piles.append(made)
+            self._transcript.piles.append(made)
+        self._dealer.made(made)
         return made
 
-    def piles(self, count: int) -> tuple[Pile, ...]:
+    def piles(self, count: int) -> Piles:
         """Several new piles."""
-        return tuple_of(within("the count", count, 0, MAX_PILES), lambda _: self.pile())
+        return piles_of(within("the count", count, 0, MAX_PILES), lambda _: self.pile())
 
-    def coin(self) -> bool:
-        return self._coin()
+    def pass_hands(self, hands: Sequence[Pile]) -> None:
+        """After hands were passed or swapped: from now on `hands[seat]` is that seat's."""
+        for seat in range(within("the number of hands", len(hands), 0, MAX_SEATS)):
+            hand = hands[seat]
+            former, hand._owner = hand._owner, seat
+            if former != seat:
+                if former >= 0 and hand._seats == EVERYONE ^ (1 << former):
+                    hand._shown_to(EVERYONE ^ (1 << seat))
+                elif hand._seats and not hand._seats & (hand._seats - 1):
+                    hand._shown_to(1 << seat)
 
-    def pick(self, n: int) -> int:
-        """A number from 0 to n - 1, at random."""
-        return self._below(within("the number to pick from", n, 1, MAX_SIDES))
+    def coin(self, seen_by: Any = None) -> bool:
+        return self._dealer.coin(seats_named(seen_by))
 
-    def roll(self, sides: int) -> int:
+    def pick(self, n: int, seen_by: Any = None) -> int:
+        """A number from 0 to n - 1, at random. All see it, or else the seats in `seen_by`."""
+        sides = within("the number to pick from", n, 1, MAX_SIDES)
+        return self._dealer.below(sides, seats_named(seen_by))
+
+    def roll(self, sides: int, seen_by: Any = None) -> int:
         """A die: from 1 to `sides`."""
-        return self.pick(sides) + 1
+        return self.pick(sides, seen_by) + 1
 
-    def chance(self, probability: float) -> bool:
+    def chance(self, probability: float, seen_by: Any = None) -> bool:
         """True with this probability."""
         if not 0 <= probability <= 1:
             raise Mistake(f"a probability is from 0 to 1, and this one is {probability}")
-        return self._chance(probability)
+        return self._dealer.chance(probability, seats_named(seen_by))
+
+    def facts(self, question: str = "", /, **facts: Any) -> None:
+        """What the next chooser is asked, and what it knows that bears on its choice."""
+        self._dealer.told(question, facts.items())
 
     def choose(self, seat: int, options: Any, secret: bool = False, **rules_of_thumb: Any) -> Any:
         """The option that the seat's player picks. All see the pick, unless it is secret.
@@ -141,31 +140,48 @@ class Table:
         if not len(options):
             raise Mistake("there is nothing to choose from. Ask `if options:` first")
         seat, advised = self._seat(seat), -1
+        if in_python():
+            self._transcript.chose(rules_of_thumb)
         for name, rule in rules_of_thumb.items():
-            if name == self._cell.bots.names[seat] and self._takes_advice():
+            if self._dealer.follows(seat, name):
                 advised = _position_of(rule() if callable(rule) else rule, options, name)
-        return options[self._decide(seat, options, bool(secret), advised)]
+        return options[self._dealer.decide(self, seat, options, bool(secret), advised)]
 
     def score(self, seat: int, points: float) -> None:
         """Add to what this seat's player tries to make large."""
         if not isinstance(points, Real):
             raise Mistake(f"points are a number, and not {points!r}")
-        if self._seat(seat) >= len(self._scores):
+        self._scores[self._known_seat(seat)] += points
+        if in_python():
+            self._transcript.scored = True
+
+    def team(self, *seats: int) -> None:
+        """These seats win or lose together, by the sum of their scores. Nobody is told of it."""
+        team = 0
+        for seat in seats:
+            team |= self._team_of(self._known_seat(seat))
+        for seat in range(MAX_SEATS):
+            self._teams |= team * (team >> seat & 1) << 8 * seat
+
+    def _team_of(self, seat: int) -> int:
+        return self._teams >> 8 * seat & EVERYONE
+
+    def _seat(self, seat: Any) -> int:
+        number = within("the seat", seat, 0, MAX_SEATS - 1)
+        self._active |= 1 << number
+        return number
+
+    def _known_seat(self, seat: Any) -> int:
+        if (number := self._seat(seat)) >= len(self._scores):
             raise Mistake(
                 f"seat {seat} scores too rarely for cardlab to know of it. "
                 f"Begin the game with table.score({seat}, 0)"
             )
-        self._scores[seat] += points
-
-    def _seat(self, seat: Any) -> int:
-        number = within("the seat", seat, 0, MAX_SEATS - 1)
-        if in_python():
-            self._seats_met = max(self._seats_met, number + 1)
         return number
 
-    def show(self, cards: Any, to: int | None = None) -> None:
-        """A card, several cards, or an earlier secret pick, are seen by all or by one seat."""
-        self._show(cards, EVERYONE if to is None else 1 << within("the seat", to, 0, MAX_SEATS - 1))
+    def show(self, cards: Any, to: Any = None) -> None:
+        """A card, several cards, or any value, is seen by all, or by the seats named."""
+        self._dealer.shown(cards, seats_named(to))
 
     def capped(self, limit: int) -> bool:
         """Count a step. After `limit` steps this is True, and the game counts as `capped`."""
@@ -181,18 +197,16 @@ class Table:
         is. Brent's method compares with the position at the last power of two. A position
         counts as new after any random draw.
         """
-        if in_python() and self._notes is not None and self._cycle is None:
-            first = self._seen.setdefault((self._draws(), *self._picture(position)), self._looks)
-            if first < self._looks:
-                self._cycle = (first, self._looks - first)
+        if in_python() and self._transcript.listens:
+            self._transcript.position((self._dealer.draws(), *self._picture(position)), self._looks)
         self._looks += 1
-        if self._saved_draws == self._draws() and self._is_saved(position):
+        if self._saved_draws == self._dealer.draws() and self._is_saved(position):
             self._status = ENDLESS
             return True
         if self._looks & (self._looks - 1) == 0:
             self._saved.clear()
             self._saved.extend(self._picture(position))
-            self._saved_draws = self._draws()
+            self._saved_draws = self._dealer.draws()
         return False
 
     def _is_saved(self, position: Any) -> bool:
@@ -217,97 +231,8 @@ class Table:
 
     def note(self, text: str) -> None:
         """A line for `play` and `replay`. Compiled code leaves the call out, so it is free."""
-        if self._notes is not None and self._cycle is None and len(self._notes) <= MAX_NOTES:
-            full = len(self._notes) == MAX_NOTES
-            self._notes.append("(later moves are not shown)" if full else str(text))
-
-    # Chance and sight
-
-    def _card(self, index: int) -> Card:
-        return self._pack[index]
-
-    def _jokers(self) -> int:
-        deck = self._cell.deck
-        return (
-            deck.jokers
-            if deck.jokers and self._stream.chance(deck.joker_probability, streams.JOKERS)
-            else 0
-        )
-
-    def _fill(self, stock: Pile) -> None:
-        for index in range(self._size):
-            stock._cards.append(self._card(index))
-        if not (in_python() and self._given):
-            self._stream.shuffle(stock._cards, streams.DEAL)
-
-    def _fill_sorted(self, stock: Pile, order: Sequence[int]) -> None:
-        if in_python() and self._given:
-            order, self._took_any = range(self._size), True
-        for index in order:
-            if index < self._size:
-                stock._cards.append(self._card(index))
-
-    def _shuffle(self, pile: Pile) -> None:
-        self._stream.shuffle(pile._cards)
-
-    def _any_of(self, pile: Pile) -> int:
-        if in_python() and pile is self._stock and self._given:
-            self._took_any = True
-            return 0
-        return self._below(len(pile))
-
-    def _put_in_order(self, pile: Pile) -> None:
-        copies = self._cell.deck.first_copies
-        pile.sort(key=lambda card: copies[index_of(card)] * len(copies) + index_of(card))
-
-    def _coin(self) -> bool:
-        return self._stream.coin()
-
-    def _below(self, n: int) -> int:
-        return self._stream.below(n)
-
-    def _chance(self, probability: float) -> bool:
-        return self._stream.chance(probability)
-
-    def _draws(self) -> int:
-        return self._stream.drawn_since_deal
-
-    def _takes_advice(self) -> bool:
-        return True
-
-    def _decide(self, seat: int, options: Any, secret: bool, advised: int) -> int:
-        return advised if advised >= 0 else self._below(len(options))
-
-    def _read(self, card: Card) -> Card:
-        """The rules get hold of this card."""
-        return card
-
-    def _moved(self, pile: Pile, card: Card, arrives: bool) -> None:
-        if in_python() and pile is self._stock and not arrives:
-            self._drawn.append(card)
-
-    def _show(self, thing: Any, seats: int, in_a_pile: bool = False) -> None:
-        pass
-
-    # Deals that are written down, which only Python plays
-
-    def _deal_given(self, pile: Pile, hands: Sequence[Pile], dealing_all: bool) -> bool:
-        if pile is not self._stock or self._drawn or len(self._given) < 2:
-            return False
-        if len(self._given) not in (len(hands), len(hands) + (not dealing_all)):
-            raise Mistake(f"--deal gives {len(self._given)} hands, and the game deals {len(hands)}")
-        for hand, given in zip(hands, self._given, strict=False):
-            for _ in given:
-                hand._lay(pile._lift(0))
-        self._dealt(pile, hands)
-        return True
-
-    def _dealt(self, pile: Pile, hands: Sequence[Pile]) -> None:
-        if pile is self._stock and len(self._drawn) == sum(map(len, hands)) and not self._hands:
-            self._hands = [list(hand._cards) for hand in hands]
-            self._drawn.clear()
-            if self._only_deal:
-                raise Dealt
+        if in_python():
+            self._transcript.note(text)
 
 
 def _position_of(pick: Any, options: Any, rule: str) -> int:

@@ -14,12 +14,13 @@ from cardlab.sims.decks.face import JOKER
 from cardlab.sims.errors import nearest
 from cardlab.sims.kit.options import PerSeat, Relation
 from cardlab.sims.kit.outcomes import (
+    HUNDREDTHS,
     STATUS,
-    Amount,
     Count,
     Label,
     Outcome,
     Reported,
+    Score,
     WinShare,
     YesNo,
     seat_words,
@@ -30,7 +31,10 @@ from cardlab.sims.loading.source import Source
 
 View = tuple[str, ...]
 # Raise one when a change to the kit or to the searching players alters any count.
-KIT_VERSION, PLAYERS_VERSION = 1, 3
+KIT_VERSION, PLAYERS_VERSION = 1, 4
+PLAYERS_CORRECTION = (
+    "a search draws hidden cards as often as they are likely, and never starts from the true ones"
+)
 
 
 def digest_of(value: Any) -> str:
@@ -64,6 +68,12 @@ class Cell:
     joint: tuple[View, ...] = ()  # outcomes that are counted together
     bots: Bots = Bots()
     seats: int = 0  # that choose or score
+    chooses: bool = False
+    scores: bool = False
+    rules_of_thumb: tuple[str, ...] = ()
+    idle: int = 0  # the seats, as bits, that were never seen to choose or score
+    score_parts: int = HUNDREDTHS
+    given_goal: str | None = None  # in place of the game's own
     scored: bool = False  # whether their scores and wins are outcomes
     way: str = ""  # to an exact answer: solver, deals or tree
     units: int = 0  # the parts into which a tree is cut
@@ -103,7 +113,11 @@ class Cell:
         found = [Reported(name, kind) for name, kind in self.game.outcomes.items()]
         for seat in range(self.seats if self.scored else 0):
             found.append(
-                Reported(f"p{seat + 1}_score", Amount(f"score of player {seat + 1}"), seat)
+                Reported(
+                    f"p{seat + 1}_score",
+                    Score(f"score of player {seat + 1}", self.score_parts),
+                    seat,
+                )
             )
         for seat in range(self.seats if self.scored and self.seats > 1 else 0):
             found.append(
@@ -180,6 +194,8 @@ class Cell:
                 [self.deck.content_digest, self.way, self.units, self.diary],
                 [self.baseline and self.baseline.identity, self.guest and self.guest.written],
                 [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.searches],
+                *([self.goal] if self.searches else []),
+                *self.corrections,
             ]
         )
 
@@ -192,8 +208,29 @@ class Cell:
         return [replace(self, bots=bots, guest=None, shared_key=self.stream_key) for bots in seated]
 
     @property
+    def goal(self) -> str:
+        return self.given_goal or self.game.goal
+
+    @property
     def searches(self) -> bool:
         return self.turns[0].bots.search
+
+    @cached_property
+    def watched(self) -> bool:
+        """Whether it is played through a State, which tells what each seat sees."""
+        return any(self.bots.scripted) or self.diary
+
+    @property
+    def corrections(self) -> list[str]:
+        """Those of the kit, since format 2, that can change this cell's counts."""
+        plays_note = not self.source.built_in and {"note", "print"} & self.game.own_names
+        by_name = self.scores and not self.source.built_in and not self.game.calls_on_table("score")
+        found = {
+            "scores are no longer rounded to hundredths": self.score_parts != HUNDREDTHS,
+            "a seat that never chooses or scores wins nothing": self.idle,
+            "the kit's methods are known by their type, and not their name": plays_note or by_name,
+        }
+        return [text for text, applies in found.items() if applies]
 
     @property
     def simulations(self) -> int:

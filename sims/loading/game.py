@@ -13,9 +13,9 @@ from types import ModuleType
 from typing import Any
 
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.kit.options import Option
+from cardlab.sims.kit.options import Choice, Option
 from cardlab.sims.kit.outcomes import Count, Label, Outcome
-from cardlab.sims.loading.lint import calls_of, lint
+from cardlab.sims.loading.lint import calls_of, defined_in, lint
 from cardlab.sims.loading.snapshot import snapshot
 from cardlab.sims.loading.source import Source, files_beside
 from cardlab.sims.textfiles import read_text
@@ -23,6 +23,7 @@ from cardlab.sims.textfiles import read_text
 GAMES = Path(__file__).parents[1] / "games"
 COMPANIONS = ("tuned", "exact")
 MAX_OUTCOMES = 32
+GOAL = Choice("points", "wins")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class Game:
     fits: object  # as the author wrote them; the pipeline reads formulas
     corrections: tuple[str, ...]  # each raises the version, and explains a changed digest
     reports_scores: bool
+    goal: str
     fingerprint: str  # of its text, its helpers' and all their data, as they were at the start
     spoilt: list[str] = field(default_factory=list)  # how a trial changed that data
 
@@ -63,24 +65,26 @@ class Game:
         return [call for tree in self.trees.values() for call in calls_of(tree, set(methods))]
 
     @cached_property
-    def chooses(self) -> bool:
-        return any(len(call.args) + len(call.keywords) > 1 for call in self.calls("choose"))
+    def own_names(self) -> set[str]:
+        return {name for tree in self.trees.values() for name in defined_in(tree)}
 
-    @cached_property
-    def scores(self) -> bool:
-        owners = (
-            ast.unparse(call.func).split(".")[-2]
-            for call in self.calls("score")
-            if len(call.args) + len(call.keywords) == 2
-        )
-        table = self.play.__code__.co_varnames[0]
-        return any(owner in (table, "table") for owner in owners)
+    def calls_on_table(self, method: str) -> list[ast.Call]:
+        table = ("table", self.play.__code__.co_varnames[0])
+        return [c for c in self.calls(method) if ast.unparse(c.func).split(".")[-2] in table]
 
-    @cached_property
-    def rules_of_thumb(self) -> list[str]:
-        """The names that its calls of `choose` give to their further arguments."""
-        named = (keyword.arg for call in self.calls("choose") for keyword in call.keywords)
-        return [n for n in dict.fromkeys(named) if n and n not in ("seat", "options", "secret")]
+    @property
+    def rules_named(self) -> list[str]:
+        """The rules of thumb that its text shows."""
+        named = (keyword.arg for call in self.surely_calls("choose") for keyword in call.keywords)
+        return list(dict.fromkeys(n for n in named if n and n not in ("seat", "options", "secret")))
+
+    def surely_calls(self, method: str) -> list[ast.Call]:
+        """Where the game has a method of its own with this name, only the calls on `table`.
+
+        Other names for the table, and for its methods, show when the game is played.
+        """
+        found = self.calls_on_table(method) if method in self.own_names else self.calls(method)
+        return [call for call in found if len(call.args) + len(call.keywords) > 1]
 
 
 def built_in_games() -> list[str]:
@@ -120,7 +124,7 @@ def load_game(source: Source) -> Game:
     if not hasattr(play, "__code__") or play.__code__.co_argcount != 3:  # type: ignore[union-attr]
         raise BadInput(f"{file} needs `def play(table, rules, out):`. `cardlab new` writes one.")
     options, declared = names.get("OPTIONS", {}), names.get("OUTCOMES")
-    scoring = declared in (None, {}) and ".score(" in source.text
+    scoring = declared in (None, {}) and any(".score" in text for text in source.texts().values())
     outcomes: Any = {} if scoring else declared
     _check_names(file, "OPTIONS", options, Option, '{"hand": Whole(7, 1, 20)}', "name")
     _check_names(file, "OUTCOMES", outcomes, Count | Label, '{"turns": Count()}', "jokers")
@@ -152,6 +156,7 @@ def load_game(source: Source) -> Game:
         fits=names.get("FITS", []),
         corrections=tuple(names.get("CORRECTIONS", [])),
         reports_scores=bool(names.get("REPORT_SCORES", True)),
+        goal=GOAL.read(f"{file}: GOAL", names.get("GOAL", "points")),
         fingerprint=fingerprint,
     )
 

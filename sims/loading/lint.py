@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cardlab.sims.compiler.frontend.syntax import is_note
+from cardlab.sims.compiler.frontend.syntax import may_only_talk
 from cardlab.sims.errors import nearest
 from cardlab.sims.kit.options import Choice, Option
 from cardlab.sims.kit.outcomes import Label, Outcome
@@ -18,6 +18,27 @@ _CHANGES |= {"draw_set", "choose", "score", "show", "pop", "popleft", "append", 
 def calls_of(tree: ast.AST, names: set[str]) -> list[ast.Call]:
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
     return [call for call in calls if getattr(call.func, "attr", "") in names]
+
+
+def defined_in(tree: ast.AST) -> set[str]:
+    """The names of its own functions, methods and fields, which may be those of the kit too."""
+    nodes = list(ast.walk(tree))
+    fields = (n.attr for n in nodes if isinstance(n, ast.Attribute) and type(n.ctx) is ast.Store)
+    return {node.name for node in nodes if isinstance(node, ast.FunctionDef)} | set(fields)
+
+
+def _borrowed(tree: ast.Module) -> set[ast.AST]:
+    """Uses of the names `rules` and `out` in functions where they are something else."""
+    found: set[ast.AST] = set()
+    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+        names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+        called = (getattr(call, "func", None) for call in ast.walk(function))
+        other = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        other |= {
+            getattr(func.value, "id", "") for func in called if isinstance(func, ast.Attribute)
+        }
+        found |= {name for name in names if name.id in other}
+    return found
 
 
 def _owner(node: ast.AST) -> tuple[str, str]:
@@ -48,6 +69,7 @@ def lint(
 ) -> Iterator[tuple[int, str]]:
     """Faults with their lines."""
     known: dict[str, Mapping[str, object]] = {"rules": options, "out": outcomes}
+    borrowed, own = _borrowed(tree), defined_in(tree)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom | ast.Attribute):
             paths = [getattr(node, "module", None) or getattr(node, "attr", "")]
@@ -62,7 +84,7 @@ def lint(
                 )
         if isinstance(node, ast.Global):
             yield node.lineno, "A global would carry one trial into the next. Use a local variable."
-        if isinstance(node, ast.Attribute):
+        if isinstance(node, ast.Attribute) and node.value not in borrowed:
             owner, name = _owner(node)
             if owner in known and name not in known[owner]:
                 title = "OPTIONS" if owner == "rules" else "OUTCOMES"
@@ -74,10 +96,10 @@ def lint(
             kind = known.get(owner, {}).get(name)
             if isinstance(kind, Choice | Label) and word not in kind.words:
                 yield side.lineno, f"{name} is never '{word}'. {nearest(word, kind.words)}"
-        if is_note(node):
-            for call in calls_of(node, _CHANGES):
+        if may_only_talk(node) and not own & {"note", "print"}:
+            for call in calls_of(node, _CHANGES - own):
                 yield call.lineno, "A note may not change the game. Do that on the line before."
-    for call in calls_of(tree, {"repeats"})[1:]:
+    for call in calls_of(tree, {"repeats"} - own)[1:]:
         yield call.lineno, "Call table.repeats from one place, so that positions are comparable."
 
 

@@ -4,108 +4,49 @@ No loop runs for ever, sets are gone through in a known order, and floats are th
 """
 
 import ast
-import threading
 from typing import Any
 
-import numpy as np
-
 from cardlab.sims.compiler.frontend.statements import MAX_PASSES
-from cardlab.sims.compiler.frontend.syntax import is_note
-from cardlab.sims.compiler.runtime.host import as_python
+from cardlab.sims.compiler.frontend.syntax import may_only_talk
+from cardlab.sims.compiler.runtime.clock import OVERDUE
 from cardlab.sims.compiler.stdlib import portable
+from cardlab.sims.kit.table import Table
+from cardlab.sims.kit.transcript import in_play
+from cardlab.sims.loading import determinism, guards
 
-# Calls whose result can depend on the order of a set that they are given.
-_IN_ORDER = {
-    *"list tuple iter enumerate zip map filter sum dict Counter deque join extend fromkeys".split(),
-    *"combinations permutations product pairwise chain islice accumulate cycle reduce".split(),
-    *"update extendleft subtract groupby takewhile from_iterable put_under put_on_top".split(),
-    *"dropwhile filterfalse compress starmap zip_longest".split(),
+_CONSUMERS = {
+    "sum",
+    "min",
+    "max",
+    "any",
+    "all",
+    "list",
+    "tuple",
+    "sorted",
+    "set",
+    "deque",
+    "Counter",
 }
-_WITH_KEY = {"min", "max", "sorted", "nlargest", "nsmallest"}
+_ORDER_FREE = {"min", "max", "sorted", "any", "all"}  # without a key
 _ARRAYS = {"zeros", "ones", "array", "full", "arange", "empty"}
+_ON_TIME = "not _overdue or _check_clock()"
 
 
-class Spinning(Exception):
-    """A loop went round more often than any game needs."""
-
-    def __str__(self) -> str:
-        return (
-            f"this loop went round {MAX_PASSES:,} times. Does it ever end? To count such games, "
-            "put `if table.capped(10_000): return` in it"
-        )
+def print_as_note(*values: Any, sep: str | None = " ", **options: Any) -> None:
+    """During a trial, `print` is `table.note`."""
+    if in_play.transcript is None:
+        print(*values, sep=sep, **options)
+    else:
+        in_play.transcript.note((" " if sep is None else sep).join(map(str, values)))
 
 
-class SetOrder(threading.local):
-    """Each use of a set's order is noted, so that the trial can be played the other way round."""
-
-    def __init__(self) -> None:
-        self.uses: dict[tuple[str, int], None] = {}
-        self.backwards: set[tuple[str, int]] = set()
+print_as_note.STANDS_FOR = print  # type: ignore[attr-defined]
 
 
-set_order = SetOrder()
-
-
-def _sort_key(item: Any) -> Any:
-    if isinstance(item, tuple | frozenset):
-        keys = list(map(_sort_key, item))
-        return "tuple", keys if isinstance(item, tuple) else sorted(keys)
-    if isinstance(item, int | float):
-        return "number", item
-    return type(item).__name__, item._index if hasattr(item, "_index") else repr(item)
-
-
-def ordered(items: Any, file: str, line: int) -> Any:
-    if not isinstance(items, set | frozenset) or len(items) < 2:
-        return items
-    set_order.uses[file, line] = None
-    return _Unchanging(
-        items, sorted(items, key=_sort_key, reverse=(file, line) in set_order.backwards)
-    )
-
-
-class _Unchanging(list[Any]):
-    """A loop over it fails if the set changes meanwhile, as a loop over the set would."""
-
-    def __init__(self, source: Any, items: list[Any]) -> None:
-        super().__init__(items)
-        self.source = source
-
-    def __iter__(self) -> Any:
-        for item in super().__iter__():
-            yield item
-            if len(self.source) != len(self):
-                raise RuntimeError("Set changed size during iteration")
-
-
-def popped(items: Any, file: str, line: int) -> Any:
-    if not isinstance(items, set) or len(items) < 2:
-        return items.pop()
-    items.remove(first := ordered(items, file, line)[0])
-    return first
-
-
-class PlainArray(np.ndarray):
-    """Its items are Python's numbers. Numpy's own wrap round, and add up True and True to True."""
-
-    def __getitem__(self, index: Any) -> Any:
-        return as_python(super().__getitem__(index))
-
-    def argmax(self, *args: Any, **named: Any) -> Any:
-        return as_python(super().argmax(*args, **named))
-
-    def argmin(self, *args: Any, **named: Any) -> Any:
-        return as_python(super().argmin(*args, **named))
-
-    def __iter__(self) -> Any:
-        return (self[n] for n in range(len(self)))
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array.item() if return_scalar else super().__array_wrap__(array, context, False)
-
-
-def plain_array(made: Any) -> Any:
-    return made.view(PlainArray) if type(made) is np.ndarray else made
+def if_heard(function: Any) -> Any:
+    """The function, unless it only talks and nobody listens."""
+    talks = function is print_as_note or getattr(function, "__func__", None) is Table.note
+    return None if talks and in_play.transcript and not in_play.transcript.listens else function
 
 
 def points_of(owner: Any) -> Any:
@@ -114,15 +55,21 @@ def points_of(owner: Any) -> Any:
 
 
 HELPERS = {
-    "_Spinning": Spinning,
-    "_ordered": ordered,
-    "_popped": popped,
-    "_plain_array": plain_array,
+    "_Spinning": guards.Spinning,
+    "_overdue": OVERDUE,
+    "_check_clock": guards.check_clock,
+    "_watched": guards.watched,
+    "_own_set": determinism.own_set,
+    "_unordered": determinism.unordered,
+    "_plain_array": determinism.plain_array,
     "_points_of": points_of,
     "_power": portable.power,
-    "_talks": lambda owner: getattr(owner, "_notes", True) is not None,
+    "_if_heard": if_heard,
+    "hash": determinism.stable_hash,
     "pow": portable.power,
+    "print": print_as_note,
     "sum": portable.total,
+    **{base.__name__: own for base, own in determinism.OWN_SETS.items()},
 }
 
 
@@ -130,69 +77,57 @@ def _helper(name: str, *args: ast.expr) -> ast.expr:
     return ast.copy_location(ast.Call(ast.Name(name, ast.Load()), list(args), []), args[0])
 
 
+def _parsed(code: str, place: ast.AST) -> list[Any]:
+    body = ast.parse(code).body
+    for node in (node for statement in body for node in ast.walk(statement)):
+        ast.copy_location(node, place)
+    return body
+
+
 class _Rewrite(ast.NodeTransformer):
-    def __init__(self, file: str) -> None:
-        self.file = file
+    def __init__(self, tree: ast.Module) -> None:
+        self.defined = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
 
-    def _in_order(self, items: ast.expr, helper: str = "_ordered") -> ast.expr:
-        if isinstance(
-            items, ast.Starred | ast.Constant | ast.Lambda | ast.Tuple | ast.GeneratorExp
-        ):
-            return items
-        return _helper(helper, items, ast.Constant(self.file), ast.Constant(items.lineno))
-
-    def _calling_in_order(self, function: ast.expr) -> ast.expr:
-        """`list` as `lambda _items: list(_ordered(_items))`."""
-        items = ast.copy_location(ast.Name("_items", ast.Load()), function)
-        arguments = ast.arguments([], [ast.arg("_items")], None, [], [], None, [])
-        made = ast.Lambda(arguments, ast.Call(function, [self._in_order(items)], []))
-        return ast.copy_location(made, function)
-
-    def visit_While(self, loop: ast.While | ast.For) -> list[ast.stmt]:
+    def visit_While(self, loop: ast.While) -> list[ast.stmt]:
         self.generic_visit(loop)
         passes = f"_passes_{loop.lineno}"
         guard = f"{passes} = 0\n{passes} += 1\nif {passes} > {MAX_PASSES}: raise _Spinning"
-        before, *inside = ast.parse(guard).body
-        for node in (node for statement in (before, *inside) for node in ast.walk(statement)):
-            ast.copy_location(node, loop)
+        before, *inside = _parsed(f"{guard}\n{_ON_TIME}", loop)
         loop.body[:0] = inside
         return [before, loop]
 
-    def visit_For(self, loop: ast.For) -> list[ast.stmt]:
-        guarded = self.visit_While(loop)
-        loop.iter = self._in_order(loop.iter)
-        return guarded
+    def visit_For(self, node: ast.For | ast.FunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        has_docstring = isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None
+        node.body[has_docstring:has_docstring] = _parsed(_ON_TIME, node)
+        return node
+
+    visit_FunctionDef = visit_For
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         self.generic_visit(node)
-        node.iter = self._in_order(node.iter)
+        node.ifs.insert(0, _parsed(_ON_TIME, node.target)[0].value)
         return node
 
-    def visit_Starred(self, node: ast.Starred | ast.YieldFrom) -> ast.AST:
-        self.generic_visit(node)
-        if not isinstance(getattr(node, "ctx", None), ast.Store):
-            node.value = self._in_order(node.value)
-        return node
+    def visit_Set(self, node: ast.expr) -> ast.AST:
+        return _helper("_own_set", self.generic_visit(node))  # type: ignore[arg-type]
 
-    visit_YieldFrom = visit_Starred
-
-    def visit_Assign(self, node: ast.Assign) -> ast.AST:
-        self.generic_visit(node)
-        if all(isinstance(target, ast.Tuple | ast.List) for target in node.targets):
-            node.value = self._in_order(node.value)
-        return node
+    visit_SetComp = visit_Set
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
         node.func._called = True  # type: ignore[attr-defined]
         self.generic_visit(node)
-        if name == "pop" and isinstance(node.func, ast.Attribute) and not node.args:
-            popping = self._in_order(node.func.value, "_popped")
-            return node if popping is node.func.value else popping
-        if name == "map" and node.args and getattr(node.args[0], "id", "") in ("list", "tuple"):
-            node.args[0] = self._calling_in_order(node.args[0])
-        if name in _IN_ORDER or (name in _WITH_KEY and any(k.arg == "key" for k in node.keywords)):
-            node.args = [self._in_order(arg) for arg in node.args]
+        built_in = isinstance(node.func, ast.Name) and name not in self.defined
+        if (
+            built_in
+            and len(node.args) == 1
+            and not isinstance(node.args[0], ast.Starred | ast.GeneratorExp)
+        ):
+            if name in _ORDER_FREE and all(keyword.arg != "key" for keyword in node.keywords):
+                node.args[0] = _helper("_unordered", node.args[0])
+            if name in _CONSUMERS:
+                node.args[0] = _helper("_watched", node.args[0])
         return _helper("_plain_array", node) if name in _ARRAYS else node
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
@@ -207,12 +142,12 @@ class _Rewrite(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
+        if isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub):
+            return _helper("_own_set", node)  # the keys of dictionaries combine into sets
         return _helper("_power", node.left, node.right) if isinstance(node.op, ast.Pow) else node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
         self.generic_visit(node)
-        if isinstance(node.op, ast.Add):
-            node.value = self._in_order(node.value)
         if isinstance(node.op, ast.Pow) and isinstance(node.target, ast.Name):
             old = ast.copy_location(ast.Name(node.target.id, ast.Load()), node)
             return ast.copy_location(
@@ -222,13 +157,17 @@ class _Rewrite(ast.NodeTransformer):
 
     def visit_Expr(self, node: Any) -> ast.AST:
         """A note that nobody reads is not worked out, just as in compiled code."""
+        talks = may_only_talk(node)
         self.generic_visit(node)
-        if is_note(node) and isinstance(node.value.func, ast.Attribute):
+        if talks:
+            call, held = node.value, ast.Name("_heard", ast.Store())
+            asked = ast.NamedExpr(held, _helper("_if_heard", call.func))
+            call.func = ast.Name("_heard", ast.Load())
             node.value = ast.BoolOp(
-                ast.And(), [_helper("_talks", node.value.func.value), node.value]
+                ast.And(), [ast.Compare(asked, [ast.IsNot()], [ast.Constant(None)]), call]
             )
         return node
 
 
-def rewritten(tree: ast.Module, file: str) -> ast.Module:
-    return ast.fix_missing_locations(_Rewrite(file).visit(tree))
+def rewritten(tree: ast.Module) -> ast.Module:
+    return ast.fix_missing_locations(_Rewrite(tree).visit(tree))

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.compiler.runtime.host import fields_of
+from cardlab.sims.loading.determinism import unordered
 
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 
@@ -53,7 +54,7 @@ class _Walk:
 
     def _fields(self, fields: Mapping[str, Any]) -> Iterator[str]:
         for name, value in list(fields.items()):
-            if not name.startswith(("__", "_abc_", "_passes_")):
+            if not name.startswith(("__", "_abc_", "_passes_", "_heard")):
                 yield name
                 yield from self.value(value)
 
@@ -69,7 +70,7 @@ class _Walk:
 
     def _inside(self, obj: Any) -> Iterator[str]:
         if isinstance(obj, set | frozenset):
-            yield from sorted("".join(self.value(item)) for item in obj)
+            yield from sorted("".join(self.value(item)) for item in unordered(obj))
         elif isinstance(obj, Mapping | list | tuple | deque):
             for item in list(obj.items() if isinstance(obj, Mapping) else obj):
                 yield from self.value(item)

@@ -16,9 +16,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cardlab.sims.compiler.frontend.classes import USERS_MODULES
 from cardlab.sims.compiler.stdlib import portable
+from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES
 from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.loading.guards import Overdue
 from cardlab.sims.loading.rewriting import HELPERS, rewritten
 
 MAX_COMPANION_BYTES = 20_000_000
@@ -55,10 +56,19 @@ class Source:
         code = self.texts().get(name, "").split("\n")[line - 1 : line] or [""]
         return f"{name}, line {line}: {code[0].strip()}"
 
+    def _while_around(self, line: int, file: str) -> tuple[int, str] | None:
+        nodes = ast.walk(ast.parse(self.texts().get(Path(file).name, "")))
+        loops = [
+            n for n in nodes if isinstance(n, ast.While) and n.lineno <= line <= (n.end_lineno or 0)
+        ]
+        return (max(loop.lineno for loop in loops), file) if loops else None
+
     def blame(self, error: BaseException) -> str:
         """An exception as the last line of these files that it passed through, and its message."""
         frames = traceback.walk_tb(error.__traceback__)
         lines = [(n, f.f_code.co_filename) for f, n in frames if "__source__" in f.f_globals]
+        if isinstance(error, Overdue):  # the loop that does not end is seldom the innermost
+            lines = list(filter(None, (self._while_around(*line) for line in lines))) or lines
         ours = type(error).__module__.startswith("cardlab.")
         message = str(error) if ours else f"{type(error).__name__}: {error}"
         owner = getattr(error, "obj", None)
@@ -139,7 +149,7 @@ class _Loader:
         vars(module).update(__file__=str(file), __source__=text, __builtins__=self.builtins)
         sys.modules[module.__name__] = self.modules[name] = module  # dataclasses look for it there
         tree = ast.parse(text, filename)
-        tree = rewritten(tree, filename) if self.as_game else tree
+        tree = rewritten(tree) if self.as_game else tree
         exec(compile(tree, filename, "exec", dont_inherit=True), vars(module))
         return module
 

@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.agents import diary
-from cardlab.sims.agents.plain import Adviser, guided_trial, plain_adviser, searched
-from cardlab.sims.agents.search import COUNTERS
+from cardlab.sims.agents.seating import Players
 from cardlab.sims.checks.state import FIRST_CHECKED, astray, check_state, checked_trials
-from cardlab.sims.compiler.program import NotCompiled, Runnable
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
+from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.compiled.dialect import GameEntry
 from cardlab.sims.engine.trial import Trial, play_trial
-from cardlab.sims.errors import TrialFailed
+from cardlab.sims.errors import TrialFailed, TrialOverdue
 from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling import leaves, moments
 from cardlab.sims.sampling.tally import RECORDS_KEPT, Counts, Records, Tally
 from cardlab.sims.solvers.chance import deals, formulas
+from cardlab.sims.solvers.chance.compiled import WALKING
 
 BLOCK = 1 << 17
 COMPILED_DIFFERS = (
@@ -32,6 +34,12 @@ NOT_REPEATABLE = (
     "played twice, it gave two results. Keep no state outside `play`, such as a cached list, "
     "and take all chance from `table`"
 )
+
+
+def entry_for(cell: Cell) -> GameEntry:
+    if cell.way:
+        return WALKING if cell.way == "tree" else kernel.STACKED
+    return kernel.WATCHED if cell.watched else kernel.SAMPLE
 
 
 class Kernels:
@@ -51,28 +59,26 @@ class Kernels:
     @cached_property
     def code(self) -> Runnable | None:
         with suppress(NotCompiled):  # the launch has said why
-            return None if self.cell.plain else kernel.bound(self.cell, kernel.loop_for(self.cell))
+            return None if self.cell.plain else kernel.bound(self.cell, entry_for(self.cell))
         return None
 
     @cached_property
     def tuned(self) -> Callable[..., None] | None:
         module = (
             None
-            if self.cell.plain or self.cell.way or self.cell.diary
+            if self.cell.plain or self.cell.way or self.cell.watched
             else self.cell.game.companion("tuned")
         )
         return module.prepare(self.cell) if module else None
 
     @cached_property
-    def adviser(self) -> Adviser:
-        plain = plain_adviser(self.cell)
-        return kernel.compiled_adviser(self.code, plain) if self.code else plain
+    def players(self) -> Players:
+        return Players(self.cell, self.code)
 
     def trial(self, number: int, notes: bool = False) -> Trial:
-        """The real game in plain Python. Its players still search as quickly as they can."""
-        if self.cell.bots.search:
-            return guided_trial(self.cell, number, self.adviser, notes)
-        return play_trial(self.cell, number, deals.stacked(self.cell, number), notes)
+        """The real game in plain Python. Its players still think as quickly as they can."""
+        script = self.players.script(number).picks if any(self.cell.bots.scripted) else None
+        return play_trial(self.cell, number, deals.stacked(self.cell, number), notes, script)
 
 
 _shared = lru_cache(maxsize=32)(lambda kernels: kernels)
@@ -82,9 +88,7 @@ def kernels_of(cell: Cell) -> Kernels:
     return _shared(Kernels(cell))
 
 
-def _plain_row(cell: Cell, notices: Counter[str], number: int) -> Sequence[int]:
-    if cell.bots.search or cell.diary:
-        return searched(cell, number, notices)
+def _plain_row(cell: Cell, number: int) -> Sequence[int]:
     trial = play_trial(cell, number, deals.stacked(cell, number))
     return (UNDECIDED, *trial.row[1:]) if cell.way and trial.used_chance else trial.row
 
@@ -106,21 +110,23 @@ def _fill(
 
     def plainly(number: int) -> Sequence[int]:
         played.append(number)
-        return _plain_row(cell, notices, number)
+        return _plain_row(cell, number)
 
+    if cell.watched:
+        return kernels.players.fill(first, rows, notices)
     if kernels.tuned:
         kernels.tuned(first, rows)
         for n in (
             np.flatnonzero(rows[0] == UNDECIDED).tolist() if rows[0].min() == UNDECIDED else ()
         ):
             assert kernels.code is not None
-            kernel.play_rows(kernels.code, first + n, rows[:, n : n + 1], plainly)
+            kernel.play_rows(
+                cell, kernels.code, first + n, wide := np.empty((len(rows), 1), np.int64), plainly
+            )
+            rows[:, n] = wide[:, 0]
     elif kernels.code:
-        counters = np.zeros(len(COUNTERS), np.int64)
-        more = (counters, np.array([-1])) if kernel.loop_for(cell) is kernel.SEARCHING else ()
         decks = _stacked_decks(group, first, rows.shape[1]) if group else None
-        notices["handed_back"] += kernel.play_rows(kernels.code, first, rows, plainly, decks, more)
-        notices.update(dict(zip(COUNTERS, counters.tolist(), strict=True)))
+        notices["handed_back"] += kernel.play_rows(cell, kernels.code, first, rows, plainly, decks)
     else:
         for n in range(rows.shape[1]):
             rows[:, n] = plainly(first + n)
@@ -131,10 +137,13 @@ def _fill(
 def _spot_check(cell: Cell, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
     """A user's game has no tests of its own, so some trials all through a run are played again."""
     kernels, numbers = kernels_of(cell), list(checked_trials(first, first + rows.shape[1]))
-    if cell.bots.search and not kernels.code:
-        numbers = [n for n in numbers if n == 0]
+    if cell.bots.search:  # each is searched once more
+        numbers = [n for n in numbers if n == 0 or (kernels.code and not n & (n - 1))]
     for number in numbers:
-        trial = kernels.trial(number, notes=number < FIRST_CHECKED and bool(kernels.code))
+        try:
+            trial = kernels.trial(number, notes=number < FIRST_CHECKED and bool(kernels.code))
+        except TrialOverdue:  # it has ended once, so plain Python is only too slow for it
+            break
         differs = trial.row != tuple(rows[: len(trial.row), number - first])
         if differs or number < 2:  # two trials may undo each other's changes
             check_state(cell, partial(_replay, [number]))
@@ -149,7 +158,7 @@ def _spot_check(cell: Cell, first: int, rows: np.ndarray, notices: Counter[str])
 
 def _replay(numbers: Sequence[int], cell: Cell) -> None:
     for number in numbers[:200]:
-        _plain_row(cell, Counter(), number)
+        _plain_row(cell, number)
 
 
 def width_of(cell: Cell) -> int:
@@ -166,7 +175,9 @@ def blocks(
         deals.all_deals(cell) if cell.way == "deals" else [],
         BLOCK // (16 if cell.diary else 1),
     )
-    space = np.empty(width * min(most, stop - start), np.int32)
+    space = np.empty(
+        width * min(most, stop - start), np.int32 if kernels_of(cell).tuned else np.int64
+    )
     while start < stop:
         group = next((group for group in groups if start < group.first + group.count), None)
         end = min(stop, start + most, group.first + group.count if group else stop)
@@ -189,7 +200,7 @@ def _walk_chunk(cell: Cell, start: int, stop: int) -> Tally:
     walker = partial(code, False) if code else None
     chances = leaves.chances_in(cell, start, stop, walker, notices)
     again = partial(leaves.chances_in, cell, start, stop, notices=Counter())
-    if code and code.program.walks_through_sets and chances != again(partial(code, True)):
+    if code and code.walks_through_sets and chances != again(partial(code, True)):
         chances = again(None)  # names the line
     notices["plain"] += 0 if code else notices["leaves"]
     check_state(cell, lambda fresh: leaves.chances_in(fresh, start, start + 1, None, Counter()))

@@ -11,7 +11,7 @@ import numpy as np
 from cardlab.sims.engine.trial import BY_ORDER
 from cardlab.sims.errors import Failure
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.loading.rewriting import set_order
+from cardlab.sims.loading.determinism import set_order
 from cardlab.sims.sampling.tally import Counts, Tally
 from cardlab.sims.solvers.chance import walk
 from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals
@@ -50,9 +50,7 @@ def chances_in(
         if state[walk.STATUS] == walk.FAILED:
             notices["handed_back"] += bool(compiled)
             try:
-                _PlainWalk(cell, cell.game.play, cell.reported).count_leaves(
-                    state, table.reshape(-1)
-                )
+                _PlainWalk(cell).count_leaves(state, table.reshape(-1))
             except Exception as error:
                 raise Failure(f"the tree of chance: {cell.source.blame(error)}") from error
         if 2 * state[walk.ENTRIES] >= walk.PLACES or state[walk.STATUS] == walk.DONE:
@@ -70,7 +68,7 @@ def chances_in(
 
 def tally_of(cell: Cell, chances: Chances, units: int) -> Tally:
     parts = math.lcm(*(chance.denominator for chance in chances.values()))
-    rows = np.array(list(chances), np.int32).reshape(-1, len(cell.columns))
+    rows = np.array(list(chances), np.int64).reshape(-1, len(cell.columns))
     joint = Counts(rows, np.array([int(p * parts) for p in chances.values()], object))
     tables = {view: joint.columns(0, *map(cell.columns.index, view)) for view in cell.views}
     return Tally(units, tables, parts=parts)

@@ -23,6 +23,12 @@ RECORDS_KEPT = 3
 MAX_DISTINCT, LARGE = 12_000_000, 200_000  # rows of one table
 
 
+def narrow(keys: np.ndarray) -> np.ndarray:
+    """In 32 bits, unless finely counted scores need more."""
+    fits = keys.dtype == np.int32 or not keys.size or max(keys.max(), -keys.min()) < 2**31
+    return keys.astype(np.int32 if fits else np.int64, copy=False)
+
+
 def _packed(*tables: np.ndarray) -> list[np.ndarray]:
     """A number for each row, in the order of the rows."""
     lows = np.min([table.min(0) for table in tables], 0).tolist()
@@ -60,9 +66,7 @@ class Counts:
         (packed,) = _packed(keys)
         order = np.argsort(packed, kind="stable")
         starts = np.flatnonzero(np.diff(packed[order], prepend=-1))
-        return Counts(
-            keys[order[starts]].astype(np.int32, copy=False), np.add.reduceat(counts[order], starts)
-        )
+        return Counts(narrow(keys[order[starts]]), np.add.reduceat(counts[order], starts))
 
     @staticmethod
     def sum(parts: Sequence[Counts]) -> Counts:
@@ -86,7 +90,8 @@ class Counts:
         counts = large.counts.astype(np.result_type(large.counts, small.counts))
         counts[places[known]] += small.counts[known]
         counts = np.insert(counts, places[~known], small.counts[~known])
-        return Counts(np.insert(large.keys, places[~known], small.keys[~known], axis=0), counts)
+        keys = large.keys.astype(np.result_type(large.keys, small.keys), copy=False)
+        return Counts(np.insert(keys, places[~known], small.keys[~known], axis=0), counts)
 
     def where(self, kept: np.ndarray) -> Counts:
         return Counts(self.keys[kept], self.counts[kept])
@@ -123,10 +128,10 @@ class Counts:
     def from_json(columns: list[Any]) -> Counts:
         if isinstance(columns[0], str):
             unpacked = (np.frombuffer(zlib.decompress(base64.b64decode(c)), "<i8") for c in columns)
-            keys = [next(unpacked).astype(np.int32) for _ in columns[:-1]]
+            keys = [narrow(next(unpacked)) for _ in columns[:-1]]
             return Counts(np.stack(keys, 1), next(unpacked))
         kind = np.int64 if sum(columns[-1]) < 2**62 else object
-        return Counts(np.array(columns[:-1], np.int32).T, np.array(columns[-1], kind))
+        return Counts(narrow(np.array(columns[:-1], np.int64)).T, np.array(columns[-1], kind))
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ WAR_DECKS = [
 def kernel_outcomes(cell, trials):
     """From the default kernel, which must equal the compiled readable rules."""
     rows = rows_of(cell, trials)
-    readable = np.empty(rows.T.shape, np.int32)
-    assert play_rows(bound(cell, SAMPLE), 0, readable, None) == 0
+    readable = np.empty(rows.T.shape, np.int64)
+    assert play_rows(cell, bound(cell, SAMPLE), 0, readable, None) == 0
     assert np.array_equal(rows, readable.T)
     return [Trial(cell, tuple(row), None).outcomes for row in rows.tolist()]
 
@@ -150,8 +150,8 @@ def test_beggar_my_neighbour(words):
 )
 def test_tuned_ride_the_bus_equals_the_readable_rules_when_dice_are_rejected_too(words):
     cell = cell_of(f"game=ride_the_bus {words}")
-    readable = np.empty((len(cell.columns), 30_003), np.int32)
-    kernel.play_rows(kernels_of(cell).code, 5, readable, None)
+    readable = np.empty((len(cell.columns), 30_003), np.int64)
+    kernel.play_rows(cell, kernels_of(cell).code, 5, readable, None)
     assert (rows_of(cell, 30_008, 5) == readable.T).all()
 
 

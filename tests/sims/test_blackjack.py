@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from helpers import cell_of, near, played
 
-from cardlab.sims.agents.plain import GuidedTable
-from cardlab.sims.engine.trial import play_at
+from cardlab.sims.engine.trial import play_with
+from cardlab.sims.engine.witness import Witness
 from cardlab.sims.sampling.chunk import kernels_of
 
 pytestmark = pytest.mark.slow
@@ -76,19 +76,18 @@ def test_a_searching_player_comes_near_the_best_play(double):
     rules = f"game.replacement=true game.double={double} deck.suits=2"
     cell = cell_of(f"game=blackjack {rules} bots=mcts:2000")
 
-    class Priced(GuidedTable):
-        def show(self, cards, to=None):
-            seen.extend(min(card.rank, 10) for card in (cards if type(cards) is list else [cards]))
-
-        def _decided(self, seat, options, secret, pick, advice):
-            moves = worth(tuple(sorted(seen[:2] + seen[3:])), seen[2], double)
-            losses[-1] += max(moves.values()) - moves[options[pick]]
-
     losses = []
     for trial in range(500):
-        seen = []
-        losses.append(0)
-        play_at(Priced(cell, trial, kernels_of(cell).adviser), trial)
+        witness = Witness(cell, trial, script=kernels_of(cell).players.script(trial).picks)
+        play_with(witness, trial)
+        seen, loss = [], 0
+        for event in witness.events:
+            if event.kind == "shown":
+                seen += [min(card.rank, 10) for card in event.cards]
+            elif event.kind == "pick":
+                moves = worth(tuple(sorted(seen[:2] + seen[3:])), seen[2], double)
+                loss += max(moves.values()) - moves[event.text]
+        losses.append(loss)
     assert np.mean(losses) < 0.01  # the dealer's own rule loses 0.033 and 0.046
 
 

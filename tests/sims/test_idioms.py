@@ -43,7 +43,9 @@ def test_an_idiom_equals_plain_python(folder, case):
         with pytest.raises(NotCompiled):
             kernel.bound(cell, kernel.SAMPLE)
         return
-    rows = np.zeros((len(cell.columns), len(plain)), np.int32)
-    handed_back = kernel.play_rows(kernel.bound(cell, kernel.SAMPLE), 0, rows, plain.__getitem__)
+    rows = np.zeros((len(cell.columns), len(plain)), np.int64)
+    handed_back = kernel.play_rows(
+        cell, kernel.bound(cell, kernel.SAMPLE), 0, rows, plain.__getitem__
+    )
     assert rows.T.tolist() == plain
     assert bool(handed_back) == case.startswith("# handed back")

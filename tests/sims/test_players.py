@@ -6,8 +6,8 @@ import pytest
 from helpers import GAMES, cell_of, game, near, played
 
 from cardlab import BadInput
-from cardlab.sims.engine.trial import play_at
-from cardlab.sims.kit.table import Table
+from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.trial import play_with
 
 RIDDLES = f"game={GAMES}/riddles.py deck.ranks=2 trials=600"
 ORACLES = f"game={GAMES}/small_oracles.py"
@@ -171,13 +171,13 @@ def test_endless_playouts_and_missing_worlds_are_counted(cli, store, folder):
         table.show(sum(card.rank * 14**n for n, card in enumerate(stock)))
         if table.choose(0, ("stop", "spin")) == "spin":
             table.score(0, -1)
-            while not table.capped(6000):
-                table.coin()
+            while not table.capped(101_000):
+                table.choose(0, (0,))
         table.score(0, 0)
     """
     words = game(folder, "n=Count()", body, "OPTIONS = dict(players=Whole(1))")
     shown = cli("run", words, "bots=mcts:4", "trials=5", "deck.suits=1").out
-    assert "playouts were cut off" in shown and "no other deal was found" in " ".join(shown.split())
+    assert "playouts were cut off" in shown and "no deal was found" in " ".join(shown.split())
 
 
 def test_a_human_sees_only_their_own_cards_and_survives_a_slip(cli, monkeypatch):
@@ -218,22 +218,20 @@ def test_oh_hell_move_for_move_against_openspiel():
             return 52 + option
         return (option.rank - 2) % 13 * 4 + "cdsh".index(option.suit[0])
 
-    class Following(Table):
-        def deck(self):
-            stock = super().deck()
+    class Following(PlainDealer):
+        def fill(self, stock, first, stop):
+            super().fill(stock, first, stop)
             for move in (5, 2, *map(action, stock[:16])):  # tricks, dealer, hands and trump
                 state.apply_action(move)
-            return stock
 
-        def choose(self, seat, options):
-            assert (state.current_player(), state.legal_actions()) == (
-                seat,
-                sorted(map(action, options)),
-            )
-            state.apply_action(action(pick := super().choose(seat, options)))
+        def decide(self, table, seat, options, secret, advised):
+            assert state.current_player() == seat
+            assert state.legal_actions() == sorted(map(action, options))
+            pick = super().decide(table, seat, options, secret, advised)
+            state.apply_action(action(options[pick]))
             return pick
 
     for trial in range(300):
-        state, table = theirs.new_initial_state(), Following(cell, trial)
-        play_at(table, trial)
+        state = theirs.new_initial_state()
+        table = play_with(Following(cell, trial), trial).table
         assert state.is_terminal() and state.returns() == table._scores

@@ -64,7 +64,7 @@ def other_code(tmp_path_factory):
     for name in ("package", "conf", "experiments", "pipeline", "sims"):
         place = root / "cardlab" / name.replace("package", "")
         shutil.copytree(tree / name, place, ignore=shutil.ignore_patterns("__pycache__"))
-    with (root / "cardlab/sims/streams.py").open("a") as file:
+    with (root / "cardlab/sims/engine/streams.py").open("a") as file:
         file.write("GAMMA += 2\n")
     return {"PYTHONPATH": str(root)}
 

@@ -2,16 +2,22 @@
 
 import re
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.execution.compilation import why_plain
 from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.sims.checks import conformance
+from cardlab.sims.checks.sight import slips_of, worded
+from cardlab.sims.compiler.ir.printer import printed
+from cardlab.sims.engine.compiled.kernel import program_for
 from cardlab.sims.errors import BadInput, Failure, TrialFailed
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.chunk import entry_for
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
-MOST_TRIALS, FEWEST_TRIALS = 200, 40
+MOST_TRIALS, FEWEST_TRIALS, SIGHT_GAMES = 200, 40, 24
 
 
 def do_new(args: Namespace, output: Output) -> None:
@@ -37,14 +43,34 @@ def do_new(args: Namespace, output: Output) -> None:
     )
 
 
+def _show_stage(cell: Cell, stage: str) -> None:
+    cell = replace(cell, diary=cell.chooses)  # as players get it, with a suspension at each choice
+    if notice := why_plain(cell):
+        raise Failure(notice)
+    program = program_for(cell, entry_for(cell))
+    if stage == "types":
+        print(*program.types(), sep="\n")
+    else:
+        print(program.text if stage == "llvm" else printed(program.ir))
+
+
 def do_check(args: Namespace, output: Output) -> None:
     points = make_plan([*args.overrides, f"game={args.file}"], args.config_dir).points
+    if args.show:
+        return _show_stage(points[0].cell, args.show)
+    told: set[str] = set()
     for point in points:
         if not point.cell.plain and (notice := why_plain(point.cell)):
             warn(notice)
         for title, cell in conformance.variations(point.cell):
             trials = MOST_TRIALS if cell is point.cell else FEWEST_TRIALS
             try:
+                for slip in slips_of(cell, SIGHT_GAMES):
+                    if slip.is_fault:
+                        raise TrialFailed(slip.trial, worded(cell, slip))
+                    if (notice := worded(cell, slip)) not in told:
+                        told.add(notice)
+                        warn(notice)
                 conformance.check(cell, trials)
             except TrialFailed as failure:
                 words = [

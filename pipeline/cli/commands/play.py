@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from cardlab.pipeline.cli.commands import Output, warn
@@ -11,15 +12,20 @@ from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.plan import Point, choose_cell
 from cardlab.pipeline.plan.stored import from_config
 from cardlab.pipeline.tracking.store import our_defaults
-from cardlab.sims.agents.plain import Adviser, plain_adviser
-from cardlab.sims.agents.seated import LeftTheTable, SeatedTable
+from cardlab.sims.agents.human import LeftTheTable, Sitting, described, rated
+from cardlab.sims.agents.seating import Players, Script
 from cardlab.sims.engine.notation import read_deal, write_deal
-from cardlab.sims.engine.trial import play_at
+from cardlab.sims.engine.trial import play_with
+from cardlab.sims.engine.witness import Witness
 from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.kit.options import Whole
+from cardlab.sims.kit.pile import MAX_SEATS
+from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.chunk import kernels_of
 from cardlab.sims.solvers.chance.deals import stacked
 
+Hands = Sequence[Sequence[int]]
 RECORDS = ("longest", "shortest", "endless", "capped")
 
 
@@ -30,24 +36,70 @@ def _typed(prompt: str) -> str:
     return line
 
 
-def _adviser(cell: Cell, given: Sequence[Sequence[int]]) -> Adviser:
-    if given or not cell.bots.search:
-        return plain_adviser(cell, given)
-    from cardlab.sims.sampling.chunk import kernels_of
+class _Commentator(Witness):
+    """Notes each decision, with what a search made of its options."""
 
-    return kernels_of(cell).adviser
+    def __init__(self, cell: Cell, trial: int, given: Hands, script: Script) -> None:
+        super().__init__(cell, trial, given, script.picks)
+        self.advice, self.scripted, self.json = script.advice, 0, list[dict[str, Any]]()
+
+    def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
+        pick = super().decide(table, seat, options, secret, advised)
+        names = self.made_decisions[-1].options
+        self.json.append({"seat": seat, "options": names, "pick": names[pick]})
+        if len(names) == 1:
+            return pick
+        rest = f" of {', '.join(names)}"
+        if self.cell.bots.scripted[seat]:
+            if advice := self.advice.get(self.scripted):
+                means = [m if n else None for n, m in zip(advice.visits, advice.means, strict=True)]
+                self.json[-1] |= {"estimates": means, "simulations": list(advice.visits)}
+                rest = f", expecting {', '.join(rated(names, advice))}"
+            self.scripted += 1
+        table.note(f"Player {seat + 1} chooses {names[pick]}{rest}")
+        return pick
 
 
-def _show(point: Point, number: int, given: Sequence[Sequence[int]], output: Output) -> None:
-    cell = point.cell
+def _script(cell: Cell, number: int, given: Hands) -> Script:
+    if not any(cell.bots.scripted):
+        return Script([], {})
+    players = Players(cell, None, given) if given else kernels_of(cell).players
+    return (
+        Sitting(players, number, print, _typed).play()
+        if cell.bots.human
+        else players.script(number)
+    )
+
+
+def _show_as_seen(cell: Cell, number: int, seat: int, output: Output) -> None:
+    seen, since = [], [0]
+
+    def at_choice(table: Table, chooser: int, options: Any) -> None:
+        witness.name_piles()
+        if chooser == seat:
+            seen.append(witness.observation(table, seat, options, since[-1]))
+            since.append(len(witness.events))
+
+    given = stacked(cell, number)
+    witness = Witness(cell, number, given, _script(cell, number, given).picks, at_choice)
+    play_with(witness, number)
+    last = list(witness.story(seat, since[-1]))
+    output.json({"trial": number, "observations": list(map(asdict, seen)), "last_events": last})
+    if not output.as_json:
+        print(f"{cell.game.name}, trial {number}, as player {seat + 1} saw it")
+        print(*(line for one in seen for line in described(one)), sep="\n")
+        print(*(f"  {line}" for line in last), "The game is over.", sep="\n")
+
+
+def _show(point: Point, number: int, given: Hands, output: Output) -> None:
+    cell = point.cell.turns[0]
     deal, human = write_deal(cell, number, given), cell.bots.human
     if not output.as_json:
         print(f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, trial {number}")
         print("" if human else f"Deal: {deal}\n")
-    adviser = _adviser(cell, given)
-    table = SeatedTable(cell, number, adviser, given, print, _typed)
     try:
-        trial = play_at(table, number)
+        commentator = _Commentator(cell, number, given, _script(cell, number, given))
+        trial = play_with(commentator, number, notes=True)
     except TrialFailed as failure:
         print(*failure.notes, sep="\n", flush=True)
         raise
@@ -55,13 +107,12 @@ def _show(point: Point, number: int, given: Sequence[Sequence[int]], output: Out
         print("\nThe input has ended, so the game is left unfinished.")
         return output.json({"status": "unfinished", "trial": number})
     if human:
-        table.tell_news()
         print(f"\nThe game is over. This is how it went.\nDeal: {deal}")
     found: dict[str, Any] = {"outcomes": trial.outcomes, "status": trial.status}
     if trial.cycle:
         found |= {"lead_in": trial.cycle[0], "period": trial.cycle[1]}
     output.json(
-        found | {"trial": number, "deal": deal, "moves": trial.notes, "decisions": table.decisions}
+        found | {"trial": number, "deal": deal, "moves": trial.notes, "decisions": commentator.json}
     )
     if output.as_json:
         return
@@ -83,7 +134,10 @@ def _number(text: str, trials: int) -> int:
 
 
 def do_play(args: Namespace, output: Output) -> None:
-    points = make_plan(args.overrides, args.config_dir).points
+    plan = make_plan(args.overrides, args.config_dir)
+    for note in plan.notes:
+        warn(note) if not note.startswith("The exact answer") else None
+    points = plan.points
     point = points[choose_cell([point.label for point in points], args.cell)]
     enumerated = point.cell.way == "deals"
     number = _number(args.trial, point.trials if enumerated else MAX_TRIALS)
@@ -132,4 +186,7 @@ def do_replay(args: Namespace, output: Output) -> None:
             raise BadInput(f"{point.label} has no {wanted} trial. Give a number below {trials:,}.")
         wanted = cell.records[wanted][0]["trial"] if wanted in RECORDS else wanted
     number = _number(wanted, trials)
+    if args.seat is not None:
+        seat = Whole(1, 1, point.cell.seats or MAX_SEATS).read("--seat", args.seat) or 1
+        return _show_as_seen(point.cell.turns[0], number, seat - 1, output)
     _show(point, number, stacked(point.cell, number), output)

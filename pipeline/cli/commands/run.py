@@ -21,6 +21,7 @@ from cardlab.pipeline.plan.stored import from_config, read_config
 from cardlab.pipeline.reports.text import table
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput
+from cardlab.sims.loading.cell import PLAYERS_CORRECTION
 
 if TYPE_CHECKING:
     from cardlab.pipeline.analysis.results import Results
@@ -140,6 +141,11 @@ def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
             version = config["games"][stored["game"]].get("version", 1)
             for correction in cell.point.cell.game.corrections[version - 1 :] if cell.point else ():
                 yield f"  A rule was corrected since: {correction}"
+            if cell.point and config["format"] < 3:
+                for correction in cell.point.cell.corrections:
+                    yield f"  cardlab was corrected since: {correction}"
+                if cell.point.cell.searches:
+                    yield f"  The players were corrected since: {PLAYERS_CORRECTION}"
     if config["digest"] != study.digest:
         yield f"The study differs: stored {str(config['digest'])[:16]}, now {study.digest[:16]}."
 

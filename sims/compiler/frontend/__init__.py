@@ -1,1 +1,1 @@
-"""From syntax to typed IR. Each module is a set of functions that take the `Builder` of a round."""
+"""From syntax to typed IR. Each module is a set of functions whose first argument, `b`, is the Builder."""

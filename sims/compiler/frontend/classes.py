@@ -9,9 +9,9 @@ from typing import Any
 
 from cardlab.sims.compiler.ir.types import WORD, Tuple, Type
 from cardlab.sims.compiler.stdlib import sequences, words
+from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES
 
 ABSENT = object()
-USERS_MODULES = "cardlab_user"
 _ERRORS = (BaseException, Exception, RuntimeError, ValueError, LookupError, IndexError, KeyError)
 _WRAPPED = ("fget", "func", "__func__")  # in a property, a cached one, a static or class method
 _MAGIC = ("__getattr__", "__getattribute__", "__setattr__", "__new__", "__del__")
@@ -29,7 +29,8 @@ def source_of(function: Any) -> str | None:
     names = function.__globals__
     if "__source__" in names:
         return str(names["__source__"])
-    ours = str(names.get("__name__")).startswith(("cardlab.sims.", "functools"))
+    module = str(names.get("__name__"))
+    ours = module.startswith(("cardlab.sims.", "functools")) and ".loading." not in module
     return _text_of(function.__code__.co_filename) if ours else None
 
 

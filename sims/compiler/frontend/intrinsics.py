@@ -12,9 +12,29 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.compiler.frontend import numbers
-from cardlab.sims.compiler.frontend.calls import INTRINSICS, Calls
+from cardlab.sims.compiler.frontend.attributes import (
+    bare_value,
+    get_attribute,
+    method_of,
+    refuse,
+    set_attribute,
+)
+from cardlab.sims.compiler.frontend.builder import Builder
+from cardlab.sims.compiler.frontend.calls import INTRINSICS
+from cardlab.sims.compiler.frontend.constants import call_pure, known_value, lower_constant
+from cardlab.sims.compiler.frontend.flow import either, split
+from cardlab.sims.compiler.frontend.memory import has_field
 from cardlab.sims.compiler.frontend.numbers import NUMBERS
-from cardlab.sims.compiler.frontend.operators import NO, YES
+from cardlab.sims.compiler.frontend.operators import (
+    NO,
+    YES,
+    binary,
+    compare_order,
+    equal,
+    length_of,
+    truth_of,
+    unary,
+)
 from cardlab.sims.compiler.ir.types import (
     BOOL,
     FLOAT,
@@ -23,6 +43,7 @@ from cardlab.sims.compiler.ir.types import (
     WORD,
     Bound,
     Instance,
+    Slot,
     Static,
     Unsupported,
     Value,
@@ -38,20 +59,20 @@ from cardlab.sims.compiler.stdlib import primitives as p
 Intrinsic = Callable[..., Value]
 
 
-def intrinsic(*functions: Any, split: bool = True) -> Callable[[Intrinsic], Intrinsic]:
-    """With `split`, it is written once for each type that the first argument may have."""
+def intrinsic(*functions: Any, by_type: bool = True) -> Callable[[Intrinsic], Intrinsic]:
+    """With `by_type`, it is written once for each type that the first argument may have."""
 
     def register(write: Intrinsic) -> Intrinsic:
         shape = inspect.signature(write)
 
-        def call(c: Calls, /, *args: Value, **named: Value) -> Value:
+        def call(b: Builder, /, *args: Value, **named: Value) -> Value:
             try:
-                shape.bind(c, *args, **named)
+                shape.bind(b, *args, **named)
             except TypeError:
                 raise Unsupported(f"`{functions[0].__name__}` with these arguments") from None
-            if split and args:
-                return c.split(args[0], lambda first: write(c, first, *args[1:], **named))
-            return write(c, *args, **named)
+            if by_type and args:
+                return split(b, args[0], lambda first: write(b, first, *args[1:], **named))
+            return write(b, *args, **named)
 
         INTRINSICS.update(dict.fromkeys(functions, call))
         return write
@@ -59,29 +80,33 @@ def intrinsic(*functions: Any, split: bool = True) -> Callable[[Intrinsic], Intr
     return register
 
 
-def known(c: Calls, value: Value, what: str) -> Any:
+def required(b: Builder, value: Value, what: str) -> Any:
     try:
-        return c.known(value)
+        return known_value(b, value)
     except KeyError:
         raise Unsupported(f"{what} that varies", "Write it out in the code.") from None
 
 
-def _number(c: Calls, value: Value, name: str) -> Value:
-    value = c.bare(value)
-    return value if value.type in NUMBERS else c.refuse(f"`{name}` of", value)
+def _number(b: Builder, value: Value, name: str) -> Value:
+    value = bare_value(b, value)
+    return value if value.type in NUMBERS else refuse(b, f"`{name}` of", value)
 
 
 for _name in "add sub mul truediv floordiv mod pow and_ or_ xor".split():
     INTRINSICS[getattr(operator, _name)] = partial(
-        lambda name, c, a, b: c.binary(name, a, b), _name
+        lambda name, b, left, right: binary(b, name, left, right), _name
     )
 for _name in ("lt", "le", "gt", "ge"):
-    INTRINSICS[getattr(operator, _name)] = partial(lambda name, c, a, b: c.order(name, a, b), _name)
+    INTRINSICS[getattr(operator, _name)] = partial(
+        lambda name, b, left, right: compare_order(b, name, left, right), _name
+    )
 for _function in [
     *portable.MATH.values(),
     *(getattr(math, n) for n in "fmod copysign hypot".split()),
 ]:
-    INTRINSICS[_function] = partial(lambda f, c, *args: c.pure(f, list(args), FLOAT), _function)
+    INTRINSICS[_function] = partial(
+        lambda f, b, *args: call_pure(b, f, list(args), FLOAT), _function
+    )
 for _function in (
     chr,
     ord,
@@ -94,179 +119,182 @@ for _function in (
         for n in "comb perm factorial gcd lcm isqrt isclose isnan isinf isfinite".split()
     ),
 ):
-    INTRINSICS[_function] = partial(lambda f, c, *args: c.pure(f, list(args)), _function)
-INTRINSICS[operator.eq] = lambda c, a, b: c.equal(a, b)
-INTRINSICS[operator.neg] = lambda c, a: c.unary("neg", a)
-INTRINSICS[len] = lambda c, value: c.length(value)
-INTRINSICS[bool] = lambda c, value=NO: truth_value(c.truth(value))
+    INTRINSICS[_function] = partial(lambda f, b, *args: call_pure(b, f, list(args)), _function)
+INTRINSICS[operator.eq] = lambda b, left, right: equal(b, left, right)
+INTRINSICS[operator.neg] = lambda b, left: unary(b, "neg", left)
+INTRINSICS[len] = lambda b, value: length_of(b, value)
+INTRINSICS[bool] = lambda b, value=NO: truth_value(truth_of(b, value))
 
 
 @intrinsic(operator.index)
-def _index(c: Calls, value: Value) -> Value:
-    value = c.bare(value)
-    return whole(value.slots[0]) if value.type in (INT, BOOL) else c.fail()
+def _index(b: Builder, value: Value) -> Value:
+    value = bare_value(b, value)
+    return whole(value.slots[0]) if value.type in (INT, BOOL) else b.fail()
 
 
 @intrinsic(int, math.trunc)
-def _int(c: Calls, value: Value = NO) -> Value:
+def _int(b: Builder, value: Value = NO) -> Value:
     return (
-        c.pure(int, [value], INT)
+        call_pure(b, int, [value], INT)
         if value.type is WORD
-        else numbers.to_whole(c, _number(c, value, "int"))
+        else numbers.to_whole(b, _number(b, value, "int"))
     )
 
 
 @intrinsic(float)
-def _float(c: Calls, value: Value = NO) -> Value:
+def _float(b: Builder, value: Value = NO) -> Value:
     if value.type is WORD or isinstance(value.slots[:1] and value.slots[0], int):
-        return c.pure(float, [value], FLOAT)
-    return Value(
-        FLOAT, (c.out.get(f"bitcast double {numbers.real(c, _number(c, value, 'float'))} to i64"),)
-    )
+        return call_pure(b, float, [value], FLOAT)
+    return Value(FLOAT, (numbers.real(b, _number(b, value, "float")),))
 
 
 @intrinsic(math.floor)
-def _floor(c: Calls, value: Value) -> Value:
-    return numbers.to_whole(c, _number(c, value, "floor"), "floor")
+def _floor(b: Builder, value: Value) -> Value:
+    return numbers.to_whole(b, _number(b, value, "floor"), "floor")
 
 
 @intrinsic(math.ceil)
-def _ceil(c: Calls, value: Value) -> Value:
-    return numbers.to_whole(c, _number(c, value, "ceil"), "ceil")
+def _ceil(b: Builder, value: Value) -> Value:
+    return numbers.to_whole(b, _number(b, value, "ceil"), "ceil")
 
 
 @intrinsic(round)
-def _round(c: Calls, number: Value, ndigits: Value = NOTHING) -> Value:
-    number = _number(c, number, "round")
+def _round(b: Builder, number: Value, ndigits: Value = NOTHING) -> Value:
+    number = _number(b, number, "round")
     if ndigits == NOTHING:
-        return numbers.to_whole(c, number, "rint")
-    return c.pure(round, [number, ndigits], FLOAT if number.type is FLOAT else INT)
+        return numbers.to_whole(b, number, "rint")
+    return call_pure(b, round, [number, ndigits], FLOAT if number.type is FLOAT else INT)
 
 
 @intrinsic(math.sqrt)
-def _sqrt(c: Calls, value: Value) -> Value:
-    x = numbers.real(c, _number(c, value, "sqrt"))
-    c.out.fail_if(c.out.get(f"fcmp olt double {x}, 0.0"))
-    return Value(FLOAT, (c.out.from_real(f"call double @llvm.sqrt.f64(double {x})"),))
+def _sqrt(b: Builder, value: Value) -> Value:
+    x = numbers.real(b, _number(b, value, "sqrt"))
+    b.out.fail_if(b.out.get("flt", x, 0))
+    return Value(FLOAT, (b.out.get("sqrt", x),))
 
 
 @intrinsic(abs)
-def _abs(c: Calls, value: Value) -> Value:
-    value = _number(c, value, "abs")
+def _abs(b: Builder, value: Value) -> Value:
+    value = _number(b, value, "abs")
     if value.type is FLOAT:
-        return Value(FLOAT, (c.out.op("and", value.slots[0], 2**63 - 1),))
-    negated = numbers.checked(c, "sub", 0, value.slots[0])
-    return whole(c.out.select(c.out.compare("slt", value.slots[0], 0), negated, value.slots[0]))
+        return Value(FLOAT, (b.out.op("and", value.slots[0], 2**63 - 1),))
+    negated = numbers.checked(b, "sub", 0, value.slots[0])
+    return whole(b.out.select(b.out.op("slt", value.slots[0], 0), negated, value.slots[0]))
 
 
 @intrinsic(math.fabs)
-def _fabs(c: Calls, value: Value) -> Value:
-    return _abs(c, _float(c, _number(c, value, "fabs")))
+def _fabs(b: Builder, value: Value) -> Value:
+    return _abs(b, _float(b, _number(b, value, "fabs")))
 
 
 @intrinsic(int.bit_count)
-def _bit_count(c: Calls, value: Value) -> Value:
-    return whole(c.out.get(f"call i64 @llvm.ctpop.i64(i64 {_abs(c, value).slots[0]})"))
+def _bit_count(b: Builder, value: Value) -> Value:
+    return whole(b.out.get("ctpop", _abs(b, value).slots[0]))
 
 
 @intrinsic(int.bit_length)
-def _bit_length(c: Calls, value: Value) -> Value:
-    zeros = c.out.get(f"call i64 @llvm.ctlz.i64(i64 {_abs(c, value).slots[0]}, i1 false)")
-    return whole(c.out.op("sub", 64, zeros))
+def _bit_length(b: Builder, value: Value) -> Value:
+    zeros = b.out.get("ctlz", _abs(b, value).slots[0])
+    return whole(b.out.op("sub", 64, zeros))
 
 
-def _text(function: Any, c: Calls, *args: Value) -> Value:
+def _text(function: Any, b: Builder, *args: Value) -> Value:
     def write(value: Value) -> Value:
-        if value.type is WORD and (function is str or args[1:] == (c.constant(""),)):
+        if value.type is WORD and (function is str or args[1:] == (lower_constant(b, ""),)):
             return value
-        if function is format and (own := c.method(value, "__format__")):
-            return own(*args[1:] or [c.constant("")])
-        if own := c.method(value, "__repr__" if function is repr else "__str__"):
-            return own() if args[1:] in ((), (c.constant(""),)) else c.pure(function, list(args))
-        return c.pure(function, [value, *args[1:]], WORD)
+        if function is format and (own := method_of(b, value, "__format__")):
+            return own(*args[1:] or [lower_constant(b, "")])
+        if own := method_of(b, value, "__repr__" if function is repr else "__str__"):
+            return (
+                own()
+                if args[1:] in ((), (lower_constant(b, ""),))
+                else call_pure(b, function, list(args))
+            )
+        return call_pure(b, function, [value, *args[1:]], WORD)
 
-    return c.split(args[0], write) if args else c.constant("")
+    return split(b, args[0], write) if args else lower_constant(b, "")
 
 
 for _function in (str, repr, format):
     INTRINSICS[_function] = partial(_text, _function)
 
 
-def by_class(c: Calls, value: Value, test: Callable[[Any], bool]) -> Value:
+def by_class(b: Builder, value: Value, test: Callable[[Any], bool]) -> Value:
     """An answer that the type decides, without a jump."""
     answers = [test(class_of(kind) or object) for kind in members(value.type)]
-    found: Any = int(all(answers))
+    found: Slot = int(all(answers))
     for tag in (n for n, answer in enumerate(answers) if answer and not all(answers)):
-        found = c.out.op("or", c.out.compare("eq", value.slots[0], tag), found)
+        found = b.out.op("or", b.out.op("eq", value.slots[0], tag), found)
     return truth_value(found)
 
 
-@intrinsic(isinstance, split=False)
-def _isinstance(c: Calls, value: Value, classes: Value) -> Value:
-    wanted = known(c, classes, "a class")
-    return by_class(c, value, lambda cls: issubclass(cls, wanted))
+@intrinsic(isinstance, by_type=False)
+def _isinstance(b: Builder, value: Value, classes: Value) -> Value:
+    wanted = required(b, classes, "a class")
+    return by_class(b, value, lambda cls: issubclass(cls, wanted))
 
 
-@intrinsic(callable, split=False)
-def _callable(c: Calls, value: Value) -> Value:
-    return c.split(
+@intrinsic(callable, by_type=False)
+def _callable(b: Builder, value: Value) -> Value:
+    return split(
+        b,
         value,
         lambda one: truth_value(
             isinstance(one.type, Bound)
             or hasattr(getattr(one.type, "obj", None), "code")
             or callable(getattr(one.type, "obj", None))
-            or bool(c.method(one, "__call__"))
+            or bool(method_of(b, one, "__call__"))
         ),
     )
 
 
 @intrinsic(type)
-def _type(c: Calls, value: Value) -> Value:
+def _type(b: Builder, value: Value) -> Value:
     return static(class_of(value.type))
 
 
 @intrinsic(hasattr)
-def _hasattr(c: Calls, value: Value, name: Value) -> Value:
-    text = known(c, name, "an attribute's name")
+def _hasattr(b: Builder, value: Value, name: Value) -> Value:
+    text = required(b, name, "an attribute's name")
     if isinstance(value.type, Static):
         return truth_value(hasattr(value.type.obj, text))
     if hasattr(class_of(value.type), text):
         return YES
     if isinstance(value.type, Instance):
-        return truth_value(c.out.compare("ne", c.has_field(value, text), 0))
-    return NO if text.startswith("__") else c.refuse("`hasattr` of", value)
+        return truth_value(b.out.op("ne", has_field(b, value, text), 0))
+    return NO if text.startswith("__") else refuse(b, "`hasattr` of", value)
 
 
 @intrinsic(getattr)
-def _getattr(c: Calls, value: Value, name: Value, default: Value | None = None) -> Value:
-    found = partial(c.attribute, value, known(c, name, "an attribute's name"))
+def _getattr(b: Builder, value: Value, name: Value, default: Value | None = None) -> Value:
+    found = partial(get_attribute, b, value, required(b, name, "an attribute's name"))
     if default is None:
         return found()
-    return c.either(_hasattr(c, value, name).slots[0], found, lambda: default)
+    return either(b, _hasattr(b, value, name).slots[0], found, lambda: default)
 
 
 @intrinsic(dataclasses.replace)
-def _replace(c: Calls, value: Value, /, **changes: Value) -> Value:
+def _replace(b: Builder, value: Value, /, **changes: Value) -> Value:
     cls = class_of(value.type)
     if not dataclasses.is_dataclass(cls):
-        c.fail()
+        b.fail()
     kept = (f.name for f in dataclasses.fields(cls) if f.init and f.name not in changes)
-    return c.call(static(cls), [], {name: c.attribute(value, name) for name in kept} | changes)
+    return b.call(static(cls), [], {name: get_attribute(b, value, name) for name in kept} | changes)
 
 
 @intrinsic(setattr)
-def _setattr(c: Calls, owner: Value, name: Value, value: Value) -> Value:
-    return c.set_attribute(owner, known(c, name, "an attribute's name"), value)
+def _setattr(b: Builder, owner: Value, name: Value, value: Value) -> Value:
+    return set_attribute(b, owner, required(b, name, "an attribute's name"), value)
 
 
-def _filled(fill: int, c: Calls, shape: Value, dtype: Value | None = None) -> Value:
+def _filled(fill: int, b: Builder, shape: Value, dtype: Value | None = None) -> Value:
     if shape.type is not INT:
         raise Unsupported("an array of several dimensions", "Use a list of lists.")
-    c.require(c.out.compare("sge", shape.slots[0], 0))
-    cls = arrays.array_class(np.dtype(known(c, dtype, "a dtype") if dtype else float))
-    item = c.constant(cls.KIND(fill))  # type: ignore[attr-defined]
-    return c.run(
-        sequences.push_all, c.run(p.new, static(cls)), c.run(itertools.repeat, item, shape)
+    b.require(b.out.op("sge", shape.slots[0], 0))
+    cls = arrays.array_class(np.dtype(required(b, dtype, "a dtype") if dtype else float))
+    item = lower_constant(b, cls.KIND(fill))  # type: ignore[attr-defined]
+    return b.run(
+        sequences.push_all, b.run(p.new, static(cls)), b.run(itertools.repeat, item, shape)
     )
 
 

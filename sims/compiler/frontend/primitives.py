@@ -1,4 +1,4 @@
-"""The code of each primitive that the library is built from."""
+"""The code of each primitive that `stdlib/` is built from."""
 
 import dataclasses
 from collections import abc
@@ -6,7 +6,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from cardlab.sims.compiler.frontend.calls import INTRINSICS, Calls
+from cardlab.sims.compiler.frontend.attributes import from_class, get_attribute, refuse
+from cardlab.sims.compiler.frontend.builder import Builder
+from cardlab.sims.compiler.frontend.calls import INTRINSICS
 from cardlab.sims.compiler.frontend.classes import (
     ABSENT,
     compared_fields,
@@ -15,19 +17,45 @@ from cardlab.sims.compiler.frontend.classes import (
     is_frozen,
     is_users,
 )
+from cardlab.sims.compiler.frontend.constants import known_value, lower_constant
+from cardlab.sims.compiler.frontend.flow import arrive, either, jump, split
+from cardlab.sims.compiler.frontend.inlining import by_name
 from cardlab.sims.compiler.frontend.intrinsics import by_class, intrinsic
-from cardlab.sims.compiler.frontend.memory import TOP
-from cardlab.sims.compiler.frontend.operators import NO, YES
-from cardlab.sims.compiler.ir.builder import ONLY_CONTAINERS
+from cardlab.sims.compiler.frontend.memory import (
+    address_of,
+    all_fields,
+    build_box,
+    escapes_into,
+    fitted,
+    has_field,
+    make_room,
+    may_change,
+    new_box,
+    new_object,
+    read_field,
+    read_header,
+    read_item,
+    release,
+    set_field,
+    set_header,
+    state_slot,
+    write_at,
+)
+from cardlab.sims.compiler.frontend.operators import NO, YES, matches
+from cardlab.sims.compiler.ir.nodes import TOP
 from cardlab.sims.compiler.ir.types import (
+    FLOAT,
     INT,
     LAZY,
+    NONE,
     NOTHING,
+    RAW64,
     Bound,
     Box,
     Dead,
     Instance,
     Static,
+    Type,
     Union,
     Unsupported,
     Value,
@@ -37,10 +65,11 @@ from cardlab.sims.compiler.ir.types import (
     refers,
     static,
     truth_value,
+    unpacked,
     whole,
     with_article,
 )
-from cardlab.sims.compiler.runtime.host import DATA, EXTRA, LENGTH
+from cardlab.sims.compiler.runtime.host import DATA, EXTRA, LENGTH, LIMIT, SECONDS, as_python
 from cardlab.sims.compiler.stdlib import primitives as p
 from cardlab.sims.compiler.stdlib import sequences
 
@@ -53,90 +82,86 @@ def _box(value: Value) -> Box:
 
 
 @intrinsic(p.new)
-def _new(c: Calls, like: Value) -> Value:
+def _new(b: Builder, like: Value) -> Value:
     cls, factory = (
         (like.type.obj, None)
         if isinstance(like.type, Static)
         else (_box(like).cls, _box(like).factory)
     )
-    return c.new_box(c.types.box(c.site("new"), cls, factory))
+    return new_box(b, b.types.box(b.site("new"), cls, factory))
 
 
 @intrinsic(p.new_with_factory)
-def _new_with_factory(c: Calls, cls: Value, factory: Value) -> Value:
+def _new_with_factory(b: Builder, cls: Value, factory: Value) -> Value:
     if not isinstance(factory.type, Static):
-        c.refuse("a defaultdict of", factory)
-    return c.new_box(c.types.box(c.site("new"), c.known(cls), factory.type))
+        refuse(b, "a defaultdict of", factory)
+    return new_box(b, b.types.box(b.site("new"), known_value(b, cls), factory.type))
 
 
 @intrinsic(p.reserved)
-def _reserved(c: Calls, room: Value) -> Value:
-    box = c.types.box(c.site("new"), sequences.List)
+def _reserved(b: Builder, room: Value) -> Value:
+    box = b.types.box(b.site("new"), sequences.List)
     box.reserved = True
-    return c.new_box(box, c.out.op("mul", room.slots[0], (c.types.item_of(box) or INT).width))
+    return new_box(b, box, b.out.op("mul", room.slots[0], (b.types.item_of(box) or INT).width))
 
 
 @intrinsic(p.shrink)
-def _shrink(c: Calls, box: Value, size: Value) -> Value:
-    c.may_change(box)
-    c.set_header(box, LENGTH, size.slots[0])
+def _shrink(b: Builder, box: Value, size: Value) -> Value:
+    may_change(b, box)
+    set_header(b, box, LENGTH, size.slots[0])
     return NOTHING
 
 
 @intrinsic(p.put)
-def _put(c: Calls, box: Value, index: Value, item: Value) -> Value:
-    item = c.fitted(box, item)
-    c.write_at(c.address_of(box, index.slots[0]), item, "item")
+def _put(b: Builder, box: Value, index: Value, item: Value) -> Value:
+    item = fitted(b, box, item)
+    write_at(b, address_of(b, box, index.slots[0]), item, "item")
     return NOTHING
 
 
 @intrinsic(p.push)
-def _push(c: Calls, box: Value, item: Value) -> Value:
-    item, length = c.fitted(box, item), c.header(box, LENGTH)
-    c.make_room(box, length)
-    c.write_at(c.address_of(box, length), item, "item")
-    c.set_header(box, LENGTH, c.out.op("add", length, 1))
+def _push(b: Builder, box: Value, item: Value) -> Value:
+    item, length = fitted(b, box, item), read_header(b, box, LENGTH)
+    make_room(b, box, length)
+    write_at(b, address_of(b, box, length), item, "item")
+    set_header(b, box, LENGTH, b.out.op("add", length, 1))
     return NOTHING
 
 
 @intrinsic(p.push_at_once)
-def _push_at_once(c: Calls, box: Value, items: Value) -> Value:
+def _push_at_once(b: Builder, box: Value, items: Value) -> Value:
     if not isinstance(items.type, Box) or class_of(items.type) not in (list, tuple):
         return NO
-    c.types.hold(_box(box), kind := c.types.item_of(items.type))
-    if kind is None or kind != c.types.item_of(_box(box)):
+    b.types.hold(_box(box), kind := b.types.item_of(items.type))
+    if kind is None or kind != b.types.item_of(_box(box)):
         return NO
-    c.may_change(box)
+    may_change(b, box)
     if refers(kind):
-        c.escapes_into(box.slots[0])
-    length, more = c.header(box, LENGTH), c.header(items, LENGTH)
-    c.make_room(box, length, more)
-    ends = (c.address_of(box, length), c.address_of(items, 0))
-    to, start = (c.out.get(f"getelementptr i64, ptr %frame, i64 {end}") for end in ends)
-    size = c.out.op("mul", more, 8 * kind.width)
-    c.out.do(
-        f"call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {start}, i64 {size}, i1 0), {ONLY_CONTAINERS}"
-    )
-    c.set_header(box, LENGTH, c.out.op("add", length, more))
+        escapes_into(b, box.slots[0])
+    length, more = read_header(b, box, LENGTH), read_header(b, items, LENGTH)
+    make_room(b, box, length, more)
+    ends = (address_of(b, box, length), address_of(b, items, 0))
+    b.out.emit("move_words", *ends, b.out.op("mul", more, kind.width))
+    set_header(b, box, LENGTH, b.out.op("add", length, more))
     return YES
 
 
 @intrinsic(p.drop_first)
-def _drop_first(c: Calls, box: Value) -> Value:
-    _shrink(c, box, whole(c.out.op("sub", c.header(box, LENGTH), 1)))
-    c.set_header(box, DATA, c.address_of(box, 1))
+def _drop_first(b: Builder, box: Value) -> Value:
+    _shrink(b, box, whole(b.out.op("sub", read_header(b, box, LENGTH), 1)))
+    set_header(b, box, DATA, address_of(b, box, 1))
     return NOTHING
 
 
 @intrinsic(p.tuple_of)
-def _tuple_of(c: Calls, length: Value, function: Value) -> Value:
+def _tuple_of(b: Builder, length: Value, function: Value) -> Value:
     if isinstance(length.slots[0], int) and length.slots[0] <= 20:
-        return packed([c.call(function, [whole(n)]) for n in range(length.slots[0])])
-    return c.run(tuple, c.run(map, function, c.run(range, length)))
+        return packed([b.call(function, [whole(n)]) for n in range(length.slots[0])])
+    return b.run(tuple, b.run(map, function, b.run(range, length)))
 
 
-@intrinsic(p.hashable, split=False)
-def _hashable(c: Calls, value: Value) -> Value:
+@intrinsic(p.hashable, by_type=False)
+def _hashable(b: Builder, value: Value) -> Value:
     def refused(kind: Any) -> bool:
         if isinstance(kind, Box) and kind.cls is sequences.LongTuple and kind.root.item:
             return any(map(refused, parts(kind.root.item)))
@@ -150,138 +175,180 @@ def _hashable(c: Calls, value: Value) -> Value:
         return cls is not None and cls.__hash__ is None
 
     if any(map(refused, parts(value.type))):
-        return c.split(value, partial(_hashable, c)) if isinstance(value.type, Union) else c.fail()
+        return split(b, value, partial(_hashable, b)) if isinstance(value.type, Union) else b.fail()
     return NOTHING
 
 
 @intrinsic(p.copy_of_object)
-def _copy_of_object(c: Calls, value: Value, function: Value) -> Value:
+def _copy_of_object(b: Builder, value: Value, function: Value) -> Value:
     kind = value.type
     if not isinstance(kind, Instance) or any(hasattr(kind.cls, name) for name in OWN_COPIES):
-        c.refuse("a copy of", value)
-    made = c.new_object(class_of(kind))
+        refuse(b, "a copy of", value)
+    made = new_object(b, class_of(kind))
 
     def copy_field(name: str) -> Value:
-        c.set_field(made, name, c.call(function, [c.field(value, name)]))
+        set_field(b, made, name, b.call(function, [read_field(b, value, name)]))
         return NOTHING
 
-    for name in c.all_fields(value):
-        c.either(c.has_field(value, name), partial(copy_field, name), lambda: NOTHING)
+    for name in all_fields(b, value):
+        either(b, has_field(b, value, name), partial(copy_field, name), lambda: NOTHING)
     return made
 
 
+@intrinsic(p.sorted_fields)
+def _sorted_fields(b: Builder, value: Value) -> Value:
+    names = sorted(all_fields(b, value))
+    return packed([packed([lower_constant(b, n), get_attribute(b, value, n)]) for n in names])
+
+
 @intrinsic(p.unsupported)
-def _unsupported(c: Calls, what: Value, instead: Value) -> Value:
-    raise Unsupported(c.known(what), c.known(instead))
+def _unsupported(b: Builder, what: Value, instead: Value) -> Value:
+    raise Unsupported(known_value(b, what), known_value(b, instead))
 
 
 @intrinsic(p.matched)
-def _matched(c: Calls, value: Value, cls: Value, n: Value) -> Value:
-    names = getattr(c.known(cls), "__match_args__", None)
-    return value if names is None else c.attribute(value, names[c.known(n)])
+def _matched(b: Builder, value: Value, cls: Value, n: Value) -> Value:
+    names = getattr(known_value(b, cls), "__match_args__", None)
+    return value if names is None else get_attribute(b, value, names[known_value(b, n)])
 
 
 @intrinsic(p.inherited)
-def _inherited(c: Calls, this: Value, cls: Value, name: Value) -> Value:
-    kind, child, wanted = class_of(this.type), c.known(cls), c.known(name)
+def _inherited(b: Builder, this: Value, cls: Value, name: Value) -> Value:
+    kind, child, wanted = class_of(this.type), known_value(b, cls), known_value(b, name)
     if (found := defined(kind, wanted, after=child)) is not ABSENT:
-        return c.from_class(this, found)
+        return from_class(b, this, found)
     if wanted == "__init__":
-        parent = next(b for b in kind.__mro__[kind.__mro__.index(child) + 1 :] if wanted in vars(b))
+        later = kind.__mro__[kind.__mro__.index(child) + 1 :]
+        parent = next(base for base in later if wanted in vars(base))
         if dataclasses.is_dataclass(parent):
             return Value(Bound(partial(p.fill_fields, parent), this.type), this.slots)
         if parent is object or is_error(parent):
             return static(tuple if parent is object else p.ignore)  # neither does anything
-    return c.refuse("`super()` of", this)
+    return refuse(b, "`super()` of", this)
 
 
 @intrinsic(p.fill_fields)
-def _fill_fields(c: Calls, cls: Value, made: Value, /, *args: Value, **named: Value) -> Value:
-    kind = c.known(cls)
+def _fill_fields(b: Builder, cls: Value, made: Value, /, *args: Value, **named: Value) -> Value:
+    kind = known_value(b, cls)
     fields = dataclasses.fields(kind)
     if len(fields) != len(kind.__dataclass_fields__) and "InitVar" in repr(kind.__annotations__):
         raise Unsupported(f"the InitVar of {kind.__name__}", "Write its `__init__`.")
     order = sorted((f for f in fields if f.init), key=lambda f: bool(f.kw_only))
-    given = c.by_name([field.name for field in order], list(args), named)
+    given = by_name(b, [field.name for field in order], list(args), named)
     for field in fields:
         if field.name in given or field.default is not dataclasses.MISSING:
-            c.set_field(made, field.name, given.get(field.name) or c.constant(field.default))
+            set_field(
+                b, made, field.name, given.get(field.name) or lower_constant(b, field.default)
+            )
         elif field.default_factory is not dataclasses.MISSING:
-            c.set_field(made, field.name, c.run(field.default_factory))
+            set_field(b, made, field.name, b.run(as_python(field.default_factory)))
         elif field.init:
-            c.fail()
+            b.fail()
     if hasattr(kind, "__post_init__"):
-        c.call(c.attribute(made, "__post_init__"), [])
+        b.call(get_attribute(b, made, "__post_init__"), [])
     return NOTHING
 
 
 @intrinsic(p.attempt)
-def _attempt(c: Calls, action: Value, stop: Value) -> Value:
-    out, ended, top, env = c.out, c.label(), c.read_state(TOP), dict(c.env)
+def _attempt(b: Builder, action: Value, stop: Value) -> Value:
+    out, ended, top, env = b.out, b.label(), b.out.read_state(TOP), dict(b.env)
     usual, failed = out.on_failure, out.new_block()
-    out.on_failure = failed.name
+    out.on_failure = failed
     start = out.new_block()
-    out.block.end, out.block = f"br label %{start.name}", start
+    out.go_to(start)
+    out.block = start
     try:
         with suppress(Dead):
-            c.call(action, [])
-            c.env = dict(env)
-            c.jump(ended, YES)
+            b.call(action, [])
+            b.env = dict(env)
+            jump(b, ended, YES)
     finally:
         out.on_failure = usual
-    c.can_end &= bool(ended.edges)
-    out.block, c.env = failed, env
-    c.jump(ended, NO)
-    result = c.arrive(ended)
-    c.release(top)
+    b.can_end &= bool(ended.edges)
+    out.block, b.env = failed, env
+    jump(b, ended, NO)
+    result = arrive(b, ended)
+    release(b, top)
     return result
 
 
 @intrinsic(p.backwards)
-def _backwards(c: Calls) -> Value:
-    c.walks_through_sets = True
-    return truth_value(c.read_state(c.register("backwards")))
+def _backwards(b: Builder) -> Value:
+    b.walks_through_sets = True
+    return truth_value(b.out.read_state(state_slot(b, "backwards")))
 
 
-@intrinsic(p.high_product)
-def _high_product(c: Calls, a: Value, b: Value) -> Value:
-    x, y = (c.out.get(f"zext i64 {side.slots[0]} to i128") for side in (a, b))
-    upper = c.out.get(f"lshr i128 {c.out.get(f'mul nuw i128 {x}, {y}')}, 64")
-    return whole(c.out.get(f"trunc i128 {upper} to i64"))
+@intrinsic(p.tuple_into, by_type=False)
+def _tuple_into(b: Builder, box: Value, items: Value) -> Value:
+    return build_box(b, known_value(b, box), unpacked(items))
+
+
+@intrinsic(p.restart_clock)
+def _restart_clock(b: Builder) -> Value:
+    return _done(b.out.emit("tell_host", b.out.get("ask_host", detail=LIMIT), detail=SECONDS))
+
+
+@intrinsic(p.suspend)
+def _suspend(b: Builder) -> Value:
+    users = {name: v.type for (scope, name), v in b.env.items() if not scope.trusted}
+    b.live.setdefault(b.line, {}).update({n: k for n, k in users.items() if n.isidentifier()})
+    return _done(b.out.emit("suspend"))
+
+
+def _raw(opcode: str, kind: Type, b: Builder, *args: Value, detail: str = "") -> Value:
+    return Value(kind, b.out.emit(opcode, *(arg.slots[0] for arg in args), detail=detail))
 
 
 @intrinsic(p.number_of)
-def _number_of(c: Calls, value: Value) -> Value:
+def _number_of(b: Builder, value: Value) -> Value:
     return whole(value.slots[0] if value.slots else -7)
 
 
-def _done(result: None) -> Value:
+def _done(result: object) -> Value:
     return NOTHING
 
 
 INTRINSICS.update(
     {
-        p.size: lambda c, box: c.split(box, lambda one: whole(c.header(one, LENGTH))),
-        p.at: lambda c, box, index: c.split(box, lambda one: c.item(one, index.slots[0])),
-        p.extra: lambda c, box: c.split(box, lambda one: whole(c.header(one, EXTRA))),
-        p.set_extra: lambda c, box, n: _done(c.set_header(box, EXTRA, n.slots[0])),
-        p.factory_of: lambda c, box: Value(_box(box).factory or NOTHING.type),
-        p.is_known: lambda c, value: truth_value(all(isinstance(s, int) for s in value.slots)),
-        p.is_generator: lambda c, value: truth_value(value.type is LAZY),
-        p.is_sequence: lambda c, value: by_class(
-            c, value, lambda cls: issubclass(cls, abc.Sequence) and cls is not str
+        p.size: lambda b, box: split(b, box, lambda one: whole(read_header(b, one, LENGTH))),
+        p.at: lambda b, box, index: split(b, box, lambda one: read_item(b, one, index.slots[0])),
+        p.extra: lambda b, box: split(b, box, lambda one: whole(read_header(b, one, EXTRA))),
+        p.set_extra: lambda b, box, n: _done(set_header(b, box, EXTRA, n.slots[0])),
+        p.factory_of: lambda b, box: Value(_box(box).factory or NOTHING.type),
+        p.is_known: lambda b, value: truth_value(all(isinstance(s, int) for s in value.slots)),
+        p.is_generator: lambda b, value: truth_value(value.type is LAZY),
+        p.is_sequence: lambda b, value: by_class(
+            b, value, lambda cls: issubclass(cls, abc.Sequence) and cls is not str
         ),
-        p.matches: lambda c, a, b: c.matches(a, b),
-        p.is_below: lambda c, a, b: truth_value(c.out.compare("ult", a.slots[0], b.slots[0])),
-        p.shifted_right: lambda c, a, b: whole(c.out.op("lshr", a.slots[0], b.slots[0])),
-        p.unsigned_rest: lambda c, a, b: whole(c.out.op("urem", a.slots[0], b.slots[0])),
-        p.ignore: lambda c, *values: YES,
-        p.in_python: lambda c: NO,
-        p.set_backwards: lambda c, way: _done(c.write_state(c.register("backwards"), way.slots[0])),
-        p.peek: lambda c, address, tag: whole(c.out.load(address.slots[0], c.known(tag))),
-        p.poke: lambda c, address, tag, n: _done(
-            c.out.store(address.slots[0], n.slots[0], c.known(tag))
+        p.matches: lambda b, left, right: matches(b, left, right),
+        p.is_below: lambda b, left, right: truth_value(
+            b.out.op("ult", left.slots[0], right.slots[0])
         ),
-        p.is_object: lambda c, value: by_class(c, value, is_users),
+        p.shifted_right: lambda b, left, right: whole(
+            b.out.op("lshr", left.slots[0], right.slots[0])
+        ),
+        p.unsigned_rest: lambda b, left, right: whole(
+            b.out.op("urem", left.slots[0], right.slots[0])
+        ),
+        p.ignore: lambda b, *values: YES,
+        p.in_python: lambda b: NO,
+        p.set_backwards: lambda b, way: _done(
+            b.out.write_state(state_slot(b, "backwards"), way.slots[0])
+        ),
+        p.peek: lambda b, address, tag: whole(b.out.load(address.slots[0], known_value(b, tag))),
+        p.poke: lambda b, address, tag, n: _done(
+            b.out.store(address.slots[0], n.slots[0], known_value(b, tag))
+        ),
+        p.peek32: lambda b, at, region: _raw("load32", INT, b, at, detail=known_value(b, region)),
+        p.poke32: lambda b, at, region, n: _raw(
+            "store32", NONE, b, at, n, detail=known_value(b, region)
+        ),
+        p.high_product: partial(_raw, "mulhigh", INT),
+        p.call_native: partial(_raw, "call_native", INT),
+        p.move_words: partial(_raw, "raw_move", NONE),
+        p.words_at: lambda b, address: Value(RAW64, address.slots),
+        p.float_bits: lambda b, number: whole(number.slots[0]),
+        p.bits_float: lambda b, bits: Value(FLOAT, bits.slots),
+        p.is_users_object: lambda b, value: by_class(b, value, is_users),
     }
 )

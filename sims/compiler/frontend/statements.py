@@ -1,17 +1,43 @@
-"""Statements. A statement at fault is noted and passed over, so that one pass finds every fault."""
+"""Statements. A statement at fault is noted and passed over, so that one round finds every fault."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
+from cardlab.sims.compiler.frontend.attributes import get_attribute, set_attribute
+from cardlab.sims.compiler.frontend.builder import Builder, Fault
 from cardlab.sims.compiler.frontend.classes import is_error
-from cardlab.sims.compiler.frontend.expressions import OPERATORS, Expressions
-from cardlab.sims.compiler.frontend.flow import Catcher, Label
-from cardlab.sims.compiler.frontend.syntax import GENERATOR, stored_in
+from cardlab.sims.compiler.frontend.constants import known_value
+from cardlab.sims.compiler.frontend.expressions import (
+    OPERATORS,
+    bind_name,
+    condition,
+    evaluate,
+    evaluate_callee,
+    lower_call_expression,
+    lower_lambda,
+    lower_name,
+    owner_of,
+)
+from cardlab.sims.compiler.frontend.flow import (
+    arrive,
+    check_clock,
+    either,
+    emit_loop,
+    jump,
+    leave,
+    telling_line,
+)
+from cardlab.sims.compiler.frontend.inlining import unpack
+from cardlab.sims.compiler.frontend.items import for_each, get_item, set_item
+from cardlab.sims.compiler.frontend.memory import one_iteration
+from cardlab.sims.compiler.frontend.operators import binary
+from cardlab.sims.compiler.frontend.scopes import Catcher, JoinPoint
+from cardlab.sims.compiler.frontend.syntax import GENERATOR, may_only_talk, stored_in
+from cardlab.sims.compiler.ir.nodes import FAILED, Block, Return
 from cardlab.sims.compiler.ir.types import (
     MISSING,
     NOTHING,
@@ -35,271 +61,318 @@ INSTEAD = {
 }
 
 
-@dataclass(frozen=True, order=True)
-class Fault:
-    file: str
-    line: int
-    what: str
-    instead: str
+def lower_block(b: Builder, body: list[ast.stmt]) -> None:
+    scope = b.current.scope
+    for node in body:
+        if scope.trusted:
+            execute(b, node)
+        else:
+            _execute_users(b, node)
+        forget_all_but(b, scope.code.live_after[node])
 
 
-class Statements(Expressions):
-    def begin_pass(self) -> None:
-        super().begin_pass()
-        self.faults: set[Fault] = set()
+def forget_all_but(b: Builder, live: set[str]) -> None:
+    """A dead variable would cost a phi at each merge, and keep its list's room taken."""
+    scope = b.current.scope
+    for name in scope.code.locals - live - scope.pinned:
+        b.env.pop((scope, name), None)
 
-    def block(self, body: list[ast.stmt]) -> None:
-        scope = self.current.scope
-        for node in body:
-            if scope.trusted:
-                self.execute(node)
-            else:
-                self._try(node)
-            self.forget_all_but(scope.code.live_after[node])
 
-    def forget_all_but(self, live: set[str]) -> None:
-        """A dead variable would cost a phi at each merge, and keep its list's room taken."""
-        scope = self.current.scope
-        for name in scope.code.locals - live - scope.pinned:
-            self.env.pop((scope, name), None)
+def execute(b: Builder, node: ast.stmt) -> None:
+    if (lower := STATEMENTS.get(type(node))) is None:
+        raise Unsupported(*INSTEAD.get(type(node), (f"`{ast.unparse(node).split()[0]}`", "")))
+    b.node, out, usual = node, b.out, b.out.on_failure
+    file = b.current.scope.names.get("__file__", "")
+    if b.dialect.traces and "stdlib" not in file:
+        out.on_failure = Block(len(out.function.blocks), Return(FAILED))
+        out.on_failure.code.append(telling_line(b, (file, node.lineno)))
+        out.function.blocks.append(out.on_failure)
+    try:
+        lower(b, node)
+    finally:
+        out.on_failure = usual
 
-    def execute(self, node: Any) -> None:
-        method = getattr(self, f"do_{type(node).__name__}", None)
-        if method is None:
-            raise Unsupported(*INSTEAD.get(type(node), (f"`{ast.unparse(node).split()[0]}`", "")))
-        self.node = node
-        method(node)
 
-    def _try(self, node: Any) -> None:
-        call, env = self.current, dict(self.env)
-        try:
-            self.execute(node)
-        except Unsupported as refusal:
-            if call.scope.code.name in (GENERATOR, "lambda") and refusal.what:
-                raise
-            if refusal.what:
-                file = call.scope.names.get("__file__", "")
-                self.faults.add(Fault(file, node.lineno, refusal.what, refusal.instead))
-            self.out.block, self.env = self.out.new_block(), env
-            call.faulty |= isinstance(node, ast.Return) or call.scope.code.name == GENERATOR
-            call.scope.spoilt |= stored_in(ast.Module([node], [])) - {
-                n for s, n in env if s is call.scope
-            }
-            if isinstance(node, ast.If | ast.While | ast.For | ast.With | ast.Try):
-                self._look_inside(node)
+def _execute_users(b: Builder, node: ast.stmt) -> None:
+    call, env = b.current, dict(b.env)
+    try:
+        execute(b, node)
+    except Unsupported as refusal:
+        if call.scope.code.name in (GENERATOR, "lambda") and refusal.what:
+            raise
+        if refusal.what:
+            file = call.scope.names.get("__file__", "")
+            b.faults.add(Fault(file, node.lineno, refusal.what, refusal.instead))
+        b.out.block, b.env = b.out.new_block(), env
+        call.faulty |= isinstance(node, ast.Return) or call.scope.code.name == GENERATOR
+        call.scope.spoilt |= stored_in(ast.Module([node], [])) - {
+            n for s, n in env if s is call.scope
+        }
+        if isinstance(node, ast.If | ast.While | ast.For | ast.With | ast.Try):
+            _look_inside(b, node)
 
-    def _look_inside(self, node: Any) -> None:
-        """For the faults under a line that is at fault itself."""
-        scope, env, nowhere = self.current.scope, dict(self.env), self.label()
-        spoilt = set(scope.spoilt)
-        scope.spoilt -= {name for inner in node.body for name in stored_in(ast.Module([inner], []))}
-        self.current.loops.append((nowhere, nowhere))
-        for inner in [*node.body, *getattr(node, "orelse", [])]:
-            with suppress(Dead, KeyError):
-                self._try(inner)
-        self.current.loops.pop()
-        self.out.block, self.env, scope.spoilt = self.out.new_block(), env, spoilt
 
-    def assign(self, target: Any, value: Value) -> None:
+def _look_inside(b: Builder, node: ast.stmt) -> None:
+    """For the faults under a line that is at fault itself."""
+    scope, env, nowhere = b.current.scope, dict(b.env), b.label()
+    spoilt = set(scope.spoilt)
+    scope.spoilt -= {name for inner in node.body for name in stored_in(ast.Module([inner], []))}
+    b.current.loops.append((nowhere, nowhere))
+    for inner in [*node.body, *getattr(node, "orelse", [])]:
+        with suppress(Dead, KeyError):
+            _execute_users(b, inner)
+    b.current.loops.pop()
+    b.out.block, b.env, scope.spoilt = b.out.new_block(), env, spoilt
+
+
+def assign(b: Builder, target: ast.expr, value: Value) -> None:
+    if isinstance(target, ast.Name):
+        bind_name(b, target.id, value)
+    elif isinstance(target, ast.Attribute):
+        set_attribute(b, evaluate(b, target.value), target.attr, value)
+    elif isinstance(target, ast.Subscript):
+        set_item(b, evaluate(b, target.value), evaluate(b, target.slice), value)
+    else:
+        stars = [n for n, inner in enumerate(target.elts) if isinstance(inner, ast.Starred)]
+        if stars:
+            after = whole(len(target.elts) - stars[0] - 1)
+            value = b.run(sequences.starred, value, whole(stars[0]), after)
+        for inner, item in zip(target.elts, unpack(b, value, len(target.elts)), strict=True):
+            assign(b, inner.value if isinstance(inner, ast.Starred) else inner, item)
+
+
+def lower_assign(b: Builder, node: ast.Assign) -> None:
+    value = evaluate(b, node.value)
+    for target in node.targets:
+        assign(b, target, value)
+
+
+def lower_aug_assign(b: Builder, node: ast.AugAssign) -> None:
+    def changed(old: Value) -> Value:
+        name, by = OPERATORS[type(node.op)], evaluate(b, node.value)
+        return binary(b, name, old, by, in_place=True, wraps=b.current.scope.trusted)
+
+    target = node.target
+    if isinstance(target, ast.Name):
+        bind_name(b, target.id, changed(lower_name(b, target)))
+    elif isinstance(target, ast.Attribute):
+        owner = evaluate(b, target.value)
+        set_attribute(b, owner, target.attr, changed(get_attribute(b, owner, target.attr)))
+    else:
+        holder, key = evaluate(b, target.value), evaluate(b, target.slice)
+        set_item(b, holder, key, changed(get_item(b, holder, key)))
+
+
+def lower_delete(b: Builder, node: ast.Delete) -> None:
+    for target in node.targets:
         if isinstance(target, ast.Name):
-            self.bind(target.id, value)
-        elif isinstance(target, ast.Attribute):
-            self.set_attribute(self.evaluate(target.value), target.attr, value)
+            lower_name(b, target)
+            del b.env[owner_of(b, target.id), target.id]  # type: ignore[arg-type]
         elif isinstance(target, ast.Subscript):
-            self.set_item(self.evaluate(target.value), self.evaluate(target.slice), value)
+            holder = evaluate(b, target.value)
+            b.call(get_attribute(b, holder, "__delitem__"), [evaluate(b, target.slice)])
         else:
-            stars = [n for n, inner in enumerate(target.elts) if isinstance(inner, ast.Starred)]
-            if stars:
-                after = whole(len(target.elts) - stars[0] - 1)
-                value = self.run(sequences.starred, value, whole(stars[0]), after)
-            for inner, item in zip(target.elts, self.unpack(value, len(target.elts)), strict=True):
-                self.assign(inner.value if isinstance(inner, ast.Starred) else inner, item)
+            raise Unsupported("this `del`", "Delete one variable or item at a time.")
 
-    def do_Assign(self, node: ast.Assign) -> None:
-        value = self.evaluate(node.value)
-        for target in node.targets:
-            self.assign(target, value)
 
-    def do_AugAssign(self, node: ast.AugAssign) -> None:
-        def changed(old: Value) -> Value:
-            name, by = OPERATORS[type(node.op)], self.evaluate(node.value)
-            return self.binary(name, old, by, in_place=True, wraps=self.current.scope.trusted)
+def lower_expr(b: Builder, node: ast.Expr) -> None:
+    """A call that only talks is left out with its arguments, as it is in plain Python."""
+    call = node.value
+    if isinstance(call, ast.Call) and may_only_talk(node):
+        with b.inside(b.place):
+            b.node, callee = call, evaluate_callee(b, call)
+            target = getattr(callee.type, "function", None) or getattr(callee.type, "obj", None)
+            if not any(target is silent for silent in b.dialect.silent):
+                lower_call_expression(b, call, callee)
+    else:
+        evaluate(b, call)
 
-        target = node.target
-        if isinstance(target, ast.Name):
-            self.bind(target.id, changed(self.on_Name(target)))
-        elif isinstance(target, ast.Attribute):
-            owner = self.evaluate(target.value)
-            self.set_attribute(owner, target.attr, changed(self.attribute(owner, target.attr)))
-        else:
-            holder, key = self.evaluate(target.value), self.evaluate(target.slice)
-            self.set_item(holder, key, changed(self.get_item(holder, key)))
 
-    def do_Delete(self, node: ast.Delete) -> None:
-        for target in node.targets:
-            if isinstance(target, ast.Name):
-                self.on_Name(target)
-                del self.env[self.owner_of(target.id), target.id]  # type: ignore[arg-type]
-            elif isinstance(target, ast.Subscript):
-                holder = self.evaluate(target.value)
-                self.call(self.attribute(holder, "__delitem__"), [self.evaluate(target.slice)])
-            else:
-                raise Unsupported("this `del`", "Delete one variable or item at a time.")
+def lower_pass(b: Builder, node: ast.stmt) -> None:
+    pass
 
-    def do_Expr(self, node: ast.Expr) -> None:
-        self.evaluate(node.value)
 
-    def do_Pass(self, node: ast.stmt) -> None:
-        pass
+def lower_raise(b: Builder, node: ast.Raise) -> None:
+    """A jump to its handler, if that is within reach. Else Python plays the trial."""
+    catchers = b.current.catchers
+    if catchers and node.exc and not node.cause:
+        with suppress(Unsupported):
+            cls, error = _error(b, node.exc)
+            for catcher in (c for c in catchers if issubclass(cls, c.classes)):
+                leave(b, catcher.label, error)
+    b.fail()
 
-    do_Nonlocal = do_Pass
 
-    def do_Raise(self, node: ast.Raise) -> None:
-        """A jump to its handler, if that is within reach. Else Python plays the trial."""
-        catchers = self.current.catchers
-        if catchers and node.exc and not node.cause:
-            with suppress(Unsupported):
-                cls, error = self._error(node.exc)
-                for catcher in (c for c in catchers if issubclass(cls, c.classes)):
-                    self.leave(catcher.label, error)
-        self.fail()
+def _error(b: Builder, node: ast.expr) -> tuple[type, Value]:
+    """The library's errors have a class, but no object that a handler could read."""
+    if b.current.scope.trusted:
+        cls = LIBRARY_ERRORS.get(getattr(node, "id", ""))
+        return cls or b.fail(), MISSING  # type: ignore[return-value]
+    error = evaluate(b, node)
+    if isinstance(error.type, Static):
+        error = b.call(error, [])
+    if not isinstance(error.type, Instance) or not is_error(error.type.cls):
+        b.fail()
+    return class_of(error.type), error
 
-    def _error(self, node: ast.expr) -> tuple[type, Value]:
-        """The library's errors have a class, but no object that a handler could read."""
-        if self.current.scope.trusted:
-            cls = LIBRARY_ERRORS.get(getattr(node, "id", ""))
-            return cls or self.fail(), MISSING  # type: ignore[return-value]
-        error = self.evaluate(node)
-        if isinstance(error.type, Static):
-            error = self.call(error, [])
-        if not isinstance(error.type, Instance) or not is_error(error.type.cls):
-            self.fail()
-        return class_of(error.type), error
 
-    def do_Try(self, node: ast.Try) -> None:
-        if node.finalbody:
-            raise Unsupported("`finally`", "Put those lines after the `try`.")
-        call, ended, outer = self.current, self.label(), self.current.catchers
-        catchers = [Catcher(self._caught_by(handler), self.label()) for handler in node.handlers]
-        with suppress(Dead):
-            call.catchers = (*catchers, *outer)
-            try:
-                self.block(node.body)
-            finally:
-                call.catchers = outer
-            self.block(node.orelse)
-            self.jump(ended)
-        for handler, catcher in zip(node.handlers, catchers, strict=True):
-            with suppress(Dead):
-                error = self.arrive(catcher.label)
-                if handler.name in call.scope.code.live_after[handler]:
-                    self.fail()  # Python unsets that variable when the handler ends
-                if handler.name:
-                    self.bind(handler.name, error)
-                self.block(handler.body)
-                self.jump(ended)
-        self._arrive_with(ended, call.scope.code.live_after[node])
-
-    def _caught_by(self, handler: ast.ExceptHandler) -> Any:
+def lower_try(b: Builder, node: ast.Try) -> None:
+    if node.finalbody:
+        raise Unsupported("`finally`", "Put those lines after the `try`.")
+    call, ended, outer = b.current, b.label(), b.current.catchers
+    catchers = [Catcher(_caught_by(b, handler), b.label()) for handler in node.handlers]
+    with suppress(Dead):
+        call.catchers = (*catchers, *outer)
         try:
-            return self.known(self.evaluate(handler.type)) if handler.type else Exception
-        except KeyError:
-            raise Unsupported("an `except` whose class varies", "Name the class.") from None
+            b.block(node.body)
+        finally:
+            call.catchers = outer
+        b.block(node.orelse)
+        jump(b, ended)
+    for handler, catcher in zip(node.handlers, catchers, strict=True):
+        with suppress(Dead):
+            error = arrive(b, catcher.label)
+            if handler.name in call.scope.code.live_after[handler]:
+                b.fail()  # Python unsets that variable when the handler ends
+            if handler.name:
+                bind_name(b, handler.name, error)
+            b.block(handler.body)
+            jump(b, ended)
+    _arrive_with(b, ended, call.scope.code.live_after[node])
 
-    def do_Return(self, node: ast.Return) -> None:
-        self.leave(self.current.returns, self.evaluate(node.value) if node.value else NOTHING)
 
-    def do_Break(self, node: ast.Break) -> None:
-        self.leave(self.current.loops[-1][0])
+def _caught_by(b: Builder, handler: ast.ExceptHandler) -> Any:
+    try:
+        return known_value(b, evaluate(b, handler.type)) if handler.type else Exception
+    except KeyError:
+        raise Unsupported("an `except` whose class varies", "Name the class.") from None
 
-    def do_Continue(self, node: ast.Continue) -> None:
-        self.leave(self.current.loops[-1][1])
 
-    def do_FunctionDef(self, node: ast.FunctionDef) -> None:
-        made = self.on_Lambda(node)
-        for decorator in node.decorator_list:
-            raise Unsupported(f"`@{ast.unparse(decorator)}` on an inner function", "Leave it out.")
-        self.bind(node.name, made)
+def lower_return(b: Builder, node: ast.Return) -> None:
+    leave(b, b.current.returns, evaluate(b, node.value) if node.value else NOTHING)
 
-    def do_If(self, node: ast.If) -> None:
-        def side(body: list[ast.stmt]) -> Value:
-            self.block(body)
-            self.forget_all_but(self.current.scope.code.live_after[node])
-            return NOTHING
 
-        self.either(self.test(node.test), lambda: side(node.body), lambda: side(node.orelse))
+def lower_break(b: Builder, node: ast.Break) -> None:
+    leave(b, b.current.loops[-1][0])
 
-    def do_While(self, node: ast.While) -> None:
-        def drive(one_pass: Callable[[Callable[[], object]], None]) -> None:
-            def body(done: Label) -> None:
-                one_pass(
-                    lambda: self.either(
-                        self.test(node.test), lambda: NOTHING, lambda: self.leave(done)
-                    )
-                )
 
-            self.loop(body)
+def lower_continue(b: Builder, node: ast.Continue) -> None:
+    leave(b, b.current.loops[-1][1])
 
-        self._repeat(node, node.test, drive)
 
-    def do_For(self, node: ast.For) -> None:
-        source = self.evaluate(node.iter)
+def lower_function_def(b: Builder, node: ast.FunctionDef) -> None:
+    made = lower_lambda(b, node)
+    for decorator in node.decorator_list:
+        raise Unsupported(f"`@{ast.unparse(decorator)}` on an inner function", "Leave it out.")
+    bind_name(b, node.name, made)
 
-        def drive(one_pass: Callable[[Callable[[], object]], None]) -> None:
-            def body(item: Value) -> None:
-                one_pass(lambda: self.assign(node.target, item))
 
-            scope = self.current.scope
-            self.each(
-                source,
-                body,
-                unroll=scope.trusted or (scope.code.name == GENERATOR and source.type.width < 9),
+def lower_if(b: Builder, node: ast.If) -> None:
+    def side(body: list[ast.stmt]) -> Value:
+        b.block(body)
+        forget_all_but(b, b.current.scope.code.live_after[node])
+        return NOTHING
+
+    either(b, condition(b, node.test), lambda: side(node.body), lambda: side(node.orelse))
+
+
+def lower_while(b: Builder, node: ast.While) -> None:
+    def drive(iteration: Callable[[Callable[[], object]], None]) -> None:
+        def body(done: JoinPoint) -> None:
+            iteration(
+                lambda: either(b, condition(b, node.test), lambda: NOTHING, lambda: leave(b, done))
             )
 
-        self._repeat(node, node.target, drive)
+        emit_loop(b, body)
 
-    def _repeat(self, node: ast.While | ast.For, head: ast.AST, drive: Callable[..., None]) -> None:
-        """`drive` writes the loop, and calls its argument with what begins each pass."""
-        call, out, ended = self.current, self.out, self.label()
-        live = call.scope.code.live_after
-        counted = not call.scope.trusted and call.scope.code.name != GENERATOR
-        if counted:
-            out.do(f"store i64 0, ptr {(counter := out.variable())}")
+    _repeat(b, node, node.test, drive, timed=True)
 
-        def one_pass(begin: Callable[[], object]) -> None:
-            def body() -> None:
-                begin()
-                if counted:
-                    passes = out.op("add", out.get(f"load i64, ptr {counter}"), 1)
-                    out.do(f"store i64 {passes}, ptr {counter}")
-                    self.require(out.compare("sle", passes, MAX_PASSES))
-                again = self.label()
-                call.loops.append((ended, again))
-                try:
-                    with suppress(Dead):
-                        self.block(node.body)
-                        self.jump(again)
-                finally:
-                    call.loops.pop()
-                self._arrive_with(again, live[head])
 
-            self.one_pass(body) if not call.scope.trusted else body()
+def lower_for(b: Builder, node: ast.For) -> None:
+    source = evaluate(b, node.iter)
 
-        before = self.assigning
-        self.assigning = [
-            *before,
-            *((self.owner_of(n) or call.scope, n) for n in sorted(stored_in(node))),
-        ]
-        try:
-            with suppress(Dead):
-                drive(one_pass)
-                self.block(node.orelse)
-                self.jump(ended)
-        finally:
-            self.assigning = before
-        self._arrive_with(ended, live[node])
+    def drive(iteration: Callable[[Callable[[], object]], None]) -> None:
+        def body(item: Value) -> None:
+            iteration(lambda: assign(b, node.target, item))
 
-    def _arrive_with(self, label: Label, live: set[str]) -> None:
-        for _, self.env, _ in label.edges:
-            self.forget_all_but(live)
-        self.arrive(label)
+        scope = b.current.scope
+        for_each(
+            b,
+            source,
+            body,
+            unroll=scope.trusted or (scope.code.name == GENERATOR and source.type.width < 9),
+        )
+
+    # A comprehension over a container is sure to end soon.
+    brief = b.current.scope.code.name == GENERATOR and hasattr(class_of(source.type), "__len__")
+    _repeat(b, node, node.target, drive, timed=not brief or class_of(source.type) is range)
+
+
+def _repeat(
+    b: Builder, node: ast.While | ast.For, head: ast.AST, drive: Callable[..., None], timed: bool
+) -> None:
+    """`drive` writes the loop, and calls its argument with what begins each iteration."""
+    call, out, ended = b.current, b.out, b.label()
+    live = call.scope.code.live_after
+    place = (call.scope.names.get("__file__", ""), node.lineno)
+    counter = out.variable(0) if isinstance(node, ast.While) and not call.scope.trusted else None
+
+    def iteration(begin: Callable[[], object]) -> None:
+        def body() -> None:
+            begin()
+            if timed and not call.scope.trusted:
+                check_clock(b, place)
+            if counter:
+                out.assign(counter, out.op("add", counter, 1))
+                b.require(out.op("sle", counter, MAX_PASSES))
+            again = b.label()
+            call.loops.append((ended, again))
+            try:
+                with suppress(Dead):
+                    b.block(node.body)
+                    jump(b, again)
+            finally:
+                call.loops.pop()
+            _arrive_with(b, again, live[head])
+
+        one_iteration(b, body) if not call.scope.trusted else body()
+
+    before, open_while = b.assigning, b.open_while
+    b.open_while = place if counter else open_while
+    b.assigning = [
+        *before,
+        *((owner_of(b, n) or call.scope, n) for n in sorted(stored_in(node))),
+    ]
+    try:
+        with suppress(Dead):
+            drive(iteration)
+            b.block(node.orelse)
+            jump(b, ended)
+    finally:
+        b.assigning, b.open_while = before, open_while
+    _arrive_with(b, ended, live[node])
+
+
+def _arrive_with(b: Builder, label: JoinPoint, live: set[str]) -> None:
+    for _, b.env, _ in label.edges:
+        forget_all_but(b, live)
+    arrive(b, label)
+
+
+STATEMENTS: dict[type, Callable[..., None]] = {
+    ast.Assign: lower_assign,
+    ast.AugAssign: lower_aug_assign,
+    ast.Delete: lower_delete,
+    ast.Expr: lower_expr,
+    ast.Pass: lower_pass,
+    ast.Raise: lower_raise,
+    ast.Try: lower_try,
+    ast.Return: lower_return,
+    ast.Break: lower_break,
+    ast.Continue: lower_continue,
+    ast.FunctionDef: lower_function_def,
+    ast.If: lower_if,
+    ast.While: lower_while,
+    ast.For: lower_for,
+    ast.Nonlocal: lower_pass,
+}

@@ -1,6 +1,6 @@
 """A function's syntax tree, rewritten with fewer constructs, and where its variables are live.
 
-Comprehensions become generator functions, and `match` a chain of `if`. Notes are left out.
+Comprehensions become generator functions, and `match` a chain of `if`.
 """
 
 import ast
@@ -14,12 +14,20 @@ from cardlab.sims.compiler.ir.types import Unsupported
 from cardlab.sims.compiler.stdlib import primitives, sequences
 
 GENERATOR, FIRST_ITERABLE = "<generator>", ".0"
-ASK_FOR_TYPE = ("isinstance", "hasattr", "type", "callable", "is_object", "_is_set", "_has_places")
-Function = ast.FunctionDef | ast.Lambda
+ASK_FOR_TYPE = (
+    "isinstance",
+    "hasattr",
+    "type",
+    "callable",
+    "is_users_object",
+    "_is_set",
+    "_has_places",
+)
+Definition = ast.FunctionDef | ast.Lambda
 
 
-def is_note(node: ast.AST) -> bool:
-    """A statement that only talks: `table.note(...)` or `print(...)`."""
+def may_only_talk(node: ast.AST) -> bool:
+    """A statement like `x.note(...)` or `print(...)`. Only the callee's type can say if it does."""
     if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Call):
         return False
     called = node.value.func
@@ -55,8 +63,7 @@ class _Simplify(ast.NodeTransformer):
         return found
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        silent = is_note(node) or isinstance(node.value, ast.Constant)
-        return ast.Pass() if silent else self.generic_visit(node)
+        return ast.Pass() if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         return ast.Assign([node.target], self.visit(node.value)) if node.value else ast.Pass()
@@ -167,7 +174,7 @@ def _name_private_attributes(tree: ast.AST) -> ast.AST:
 def _functions(text: str) -> dict[int, list[Any]]:
     found: dict[int, list[Any]] = {}
     for node in ast.walk(_name_private_attributes(ast.parse(text))):
-        if isinstance(node, Function):
+        if isinstance(node, Definition):
             first = getattr(node, "decorator_list", None) or [node]
             found.setdefault(first[0].lineno, []).append(node)
     return found
@@ -200,7 +207,7 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """Not what lies inside inner functions."""
     for child in ast.iter_child_nodes(node):
         yield child
-        if not isinstance(child, Function):
+        if not isinstance(child, Definition):
             yield from _own_nodes(child)
 
 
@@ -227,7 +234,7 @@ def _read_in(node: ast.AST) -> set[str]:
 class Code:
     """A function, with its names and with the variables that are live after each statement."""
 
-    def __init__(self, node: Function) -> None:
+    def __init__(self, node: Definition) -> None:
         self.node, self.name = node, getattr(node, "name", "lambda")
         single = isinstance(node, ast.Lambda)
         self.body: list[ast.stmt] = (
@@ -252,7 +259,11 @@ class Code:
         self._live(self.body, set(), set(), set())
         self._inner: dict[ast.AST, Code] = {}
 
-    def inner(self, node: Function) -> "Code":
+    @staticmethod
+    def empty() -> "Code":
+        return Code(ast.Lambda(ast.arguments([], [], None, [], [], None, []), ast.Constant(None)))
+
+    def inner(self, node: Definition) -> "Code":
         if node not in self._inner:
             self._inner[node] = Code(node)
         return self._inner[node]
@@ -265,7 +276,7 @@ class Code:
             if isinstance(node, ast.FunctionDef):
                 found.setdefault(node.name, set()).update(_read_in(node))
             elif isinstance(node, ast.Assign) and not _is_eager(node.value):
-                has_function = any(isinstance(n, Function) for n in ast.walk(node))
+                has_function = any(isinstance(n, Definition) for n in ast.walk(node))
                 if has_function or _read_in(node) & set(found):
                     for name in stored_in(node):
                         found.setdefault(name, set()).update(_read_in(node))
@@ -313,7 +324,7 @@ class Code:
     def _live_in_loop(self, node: Any, after: set[str], otherwise: set[str]) -> set[str]:
         counts = isinstance(node, ast.For)
         head = otherwise | self.uses(node.iter if counts else node.test)
-        if counts and not any(isinstance(n, Function) for n in ast.walk(node.iter)):
+        if counts and not any(isinstance(n, Definition) for n in ast.walk(node.iter)):
             head = otherwise | self.uses(node.target) | (head - _read_in(node.iter))
             head |= self.uses(node.iter) & {n for names in self._captured.values() for n in names}
         for _ in range(2):

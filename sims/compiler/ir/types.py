@@ -5,12 +5,11 @@ Types only ever widen. A list's item type is shared by all places that may hold 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
-Slot = int | str  # a constant, or the name of a register
 MAX_WIDTH = 200
 
 
@@ -28,7 +27,7 @@ class Dead(Exception):
 @dataclass(frozen=True, eq=False)
 class Scalar:
     name: str
-    stands_for: Any = None
+    stands_for: type | None = None
     width: int = 1
 
 
@@ -38,6 +37,19 @@ LAZY = Scalar("generator", Iterator, 0)
 BOOL, INT = Scalar("bool", bool), Scalar("whole number", int)
 FLOAT, WORD = Scalar("fraction", float), Scalar("word", str)
 RAW32, RAW64 = Scalar("array of the caller"), Scalar("array of the caller")
+WORD_OF_ANY_TYPE = Scalar("any")  # what a load, a choice or a merge gives
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Register:
+    number: int
+    type: Scalar
+
+    def __str__(self) -> str:
+        return f"r{self.number}"
+
+
+Slot = int | Register
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ class Static:
 class Bound:
     """A method with its object."""
 
-    function: Any
+    function: Callable[..., object]
     owner: Type
 
     @property
@@ -77,7 +89,7 @@ class Tuple:
     """Its items lie side by side. A named tuple has a class."""
 
     items: tuple[Type, ...]
-    cls: Any = None
+    cls: type | None = None
     width: int = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -96,11 +108,11 @@ class Union:
 
 
 class Box:
-    """A place in the frame that holds items. `cls` is its class in `library/`."""
+    """A place in the frame that holds items. `cls` is its class in `stdlib/`."""
 
     width = 1
 
-    def __init__(self, cls: Any, factory: Type | None = None) -> None:
+    def __init__(self, cls: type, factory: Type | None = None) -> None:
         self.cls, self.factory = cls, factory
         self.item: Type | None = None  # None as long as nothing is ever put in
         self.constant = self.reserved = False
@@ -121,7 +133,7 @@ class Instance:
         self.cls, self.single, self.width = cls, single, int(not single)
         self.fields: dict[str, Type] = {}
         self.read_in: dict[str, int] = {}
-        self.listed_in = -1  # the last pass that went through all of its fields
+        self.listed_in = -1  # the last round that went through all of its fields
         self.constant = False
         self.fixed = single  # its objects have places of their own, which are never given back
 
@@ -152,7 +164,7 @@ def truth_value(slot: Slot) -> Value:
     return Value(BOOL, (int(slot) if isinstance(slot, int) else slot,))
 
 
-def packed(items: list[Value], cls: Any = None) -> Value:
+def packed(items: list[Value], cls: type | None = None) -> Value:
     lazy = items if any(is_lazy(item.type) for item in items) else None
     slots = tuple(slot for item in items for slot in item.slots)
     if len(slots) > MAX_WIDTH:
@@ -219,29 +231,29 @@ def with_article(kind: Type) -> str:
 
 
 class Types:
-    """All that is learnt about types. It lasts from pass to pass."""
+    """All that is learnt about types. It lasts from round to round."""
 
-    def __init__(self, long_tuple: Any) -> None:
+    def __init__(self, long_tuple: type) -> None:
         self.long_tuple = long_tuple  # the class for tuples whose length is not known
         self.boxes: dict[object, Box] = {}
         self.instances: dict[type, Instance] = {}
-        self.passes = 0
-        self.stale = False  # code was written in this pass for a type that has changed since
+        self.round = 0
+        self.stale = False  # code was written in this round for a type that has changed since
 
-    def box(self, site: object, cls: Any, factory: Type | None = None) -> Box:
+    def box(self, site: object, cls: type, factory: Type | None = None) -> Box:
         found = self.boxes.get((site, cls))
         if found is None or found.factory != factory:
             found = self.boxes[site, cls] = Box(cls, factory)
         return found.root
 
     def item_of(self, box: Box) -> Type | None:
-        box.root.read_in = self.passes
+        box.root.read_in = self.round
         return box.root.item
 
     def hold(self, box: Box, item: Type | None) -> None:
         """Widen a box so that it can hold this type."""
         if item is not None and (wider := self.join(box.root.item, item)) != box.root.item:
-            self.stale |= box.root.read_in == self.passes
+            self.stale |= box.root.read_in == self.round
             box.root.item = wider
 
     def mark_constant(self, holder: Box | Instance) -> None:
@@ -269,7 +281,7 @@ class Types:
                 joined.append(new)
         return joined[0] if len(joined) == 1 else Union(tuple(joined))
 
-    def join_all(self, kinds: Any) -> Type | None:
+    def join_all(self, kinds: Iterable[Type]) -> Type | None:
         joined = None
         for kind in kinds:
             joined = self.join(joined, kind)
@@ -301,7 +313,7 @@ class Types:
             b.parent = a
             self.hold(a, b.item)
             changed = b.item != a.root.item or a.constant != b.constant
-            self.stale |= changed and self.passes in (a.read_in, b.read_in)
+            self.stale |= changed and self.round in (a.read_in, b.read_in)
             a.read_in, a.constant = max(a.read_in, b.read_in), a.constant or b.constant
         return a.root
 

@@ -1,16 +1,16 @@
 """From LLVM's text to code that runs. The cache is keyed by that text, so it is never stale."""
 
-import ctypes
 import hashlib
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from cardlab.sims.cache import cache_folder, prune
+from cardlab.sims.compiler.runtime.host import Entry
 
-Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _lock = threading.Lock()
 
 
@@ -33,7 +33,7 @@ def _machine() -> Any:
     return llvm.Target.from_default_triple().create_target_machine(name, features, opt=2, jit=True)
 
 
-def _optimised(text: str) -> bytes:
+def optimised(text: str) -> bytes:
     import llvmlite.binding as llvm
 
     machine, module = _machine(), llvm.parse_assembly(text, llvm.create_context())
@@ -46,20 +46,27 @@ def _optimised(text: str) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _object_code(text: str) -> bytes:
-    """A file begins with the hash of its code. A damaged or unwritable cache costs only time."""
+def target() -> tuple[str, ...]:
+    """All that machine code depends on, beside its text."""
     import llvmlite.binding
 
-    target = (llvmlite.binding.get_default_triple(), *_processor(), llvmlite.__version__)
-    key = hashlib.sha256(repr((text, target)).encode()).hexdigest()
-    path = cache_folder("games") / key[:32]
+    return llvmlite.binding.get_default_triple(), *_processor(), llvmlite.__version__
+
+
+def object_code(text: str) -> bytes:
+    return cached("games", (text, target()), partial(optimised, text))
+
+
+def cached(folder: str, key: object, make: Callable[[], bytes]) -> bytes:
+    """A file begins with the hash of its content. A damaged or unwritable cache costs only time."""
+    path = cache_folder(folder) / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
     with suppress(OSError):
         saved = path.read_bytes()
         if saved[:32] == hashlib.sha256(saved[32:]).digest():
             with suppress(OSError):
                 path.touch()
             return saved[32:]
-    code = _optimised(text)
+    code = make()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(hashlib.sha256(code).digest() + code)
@@ -67,12 +74,11 @@ def _object_code(text: str) -> bytes:
     return code
 
 
-def load(text: str) -> Any:
+def load(code: bytes) -> Any:
     """`@main`, which runs without the GIL."""
     import llvmlite.binding as llvm
 
     with _lock:
-        code = _object_code(text)
         engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         engine.finalize_object()

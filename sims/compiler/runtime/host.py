@@ -1,15 +1,14 @@
 """Python's side of a running program: its words, the answers that it asks for, and its frame."""
 
 import ctypes
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from cardlab.sims.compiler.ir.builder import bits_of, float_of
 from cardlab.sims.compiler.ir.types import (
     BOOL,
     FLOAT,
@@ -27,21 +26,33 @@ from cardlab.sims.compiler.ir.types import (
     Union,
     class_of,
 )
+from cardlab.sims.compiler.stdlib.primitives import bits_float, fields_in, float_bits, word_number
 
 MAX_WORDS, CACHE_LINES = 1_000_000, 16_384
+# The host's words: a callback, its cache, and then the clock and the line of a failure.
+SECONDS, LIMIT, LINE, HOST_WORDS = range(1 + 6 * CACHE_LINES, 5 + 6 * CACHE_LINES)
 # A box: how many items it has, where they begin, where their room ends and begins, and one more
 # number for its class to use.
 LENGTH, DATA, END, BASE, EXTRA, HEADER = range(6)
+FRAME_WORDS = 1 << 24  # 128 MB of addresses, of which a game touches a few kilobytes
+Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
 SCALARS = {type(None): NONE, bool: BOOL, int: INT, float: FLOAT, str: WORD}
 
 
-class Misfit(Exception):
+class TypeMismatch(Exception):
     """A value is not of the type that the code was compiled for."""
 
 
 def as_python(obj: Any) -> Any:
+    """Plain games have stand-ins for `set` and `print`, which compiled code knows as Python's own."""
+    if isinstance(obj, type | FunctionType) and obj.__module__.startswith("cardlab.sims.loading."):
+        return getattr(obj, "STANDS_FOR", obj)
     return obj.item() if isinstance(obj, np.generic) else obj
+
+
+def python_class(obj: object) -> type:
+    return as_python(type(obj))
 
 
 def items_of(obj: Any) -> list[Any]:
@@ -52,36 +63,32 @@ def items_of(obj: Any) -> list[Any]:
 
 
 def fields_of(obj: Any) -> dict[str, Any]:
-    names = [name for cls in type(obj).__mro__ for name in getattr(cls, "__slots__", ())]
-    return {n: getattr(obj, n) for n in names if hasattr(obj, n)} | getattr(obj, "__dict__", {})
+    return dict(fields_in(obj))
 
 
-class Words:
-    """A word is its number here, so that equal words are equal numbers. The empty word is 0."""
+class WordTable:
+    """The words that a program has met, by their numbers. Equal words are equal numbers."""
 
     def __init__(self) -> None:
-        self.texts, self._numbers, self._lock = [""], {"": 0}, threading.Lock()
+        self.texts = {0: ""}
 
     def number(self, text: str) -> int:
-        with self._lock:
-            if text not in self._numbers:
-                if len(self.texts) == MAX_WORDS:
-                    raise Misfit
-                self._numbers[text] = len(self.texts)
-                self.texts.append(text)
-            return self._numbers[text]
+        number = word_number(text)
+        if len(self.texts) >= MAX_WORDS or self.texts.setdefault(number, text) != text:
+            raise TypeMismatch  # so Python plays the trial
+        return number
 
     def read(self, kind: Type, slot: int) -> Any:
         if isinstance(kind, Member):
             return list(kind.cls)[slot]
-        readers: dict[Any, Any] = {BOOL: bool, FLOAT: float_of, WORD: self.texts.__getitem__}
+        readers: dict[Any, Any] = {BOOL: bool, FLOAT: bits_float, WORD: self.texts.__getitem__}
         return readers.get(kind, int)(slot)
 
 
 class Image:
     """The start of a frame: fixed places, and after them the containers that the program is given."""
 
-    def __init__(self, words: Words, size: int) -> None:
+    def __init__(self, words: WordTable, size: int) -> None:
         self.words, self.slots = words, [0] * size
         self._placed: dict[int, tuple[int, object]] = {}
 
@@ -92,7 +99,7 @@ class Image:
         obj = as_python(obj)
         if isinstance(kind, Union):
             for tag, member in enumerate(kind.members):
-                with suppress(Misfit):
+                with suppress(TypeMismatch):
                     slots = [tag, *self.encode(obj, member)]
                     return slots + [0] * (kind.width - len(slots))
         elif isinstance(kind, Scalar):
@@ -114,15 +121,19 @@ class Image:
                 self._placed[id(obj)] = (len(self.slots), obj)
                 self._box(obj, kind.root) if isinstance(kind, Box) else self._instance(obj, kind)
             return [self._placed[id(obj)][0]]
-        raise Misfit
+        raise TypeMismatch
 
     def _scalar(self, obj: Any, kind: Scalar) -> list[int]:
         if obj is UNSET is kind or (obj is None and kind is NONE):
             return []
         if SCALARS.get(type(obj)) is not kind or (kind is INT and not -(2**63) <= obj < 2**63):
-            raise Misfit
+            raise TypeMismatch
         return [
-            self.words.number(obj) if kind is WORD else bits_of(obj) if kind is FLOAT else int(obj)
+            self.words.number(obj)
+            if kind is WORD
+            else float_bits(obj)
+            if kind is FLOAT
+            else int(obj)
         ]
 
     def _box(self, obj: Any, box: Box) -> None:
@@ -142,16 +153,28 @@ class Image:
             at += field.width
 
 
-def container_class(obj: Any, kind: Box | Instance) -> Any:
+def container_class(obj: Any, kind: Box | Instance) -> type | None:
     """The type's own class if it suits the object, and else None."""
     suits = (
-        type(obj) is class_of(kind) or isinstance(obj, np.ndarray) and class_of(kind) is np.ndarray
+        python_class(obj) is class_of(kind)
+        or isinstance(obj, np.ndarray)
+        and class_of(kind) is np.ndarray
     )
     return kind.cls if suits else None
 
 
 @dataclass(frozen=True)
-class Question:
+class Input:
+    """Rows of one type at a fixed address. `rows` gets them from what the program is given."""
+
+    rows: Callable[[Any], Sequence[Any]]
+    type: Type
+    address: int
+    room: int
+
+
+@dataclass(frozen=True)
+class HostCall:
     """A pure function of a few scalars, which gets the program's input first."""
 
     function: Callable[..., Any]
@@ -159,7 +182,7 @@ class Question:
     gives: Type
 
 
-def answerer(questions: Sequence[Question], words: Words, given: Any) -> Any:
+def answerer(questions: Sequence[HostCall], words: WordTable, given: Any) -> Any:
     """The callback of `@ask`. It marks the line as answered only if all goes well."""
 
     def answer(number: int, line: Any) -> None:

@@ -12,7 +12,7 @@ from cardlab.sims.compiler.stdlib.primitives import (
     NOT_GIVEN,
     is_generator,
     is_known,
-    is_object,
+    is_users_object,
     matches,
     raises_as_python,
     replaces,
@@ -173,7 +173,7 @@ def iter_(items: Any) -> Any:
 
 def _has_places(items: Any) -> bool:
     """Sequences, and piles."""
-    if isinstance(items, dict) or is_object(items):
+    if isinstance(items, dict) or is_users_object(items):
         return False
     return hasattr(items, "__getitem__") and hasattr(items, "__len__")
 
@@ -199,9 +199,9 @@ def reversed_(items: Any) -> Any:
 def _reversible(items: Any) -> Any:
     if is_generator(items) or isinstance(items, set | frozenset | Cursor):
         raise TypeError
-    if is_object(items) and hasattr(items, "__reversed__"):
+    if is_users_object(items) and hasattr(items, "__reversed__"):
         unsupported("`__reversed__`", "Call a method of your own.")
-    return items if is_object(items) else with_places(items)
+    return items if is_users_object(items) else with_places(items)
 
 
 def _downwards(items: Any, n: int) -> Iterator[Any]:
@@ -230,7 +230,7 @@ def with_places(items: Any) -> Any:
 
 
 def _is_lazy(items: Any) -> bool:
-    return is_generator(items) or is_object(items)
+    return is_generator(items) or is_users_object(items)
 
 
 def _stepping(items: Any) -> Any:

@@ -108,7 +108,7 @@ def chain_from(sources: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.count)
-class Count(Cursor):
+class Counting(Cursor):
     def __init__(self, start: Any = 0, step: Any = 1) -> None:
         self.number, self.step, self.place = start, step, 0
 

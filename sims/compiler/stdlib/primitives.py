@@ -1,28 +1,32 @@
-"""What the library is built from. `footings.py` writes the code for each of these."""
+"""What the library is built from. `frontend/primitives.py` writes the code for each of these."""
 
+import struct
 from collections.abc import Callable
+from functools import lru_cache
+from hashlib import blake2b
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
-TWINS: dict[Any, Any] = {}
-APART: set[Any] = set()
+OVERRIDES: dict[Any, Any] = {}
+OUTLINED: set[Any] = set()
 CATCHABLE: set[Any] = set()
+USERS_MODULES = "cardlab_user"
 NOT_GIVEN: Any = object()
 
 
 def replaces(*originals: Any) -> Callable[[F], F]:
     """Compiled code calls this in place of the originals."""
 
-    def register(twin: F) -> F:
-        TWINS.update(dict.fromkeys(originals, twin))
-        return twin
+    def register(override: F) -> F:
+        OVERRIDES.update(dict.fromkeys(originals, override))
+        return override
 
     return register
 
 
-def apart(function: F) -> F:
+def outlined(function: F) -> F:
     """Compile it once, and not at each place where it is called."""
-    APART.add(function)
+    OUTLINED.add(function)
     return function
 
 
@@ -54,7 +58,6 @@ set_extra = declared("(box, number): set that number")
 is_known = declared("(value): whether it is a constant")
 is_generator = declared("(value): whether it is a generator")
 is_sequence = declared("(value): whether a sequence pattern can match it")
-is_object = declared("(value): whether it is an object of a user's class")
 copy_of_object = declared(
     "(object, function): a new one, with the function's result for each field"
 )
@@ -70,8 +73,15 @@ set_backwards = declared("(bool): choose that")
 high_product = declared("(a, b): the upper 64 bits of the product, without signs")
 shifted_right = declared("(a, bits): without a sign")
 unsigned_rest = declared("(a, b): the remainder, without signs")
-peek = declared("(address, tag): a word of the frame")
-poke = declared("(address, tag, number): set it")
+peek = declared("(address, region): a word of the frame")
+poke = declared("(address, region, number): set it")
+peek32 = declared("(address in half words, region): a half word of the frame")
+poke32 = declared("(address in half words, region, number): set it")
+tuple_into = declared("(type of a box, tuple): its items in a new box")
+suspend = declared("(): return to the caller of the program, whose next call goes on from here")
+call_native = declared("(address of a function, three numbers): its result")
+words_at = declared("(address): the caller's array that begins there")
+move_words = declared("(address to, address from, count): copy words of the caller's")
 
 
 # Code that Python runs too can use these.
@@ -109,6 +119,41 @@ def attempt(action: Callable[[], object], stop: type[BaseException]) -> bool:
     return True
 
 
+def is_users_object(value: Any) -> bool:
+    return type(value).__module__.startswith(USERS_MODULES) and not isinstance(value, tuple)
+
+
+def fields_in(value: Any) -> Any:
+    """An object's fields, as pairs of name and value, in any order."""
+    names = [name for cls in type(value).__mro__ for name in getattr(cls, "__slots__", ())]
+    fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
+    return list((fields | getattr(value, "__dict__", {})).items())
+
+
+def sorted_fields(value: Any) -> Any:
+    return sorted(fields_in(value), key=lambda pair: pair[0])
+
+
+def float_bits(number: float) -> int:
+    return int(struct.unpack("q", struct.pack("d", number))[0])
+
+
+def bits_float(bits: int) -> float:
+    return float(struct.unpack("d", struct.pack("q", bits))[0])
+
+
+def restart_clock() -> None:
+    """Compiled, a loop fails once the time limit has passed since the last call of this."""
+
+
 def number_of(value: Any) -> int:
-    """A number that only equal scalars of one type share."""
-    return value if type(value) is int else hash(value)
+    """Compiled, the first word of the value. Python knows it for whole numbers and words."""
+    return word_number(value) if isinstance(value, str) else int(value)
+
+
+@lru_cache(maxsize=1 << 16)
+def word_number(text: str) -> int:
+    """The same in every process: its first four bytes, which keep the order, and then a hash."""
+    data = text.encode(errors="surrogatepass")
+    whole = data[:4].ljust(4, b"\0") + blake2b(data, digest_size=4).digest()
+    return int.from_bytes(whole, "big", signed=True) if text else 0

@@ -14,7 +14,7 @@ from cardlab.sims.compiler.stdlib.primitives import (
     NOT_GIVEN,
     copy_of_object,
     extra,
-    is_object,
+    is_users_object,
     new,
     number_of,
     push,
@@ -78,7 +78,9 @@ def cast(kind: Any, value: Any) -> Any:
 def copy_(value: Any) -> Any:
     if isinstance(value, list | dict | set | collections.deque):
         return value.copy()
-    return copy_of_object(value, lambda field: field) if is_object(value) else _unchanging(value)
+    return (
+        copy_of_object(value, lambda field: field) if is_users_object(value) else _unchanging(value)
+    )
 
 
 @replaces(copy.deepcopy)
@@ -91,12 +93,12 @@ def _deep(value: Any, met: list[int]) -> Any:
         return tuple_of(len(value), lambda n: _deep(value[n], met))
     if isinstance(value, tuple):
         return type(value)(*tuple_of(len(value), lambda n: _deep(value[n], met)))
-    if not (isinstance(value, list | dict | set | collections.deque) or is_object(value)):
+    if not (isinstance(value, list | dict | set | collections.deque) or is_users_object(value)):
         return _unchanging(value)
     if number_of(value) in met:
         raise RuntimeError  # Python's copy would share this part too
     met.append(number_of(value))
-    if is_object(value):
+    if is_users_object(value):
         return copy_of_object(value, lambda field: _deep(field, met))
     made = new(value)
     set_extra(made, extra(value))

@@ -4,18 +4,25 @@ A card is a number. What it shows is read from tables, which Python fills for ea
 the plain `Card`. Rules are inputs too, so that one compiled game serves a whole grid.
 """
 
-import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from cardlab.sims.compiler.frontend.builder import Builder, Dialect
 from cardlab.sims.compiler.frontend.calls import INTRINSICS
-from cardlab.sims.compiler.frontend.inlining import Named
-from cardlab.sims.compiler.frontend.statements import Statements
+from cardlab.sims.compiler.frontend.constants import (
+    ask_python,
+    known_value,
+    look_up,
+    lower_constant,
+)
+from cardlab.sims.compiler.frontend.flow import split, split_all
+from cardlab.sims.compiler.frontend.inlining import by_name
+from cardlab.sims.compiler.frontend.memory import instance_type, read_field, reserve
+from cardlab.sims.compiler.frontend.scopes import Named
 from cardlab.sims.compiler.ir.types import (
     BOOL,
-    INT,
     NOTHING,
     UNSET,
     WORD,
@@ -24,6 +31,7 @@ from cardlab.sims.compiler.ir.types import (
     Scalar,
     Slot,
     Static,
+    Type,
     Union,
     Unsupported,
     Value,
@@ -32,23 +40,27 @@ from cardlab.sims.compiler.ir.types import (
     static,
     whole,
 )
+from cardlab.sims.compiler.stdlib.primitives import tuple_of
+from cardlab.sims.engine import watching
 from cardlab.sims.engine.compiled import overrides
-from cardlab.sims.kit import table
-from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.card import Card, index_of
+from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.options import Choice, Flag
-from cardlab.sims.kit.pile import MAX_PILES, Pile
+from cardlab.sims.kit.pile import MAX_PILES, Pile, piles_of
+from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.solvers.chance import lazy
 
+FIRST_PILE = 1  # in the frame
 PILE_FIELDS, PILE_WORDS = 6, 8  # a pile is its fields, its ring's head and tail, and then the ring
 CARD = Scalar("card", Card)
 DATA = (int, float, str, tuple, list, dict, type(None))
-ABOUT_TWO = {
+ABOUT_TWO: dict[Any, list[str]] = {
     Card.same: ["other", "attribute"],
     Card.related: ["other", "relation"],
     Card.alike: ["other"],
 }
-ABOUT_ONE = {Card.has: ["word"], Card.points: ["points"]}
+ABOUT_ONE: dict[Any, list[str]] = {Card.has: ["word"], Card.points: ["points"]}
+FromCell = tuple[object, Callable[[Cell], Any]]  # a key, and how Python gets a value from a cell
 
 
 @dataclass(frozen=True)
@@ -64,174 +76,25 @@ class Given:
         return found
 
 
+@dataclass(frozen=True, eq=False)
+class GameEntry:
+    """A function that gets the cell, and then what it `takes`.
+
+    In a tree of chance, looking at a card decides it: the last two are that dealer's methods.
+    """
+
+    function: Callable[..., object]
+    takes: Sequence[Type]
+    singles: tuple[type, ...] = ()
+    index_of: Callable[..., object] | None = None
+    same_card: Callable[..., object] | None = None
+
+
 def _or_unset(function: Callable[..., Any], *args: Any) -> Any:
     try:
         return function(*args)
     except Exception:
         return UNSET
-
-
-@dataclass(eq=False)
-class Kit:
-    """How a table's cards are known. In a tree of chance, looking at a card decides it."""
-
-    singles: tuple[type, ...] = ()
-    index_of: Callable[..., Any] | None = None
-    same_card: Callable[..., Any] | None = None
-
-
-class CardCompiler(Statements):
-    def __init__(self, cell: Cell, kit: Kit) -> None:
-        super().__init__(cell, (table.Table, overrides.Stream, overrides.Out, *kit.singles))
-        self.kit, self.room = kit, room_for(cell)
-        self.switches = usual_switches(cell)
-
-    def begin_pass(self) -> None:
-        super().begin_pass()
-        self.rings = self.reserve(MAX_PILES * (PILE_WORDS + self.room))
-
-    def index(self, card: Value) -> Slot:
-        if self.kit.index_of:
-            return self.run(self.kit.index_of, self.the_table, card).slots[0]
-        return card.slots[0]
-
-    @property
-    def the_table(self) -> Value:
-        return Value(
-            next(k for k in self.types.instances.values() if issubclass(k.cls, table.Table))
-        )
-
-    def new_object(self, cls: type) -> Value:
-        if cls is not Pile:
-            return super().new_object(cls)
-        kind, (number,) = self.instance(cls), self.field(self.the_table, "_pile_count").slots
-        kind.fixed = True
-        return Value(
-            kind,
-            (self.out.op("add", self.out.op("mul", number, PILE_WORDS + self.room), self.rings),),
-        )
-
-    def identical(self, a: Value, b: Value) -> Value:
-        if a.type is b.type is CARD and self.kit.same_card:
-            return self.run(self.kit.same_card, self.the_table, a, b)
-        return super().identical(a, b)
-
-    def by_card(self, key: object, shown: Callable[[Cell, Card], Any], card: Value) -> Value:
-        def rows(cell: Cell) -> list[Any]:
-            return [_or_unset(shown, cell, Card(cell, n)) for n in range(len(cell.deck))]
-
-        return self.look_up(key, rows, self.room, self.index(card))
-
-    def attribute(self, value: Value, name: str) -> Value:
-        kind = value.type
-        if name == "_cards" and class_of(kind) is Pile:
-            return packed([whole(self.out.op("add", value.slots[0], PILE_FIELDS))], overrides.Ring)
-        if kind is CARD:
-            method = getattr(Card, name, None)
-            if method in ABOUT_ONE and name == "points" and not hasattr(self.node, "called"):
-                return self.by_card(name, lambda _, card: card._shown(name), value)
-            if method in ABOUT_ONE or method in ABOUT_TWO:
-                return Value(Bound(method, CARD), value.slots)
-            if method is None and name not in self.given.deck.columns:
-                raise Unsupported(f"`.{name}` of a card", "No card of this deck has it.")
-            return self.by_card(name, lambda _, card: getattr(card, name), value)
-        if isinstance(kind, Static) and isinstance(kind.obj, Given):
-            inner = Given((*kind.obj.path, name))
-            if inner.path[:-1] == ("rules",) and name in self.switches:
-                self.assumed[inner] = inner(self.given)
-                return self.constant(inner(self.given))
-            if not isinstance(_or_unset(inner, self.given), (*DATA, Scalar)):
-                return static(inner)
-            return self.look_up(inner, lambda cell: [_or_unset(inner, cell)], 1, 0)._replace(
-                origin=inner
-            )
-        return super().attribute(value, name)
-
-    def on_Call(self, node: ast.Call) -> Value:
-        node.func.called = True  # type: ignore[attr-defined]
-        return super().on_Call(node)
-
-    def set_attribute(self, owner: Value, name: str, value: Value) -> Value:
-        users = isinstance(owner.type, Instance) and not self.current.scope.trusted
-        if users and issubclass(class_of(owner.type), table.Table):
-            raise Unsupported("an attribute of your own on the table", "Keep it in a variable.")
-        if users and class_of(owner.type) is overrides.Out:
-            kind: Any = self.given.game.outcomes.get(name) or self.fail()
-            value = self.call(static(kind.accepted), [self.constant(name), value])
-        return super().set_attribute(owner, name, value)
-
-    def _for_cell(self, value: Value) -> tuple[object, Callable[[Cell], Any]] | None:
-        """How Python gets this value from the cell, if it is the same in every trial."""
-        with suppress(KeyError):
-            constant = self.known(value)
-            return constant, lambda _: constant
-        if isinstance(value.origin, Given):
-            return value.origin, value.origin
-        return (id(value.origin(self.given)), value.origin) if callable(value.origin) else None
-
-    def call(self, callee: Value, args: list[Value], named: Named | None = None) -> Value:
-        target = callee.type.obj if isinstance(callee.type, Static) else None
-        if isinstance(target, Given):
-            if not all(fixed := [self._for_cell(arg) for arg in args]):
-                raise Unsupported("points that vary", "Use one option or constant.")
-            key = (target, *(one[0] for one in fixed if one))
-            return self.look_up(
-                key,
-                lambda cell: [_or_unset(target(cell), *(one[1](cell) for one in fixed if one))],
-                1,
-                0,
-            )
-        for method in (m for m in (*ABOUT_ONE, *ABOUT_TWO) if m is target):
-            names = ["self", *(ABOUT_ONE | ABOUT_TWO)[method]]
-            given = {"relation": NOTHING} | self.by_name(names, args, named or {})
-            return self._about_cards(target, [given.get(name) or self.fail() for name in names])
-        if (
-            target in (str, repr, format)
-            and args
-            and args[0].type is CARD
-            and args[1:] in ([], [self.constant("")])
-        ):
-            return self.by_card("repr", lambda _, card: repr(card), args[0])
-        return super().call(callee, args, named)
-
-    def _about_cards(self, method: Any, args: list[Value]) -> Value:
-        count = 1 + (method in ABOUT_TWO)
-        if any(isinstance(arg.type, Union) and not arg.origin for arg in args):
-            return self.split_all(args, lambda plain: self._about_cards(method, plain))
-        cards, rest = args[:count], args[count:]
-        if any(card.type is not CARD for card in cards):
-            self.fail()
-        fixed = [one for one in map(self._for_cell, rest) if one]
-        if len(fixed) < len(rest):
-            if rest[0].type is not WORD:
-                raise Unsupported("points that vary", "Give `card.points` one option or constant.")
-            numbers = [whole(self.index(card)) for card in cards]
-            return self.ask(
-                lambda cell, *a: method(*(Card(cell, n) for n in a[:-1]), a[-1]),
-                [*numbers, *rest],
-                BOOL,
-            )
-        key, room = (method, *(name for name, _ in fixed)), self.room
-        if count == 1:
-            return self.by_card(key, lambda cell, card: method(card, fixed[0][1](cell)), cards[0])
-
-        def rows(cell: Cell) -> list[Any]:
-            every, more = (
-                [Card(cell, n) for n in range(len(cell.deck))],
-                [get(cell) for _, get in fixed],
-            )
-            if (first := _or_unset(method, every[0], every[0], *more)) is UNSET:
-                return [first] * room * len(every)
-            padding = [False] * (room - len(every))
-            return [row for a in every for row in [*(method(a, b, *more) for b in every), *padding]]
-
-        first = self.out.op("mul", self.index(cards[0]), room)
-        return self.look_up(key, rows, room * room, self.out.op("add", first, self.index(cards[1])))
-
-    def ask(self, function: Callable[..., Any], args: list[Value], gives: Any = None) -> Value:
-        if any(arg.type is CARD for arg in args):
-            raise Unsupported("a card in formatted text", "Write `str(card)` or `card.name`.")
-        return super().ask(function, args, gives)
 
 
 def usual_switches(cell: Cell) -> tuple[str, ...]:
@@ -241,23 +104,188 @@ def usual_switches(cell: Cell) -> tuple[str, ...]:
 
 
 def room_for(cell: Cell) -> int:
-    return max(64, 1 << len(cell.deck).bit_length())
+    """A power of two that is more than the deck."""
+    return max(32, 1 << len(cell.deck).bit_length())
 
 
-def _candidates(compiler: CardCompiler, address: Value) -> Value:
-    sides = compiler.out.sides(address.slots[0], "fixed")
+def pile_words(cell: Cell) -> int:
+    return PILE_WORDS + room_for(cell) // 2
+
+
+def _the(b: Builder, cls: type) -> Value:
+    kinds = (kind for kind in b.types.instances.values() if issubclass(kind.cls, cls))
+    return Value(next(kinds))
+
+
+class CardHooks:
+    """With `changing_piles`, the piles of a deal are a list, and not a tuple in registers."""
+
+    def __init__(self, cell: Cell, entry: GameEntry, changing_piles: bool) -> None:
+        self.cell, self.entry, self.changing_piles = cell, entry, changing_piles
+        self.room, self.switches = room_for(cell), usual_switches(cell)
+
+    def dialect(self) -> Dialect:
+        singles = (Table, Dealer, overrides.CompiledStream, overrides.Out, *self.entry.singles)
+        hooks = (self.begin, self.new_object, self.identical, self.attribute, self.assigned)
+        return Dialect(self.cell, singles, *hooks, self.call, self.question, (print, Table.note))
+
+    def begin(self, b: Builder) -> None:
+        assert reserve(b, MAX_PILES * pile_words(self.cell)) == FIRST_PILE
+
+    def index(self, b: Builder, card: Value) -> Slot:
+        if self.entry.index_of:
+            return b.run(self.entry.index_of, _the(b, Dealer), card).slots[0]
+        return card.slots[0]
+
+    def new_object(self, b: Builder, cls: type) -> Value | None:
+        if cls is not Pile:
+            return None
+        kind, (number,) = instance_type(b, cls), read_field(b, _the(b, Table), "_pile_count").slots
+        kind.fixed = True
+        start = b.out.op("mul", number, pile_words(self.cell))
+        return Value(kind, (b.out.op("add", start, FIRST_PILE),))
+
+    def identical(self, b: Builder, left: Value, right: Value) -> Value | None:
+        if left.type is right.type is CARD and self.entry.same_card:
+            return b.run(self.entry.same_card, _the(b, Dealer), left, right)
+        return None
+
+    def by_card(
+        self, b: Builder, key: object, shown: Callable[[Cell, Card], Any], card: Value
+    ) -> Value:
+        def rows(cell: Cell) -> list[Any]:
+            return [_or_unset(shown, cell, Card(cell, n)) for n in range(len(cell.deck))]
+
+        return look_up(b, key, rows, self.room, self.index(b, card))
+
+    def attribute(self, b: Builder, value: Value, name: str) -> Value | None:
+        kind = value.type
+        if name == "_cards" and class_of(kind) is Pile:
+            return packed([whole(b.out.op("add", value.slots[0], PILE_FIELDS))], overrides.Ring)
+        if isinstance(kind, Static) and isinstance(kind.obj, Given):
+            return self._of_the_cell(b, Given((*kind.obj.path, name)))
+        if kind is not CARD:
+            return None
+        method = getattr(Card, name, None)
+        if name == "points" and b.node is not b.called:
+            return self.by_card(b, name, lambda _, card: card._shown(name), value)
+        if method and (method in ABOUT_ONE or method in ABOUT_TWO):
+            return Value(Bound(method, CARD), value.slots)
+        if method is None and name not in self.cell.deck.columns:
+            raise Unsupported(f"`.{name}` of a card", "No card of this deck has it.")
+        return self.by_card(b, name, lambda _, card: getattr(card, name), value)
+
+    def _of_the_cell(self, b: Builder, part: Given) -> Value:
+        if part.path == ("game", "play"):
+            return static(self.cell.game.play)
+        if part.path == ("reported",):
+            return packed(list(map(static, self.cell.reported)))
+        if part.path[:-1] == ("rules",) and part.path[-1] in self.switches:
+            b.assumed[part] = part(self.cell)
+            return lower_constant(b, part(self.cell))
+        if not isinstance(_or_unset(part, self.cell), (*DATA, Scalar)):
+            return static(part)
+        return look_up(b, part, lambda cell: [_or_unset(part, cell)], 1, 0)._replace(origin=part)
+
+    def assigned(self, b: Builder, owner: Value, name: str, value: Value) -> Value | None:
+        users = isinstance(owner.type, Instance) and not b.current.scope.trusted
+        if users and issubclass(class_of(owner.type), Table):
+            raise Unsupported("an attribute of your own on the table", "Keep it in a variable.")
+        if users and class_of(owner.type) is overrides.Out:
+            kind = self.cell.game.outcomes.get(name) or b.fail()
+            return b.run(kind.accepted, lower_constant(b, name), value)
+        return None
+
+    def _from_cell(self, b: Builder, value: Value) -> FromCell | None:
+        """For a value that is the same in every trial."""
+        with suppress(KeyError):
+            constant = known_value(b, value)
+            return constant, lambda _: constant
+        if isinstance(value.origin, Given):
+            return value.origin, value.origin
+        return (id(value.origin(self.cell)), value.origin) if callable(value.origin) else None
+
+    def call(self, b: Builder, callee: Value, args: list[Value], named: Named) -> Value | None:
+        target = callee.type.obj if isinstance(callee.type, Static) else None
+        if isinstance(target, Given):
+            return self._call_in_python(b, target, args)
+        if target is index_of:
+            return split(b, args[0], lambda one: whole(self.index(b, one)))
+        if target is overrides.ring_size:
+            return whole(self.room)
+        if target is piles_of:
+            made = b.run(tuple_of, *args)
+            return b.run(list, made) if self.changing_piles else made
+        for method in (m for m in (*ABOUT_ONE, *ABOUT_TWO) if m is target):
+            names = ["self", *(ABOUT_ONE | ABOUT_TWO)[method]]
+            given = {"relation": NOTHING} | by_name(b, names, args, named)
+            return self._about_cards(b, method, [given.get(name) or b.fail() for name in names])
+        is_text = any(target is function for function in (str, repr, format))
+        if is_text and args and args[0].type is CARD and args[1:] in ([], [lower_constant(b, "")]):
+            return self.by_card(b, "repr", lambda _, card: repr(card), args[0])
+        return None
+
+    def _call_in_python(self, b: Builder, target: Given, args: list[Value]) -> Value:
+        fixed = [one for arg in args if (one := self._from_cell(b, arg))]
+        if len(fixed) < len(args):
+            raise Unsupported("points that vary", "Use one option or constant.")
+
+        def rows(cell: Cell) -> list[Any]:
+            return [_or_unset(target(cell), *(get(cell) for _, get in fixed))]
+
+        return look_up(b, (target, *(key for key, _ in fixed)), rows, 1, 0)
+
+    def _about_cards(self, b: Builder, method: Callable[..., Any], args: list[Value]) -> Value:
+        count = 1 + (method in ABOUT_TWO)
+        if any(isinstance(arg.type, Union) and not arg.origin for arg in args):
+            return split_all(b, args, lambda plain: self._about_cards(b, method, plain))
+        cards, rest = args[:count], args[count:]
+        if any(card.type is not CARD for card in cards):
+            b.fail()
+        fixed = [one for arg in rest if (one := self._from_cell(b, arg))]
+        if len(fixed) < len(rest):
+            if rest[0].type is not WORD:
+                raise Unsupported("points that vary", "Give `card.points` one option or constant.")
+
+            def in_python(cell: Cell, *given: Any) -> Any:
+                return method(*(Card(cell, n) for n in given[:-1]), given[-1])
+
+            return ask_python(
+                b, in_python, [*(whole(self.index(b, c)) for c in cards), *rest], BOOL
+            )
+        key, room = (method, *(name for name, _ in fixed)), self.room
+        if count == 1:
+            return self.by_card(
+                b, key, lambda cell, card: method(card, fixed[0][1](cell)), cards[0]
+            )
+
+        def rows(cell: Cell) -> list[Any]:
+            every, more = (
+                [Card(cell, n) for n in range(len(cell.deck))],
+                [get(cell) for _, get in fixed],
+            )
+            if (first := _or_unset(method, every[0], every[0], *more)) is UNSET:
+                return [first] * room * len(every)
+            padding = [False] * (room - len(every))
+            return [row for x in every for row in [*(method(x, y, *more) for y in every), *padding]]
+
+        first = b.out.op("mul", self.index(b, cards[0]), room)
+        return look_up(b, key, rows, room * room, b.out.op("add", first, self.index(b, cards[1])))
+
+    def question(self, b: Builder, args: list[Value]) -> None:
+        if any(arg.type is CARD for arg in args):
+            raise Unsupported("a card in formatted text", "Write `str(card)` or `card.name`.")
+
+
+def _candidates(b: Builder, address: Value) -> Value:
+    sides = b.out.sides(address.slots[0], "fixed")
     return packed([whole(sides[1]), whole(sides[2])] if sides else [address, address])
 
 
-INTRINSICS.update(
-    {
-        overrides.as_card: lambda c, number: Value(CARD, number.slots),
-        overrides.token_of: lambda c, card: c.split(
-            card, lambda one: whole(one.slots[0]) if one.type is CARD else c.fail()
-        ),
-        lazy.as_fraction: lambda c, *args: c.pure(lazy.as_fraction, list(args), INT),
-        overrides.candidates: _candidates,
-        overrides.ring_size: lambda c: whole(c.room),
-        table.index_of: lambda c, card: c.split(card, lambda one: whole(c.index(one))),
-    }
-)
+def _token_of(b: Builder, card: Value) -> Value:
+    return split(b, card, lambda one: whole(one.slots[0]) if one.type is CARD else b.fail())
+
+
+INTRINSICS[overrides.as_card] = lambda b, number: Value(CARD, number.slots)
+INTRINSICS[overrides.token_of], INTRINSICS[overrides.candidates] = _token_of, _candidates
+INTRINSICS[watching.users_line] = lambda b: whole(b.line[1])

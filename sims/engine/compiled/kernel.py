@@ -1,129 +1,106 @@
-"""A game's loop, compiled once for all the cells that it fits, and bound to one of them."""
+"""A game, compiled once for all the cells that it fits, and bound to one of them."""
 
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cardlab.sims.agents.diary import Diary
-from cardlab.sims.agents.plain import Advice, Adviser
-from cardlab.sims.agents.record import Record
-from cardlab.sims.agents.search import Search
-from cardlab.sims.agents.tree import Tree
-from cardlab.sims.compiler.frontend.statements import Fault
-from cardlab.sims.compiler.ir.types import INT, RAW32, RAW64, Type, packed, static
-from cardlab.sims.compiler.program import NotCompiled, Program, Runnable
-from cardlab.sims.compiler.runtime.host import Misfit
+from cardlab.sims.compiler.frontend.builder import Fault
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
+from cardlab.sims.compiler.ir.types import INT, RAW32, RAW64, static
+from cardlab.sims.compiler.program import Program
+from cardlab.sims.compiler.runtime.host import TypeMismatch
+from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine.compiled import loops
-from cardlab.sims.engine.compiled.dialect import CardCompiler, Given, Kit, room_for, usual_switches
+from cardlab.sims.engine.compiled.dialect import (
+    CardHooks,
+    GameEntry,
+    Given,
+    room_for,
+    usual_switches,
+)
+from cardlab.sims.errors import TrialOverdue
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.game import Game
-from cardlab.sims.solvers.chance.bags import Bags
-from cardlab.sims.solvers.chance.lazy import TreeTable
-from cardlab.sims.solvers.chance.walk import Walk
+from cardlab.sims.loading.guards import Overdue
 
-ROWS = (INT, INT, INT, RAW32, INT, RAW64)  # backwards, first, count, rows, their width, done
-
-
-@dataclass(frozen=True, eq=False)
-class Loop:
-    """Its function gets the cell, the game's `play` and its outcomes, and then what it `takes`."""
-
-    function: Callable[..., Any]
-    takes: Sequence[Type]
-    kit: Kit
-
-
-SAMPLE = Loop(loops.sample, ROWS, Kit())
-STACKED = Loop(loops.stacked, (*ROWS, RAW32, INT), Kit())
-SEARCHING = Loop(loops.searching, (*ROWS, RAW64, RAW64), Kit((Search, Record, Tree, Diary)))
-WALKING = Loop(
-    loops.walking, (INT, RAW64, RAW64), Kit((Walk, Bags), TreeTable._look, TreeTable._same)
-)
+ROWS = (INT, INT, INT, RAW64, INT, RAW64)  # backwards, first, count, rows, their width, done
+SAMPLE = GameEntry(loops.sample, ROWS)
+STACKED = GameEntry(loops.stacked, (*ROWS, RAW32, INT))
+WATCHED = GameEntry(loops.watched, (RAW64,))
 _programs: WeakKeyDictionary[Game, dict[object, list[Program]]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def loop_for(cell: Cell) -> Loop:
-    if cell.way:
-        return WALKING if cell.way == "tree" else STACKED
-    return SEARCHING if cell.bots.search or cell.diary else SAMPLE
+def _compiled(cell: Cell, entry: GameEntry) -> Program:
+    def program(changing_piles: bool) -> Program:
+        dialect = CardHooks(cell, entry, changing_piles).dialect()
+        return Program(entry.function, [static(Given())], entry.takes, dialect)
+
+    try:
+        return program(changing_piles=False)
+    except NotCompiled:
+        if not cell.game.calls("deal", "piles"):
+            raise
+        return program(changing_piles=True)
+    except TypeMismatch:
+        fault = Fault("", 0, "one of the constants of this file", "Use lists, dicts and numbers.")
+        raise NotCompiled([fault]) from None
 
 
-def bound(cell: Cell, loop: Loop) -> Runnable:
+def program_for(cell: Cell, entry: GameEntry) -> Program:
     """Raises NotCompiled, with every line at fault."""
+    key = (entry, cell.columns, cell.score_parts, room_for(cell), usual_switches(cell))
     with _lock:
-        known = _programs.setdefault(cell.game, {}).setdefault(
-            (loop, cell.columns, room_for(cell), usual_switches(cell)), []
-        )
-        for program in known:
-            try:
-                return program.bind(cell)
-            except Misfit:
-                continue
-        first = [static(Given()), static(cell.game.play), packed(list(map(static, cell.reported)))]
-        try:
-            known.append(Program(CardCompiler(cell, loop.kit), loop.function, first, loop.takes))
-        except Misfit:
-            fault = Fault(
-                "", 0, "one of the constants of this file", "Use lists, dicts and numbers."
-            )
-            raise NotCompiled([fault]) from None
-        return known[-1].bind(cell)
+        known = _programs.setdefault(cell.game, {}).setdefault(key, [])
+        if not (fitting := next((program for program in known if program.fits(cell)), None)):
+            known.append(fitting := _compiled(cell, entry))
+        return fitting
+
+
+def bound(cell: Cell, entry: GameEntry) -> Runnable:
+    program = program_for(cell, entry)
+    with _lock:
+        return program.bind(cell)
+
+
+def check_not_overdue(code: Runnable, cell: Cell, trial: int) -> None:
+    """After a failure. Plain Python would only take as long again."""
+    if place := code.failed_line():
+        raise TrialOverdue(trial, f"{cell.source.place(place[1], place[0])}\n{Overdue()}")
 
 
 def play_rows(
+    cell: Cell,
     code: Runnable,
     first: int,
     rows: np.ndarray,
     hand_back: Callable[[int], Any],
     decks: np.ndarray | None = None,
-    more: Sequence[Any] = (),
 ) -> int:
     """Fill a column of `rows` for each trial. Returns how many `hand_back` had to play."""
 
     def fill(rows: np.ndarray, backwards: bool) -> list[int]:
         start, done, failed = 0, np.zeros(1, np.int64), []
         while start < rows.shape[1]:
-            done[0] = 0
+            done[0], left, width = 0, rows.shape[1] - start, rows.strides[0] // 8
             given = () if decks is None else (decks[start:], decks.shape[1])
-            code(
-                backwards,
-                first + start,
-                rows.shape[1] - start,
-                rows[:, start:],
-                rows.strides[0] // 4,
-                done,
-                *given,
-                *more,
-            )
+            code(backwards, first + start, left, rows[:, start:], width, done, *given)
             start += int(done[0])
             if start < rows.shape[1]:
+                check_not_overdue(code, cell, first + start)
                 rows[:, start] = -2 if backwards else hand_back(first + start)
                 failed.append(start)
                 start += 1
         return failed
 
     failed = fill(rows, backwards=False)
-    if code.program.walks_through_sets:
+    if code.walks_through_sets:
         other = np.empty_like(rows)
         fill(other, backwards=True)
         for n in sorted(set(np.flatnonzero((other != rows).any(0)).tolist()) - set(failed)):
             rows[:, n] = hand_back(first + n)  # which names the line, if the order does matter
             failed.append(n)
     return len(failed)
-
-
-def compiled_adviser(code: Runnable, otherwise: Adviser) -> Adviser:
-    def advise(trial: int, script: Sequence[int]) -> Advice:
-        done, report = np.zeros(1, np.int64), np.zeros(2 + 2 * loops.MOST_REPORTED, np.int64)
-        code(False, trial, 1, done, 0, done, report, np.array([len(script), *script], np.int64))
-        if not done[0]:
-            return otherwise(trial, script)
-        visits, means = report[2 : 2 + 2 * report[1]].reshape(-1, 2).T
-        return Advice(int(report[0]), visits.tolist(), (means / 1e6).tolist())
-
-    return advise

@@ -9,23 +9,25 @@ from cardlab.sims.compiler.stdlib.primitives import (
     high_product,
     is_below,
     peek,
+    peek32,
     poke,
+    poke32,
     replaces,
+    restart_clock,
     shifted_right,
     unsigned_rest,
 )
 from cardlab.sims.decks.deck import MAX_CARDS
-from cardlab.sims.engine import streams
+from cardlab.sims.engine import dealers, streams, trial, watching
 from cardlab.sims.engine.streams import COINS, DEAL, DICE, SMALL_DIE, USE_SHIFT, WORDS
-from cardlab.sims.kit import pile, table
-from cardlab.sims.solvers.chance import lazy
+from cardlab.sims.kit import pile
+from cardlab.sims.kit.outcomes import Label
 
 GAMMA, MIX1, MIX2 = map(signed, (streams.GAMMA, streams.MIX1, streams.MIX2))
 RANGES = [streams.swap_range(max(n, 1)) for n in range(MAX_CARDS + 1)]
 
 as_card = declared("(number): the card that it stands for")
 token_of = declared("(card): that number")
-replaces(lazy.token_of)(token_of)
 ring_size = declared("(): a power of two that is more than the deck")
 candidates = declared("(address): the two that it was chosen from, or else itself twice")
 
@@ -37,21 +39,15 @@ def mix(z: int) -> int:
     return z ^ shifted_right(z, 31)
 
 
-@replaces(streams.blend)
-def blend(so_far: int, number: int) -> int:
-    product = (so_far * GAMMA + number + 1) * MIX1
-    return product ^ shifted_right(product, 32)
-
-
 @replaces(streams.aside)
 def aside(key: int, position: int) -> int:
     return shifted_right(mix(key + ((streams.PLAYERS << USE_SHIFT) + position + 1) * GAMMA), 32)
 
 
-@replaces(table.stream_of)
-class Stream:
-    def __init__(self, cell: Any, trial: int) -> None:
-        self.key = mix(cell.signed_key[0] + (trial + 1) * GAMMA) ^ cell.signed_key[1]
+@replaces(dealers.stream_of)
+class CompiledStream:
+    def __init__(self, cell: Any, number: int) -> None:
+        self.key = mix(cell.signed_key[0] + (number + 1) * GAMMA) ^ cell.signed_key[1]
         self.words = self.coins = self.dice = self.coin_bits = 0
 
     def word(self, use: int, position: int) -> int:
@@ -111,7 +107,7 @@ class Stream:
 
 
 class Ring(NamedTuple):
-    """A pile's cards: the counts of its head and tail, and then places that wrap round."""
+    """A pile's cards: the counts of its head and tail, and then half words that wrap round."""
 
     address: int
 
@@ -119,13 +115,13 @@ class Ring(NamedTuple):
         return peek(self.address + 1, "fixed tail") - peek(self.address, "fixed head")
 
     def _place(self, count: int) -> int:
-        return self.address + 2 + (count & (ring_size() - 1))
+        return 2 * self.address + 4 + (count & (ring_size() - 1))
 
     def __getitem__(self, position: Any) -> Any:
-        return as_card(peek(self._place(peek(self.address, "fixed head") + position), "card"))
+        return as_card(peek32(self._place(peek(self.address, "fixed head") + position), "card"))
 
     def __setitem__(self, position: int, card: Any) -> None:
-        poke(self._place(peek(self.address, "fixed head") + position), "card", token_of(card))
+        poke32(self._place(peek(self.address, "fixed head") + position), "card", token_of(card))
 
     def __iter__(self) -> Iterator[Any]:
         for position in range(len(self)):
@@ -151,7 +147,7 @@ class Ring(NamedTuple):
         poke(self.address + 1, "fixed tail", peek(self.address + 1, "fixed tail") + 1)
 
     def _write_past_the_end(self, card: Any) -> None:
-        poke(self._place(peek(self.address + 1, "fixed tail")), "card", token_of(card))
+        poke32(self._place(peek(self.address + 1, "fixed tail")), "card", token_of(card))
 
     def appendleft(self, card: Any) -> None:
         poke(self.address, "fixed head", peek(self.address, "fixed head") - 1)
@@ -169,10 +165,21 @@ def empty_ring(self: Any) -> None:
     poke(self._cards.address + 1, "fixed tail", 0)
 
 
-@replaces(table.Table._card, lazy.TreeTable._card)
+@replaces(dealers.StreamDealer.card, watching.WatchingDealer.card)
 def card_at(self: Any, index: int) -> Any:
     return as_card(index)
 
 
 class Out:
     """`out`. The compiler checks what a game assigns to it."""
+
+
+@replaces(trial.play_rules)
+def play_rules(table: Any) -> Out:
+    cell, out = table._cell, Out()
+    for one in cell.reported:
+        if one.seat is None:
+            setattr(out, one.name, None if isinstance(one.kind, Label) else 0)
+    restart_clock()
+    cell.game.play(table, cell.rules, out)
+    return out

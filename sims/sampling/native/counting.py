@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.sampling.native.jit import kernel
-from cardlab.sims.sampling.tally import Counts
+from cardlab.sims.sampling.tally import Counts, narrow
 
 DENSE = 1 << 15
 
@@ -70,7 +70,7 @@ def count(rows: np.ndarray, views: Sequence[Sequence[int]]) -> list[Counts]:
         else:
             seen, counts = np.unique(values, return_counts=True)
         keys = np.array(np.unravel_index(seen, shape)).T + low[view]
-        tables.append(Counts(keys.astype(np.int32), counts.astype(np.int64)))
+        tables.append(Counts(narrow(keys), counts.astype(np.int64)))
     return tables
 
 

@@ -1,12 +1,12 @@
-"""The table of a tree of chance. Whatever is left to chance asks the walk for a branch."""
+"""The dealer of a tree of chance. Whatever is left to chance asks the walk for a branch."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.pile import Pile
-from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
 
 FINEST = 10**9
@@ -23,21 +23,21 @@ def as_fraction(probability: float, part: int) -> int:
 
 
 class LazyCard(Card):
-    __slots__ = ("_table", "_token")
+    __slots__ = ("_dealer", "_token")
 
-    def __init__(self, table: "TreeTable", token: int) -> None:
-        self._cell, self._table, self._token = table._cell, table, token
+    def __init__(self, dealer: "TreeDealer", token: int) -> None:
+        self._cell, self._dealer, self._token = dealer.cell, dealer, token
 
     @property
     def _index(self) -> int:  # type: ignore[override]
-        return self._table._look(self)
+        return self._dealer.index_of(self)
 
     @property
     def _face(self) -> Any:  # type: ignore[override]
         return self._cell.deck.faces[self._index]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, LazyCard) and self._table._same(self, other)
+        return isinstance(other, LazyCard) and self._dealer.same_card(self, other)
 
     def __hash__(self) -> int:
         return 0  # anything better would have to look at the card
@@ -47,87 +47,84 @@ def token_of(card: Any) -> int:
     return card._token
 
 
-class TreeTable(Table):
+class TreeDealer(Dealer):
     LAZY = True
 
     def __init__(self, cell: Cell, walk: Any) -> None:
-        self._walk, self._bags, self._luck = walk, walk.bags, 0
-        Table.__init__(self, cell, 0)
-        self._bags.begin(self._size)
+        self.cell, self.walk, self.bags, self.luck = cell, walk, walk.bags, 0
 
-    def _card(self, index: int) -> Card:
+    def count_cards(self) -> int:
+        deck = self.cell.deck
+        has_jokers = deck.jokers and self.chance(deck.joker_probability, 0)
+        self.bags.begin(size := deck.plain_size + (deck.jokers if has_jokers else 0))
+        return size
+
+    def card(self, index: int) -> Card:
         return LazyCard(self, index)
 
-    def _look(self, card: Card) -> int:
-        return self._bags.cards[self._bags.slot(token_of(card))]
+    def index_of(self, card: Card) -> int:
+        return self.bags.cards[self.bags.slot(token_of(card))]
 
-    def _same(self, a: Card, b: Card) -> bool:
-        return self._bags.are_one_card(token_of(a), token_of(b))
+    def same_card(self, a: Card, b: Card) -> bool:
+        return self.bags.are_one_card(token_of(a), token_of(b))
 
-    def _read(self, card: Card) -> Card:
-        self._bags.hold(token_of(card))
+    def look(self, pile: Pile, position: int) -> Card:
+        self.bags.hold(token_of(card := pile._cards[position]))
         return card
 
-    def _jokers(self) -> int:
-        deck = self._cell.deck
-        return deck.jokers if deck.jokers and self._chance(deck.joker_probability) else 0
+    def fill(self, stock: Pile, first: int, stop: int) -> None:
+        for token in range(first, stop):
+            stock._cards.append(self.card(token))
 
-    def _fill(self, stock: Pile) -> None:
-        for token in range(self._size):
-            stock._cards.append(self._card(token))
-
-    def _fill_sorted(self, stock: Pile, order: Sequence[int]) -> None:
+    def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         for index in order:
-            if index < self._size:
-                self._bags.lay_out(len(stock), index)
-                stock._cards.append(self._card(len(stock)))
+            if index < size:
+                self.bags.lay_out(len(stock), index)
+                stock._cards.append(self.card(len(stock)))
 
-    def _shuffle(self, pile: Pile) -> None:
+    def shuffle(self, pile: Pile) -> None:
         tokens = [token_of(card) for card in pile._cards]
-        self._luck += len(tokens) > 1
-        if len(tokens) > 1 and not self._bags.are_free(tokens):
-            first = self._bags.reshuffle(tokens)
+        self.luck += len(tokens) > 1
+        if len(tokens) > 1 and not self.bags.are_free(tokens):
+            first = self.bags.reshuffle(tokens)
             for position in range(len(tokens)):
-                pile._cards[position] = self._card(first + position)
+                pile._cards[position] = self.card(first + position)
 
-    def _any_of(self, pile: Pile) -> int:
+    def any_of(self, pile: Pile) -> int:
         """Neighbours that nothing tells apart are one branch."""
         tokens = [token_of(card) for card in pile._cards]
         starts = [
             n
             for n in range(len(tokens))
-            if not n or not self._bags.are_alike(tokens[n - 1], tokens[n])
+            if not n or not self.bags.are_alike(tokens[n - 1], tokens[n])
         ]
         starts.append(len(tokens))
-        run = self._walk.branch(len(starts) - 1)
-        self._walk.weigh(starts[run + 1] - starts[run], len(tokens))
-        self._luck += 1
-        return starts[run] + self._walk.any_twin(starts[run + 1] - starts[run])
+        run = self.walk.branch(len(starts) - 1)
+        self.walk.weigh(starts[run + 1] - starts[run], len(tokens))
+        self.luck += 1
+        return starts[run] + self.walk.any_twin(starts[run + 1] - starts[run])
 
-    def _put_in_order(self, pile: Pile) -> None:
+    def put_in_order(self, pile: Pile) -> None:
         tokens = [token_of(card) for card in pile._cards]
-        if tokens and self._bags.are_free(tokens):
-            self._bags.decide_as_set(tokens)
-            if not self._cell.has_twins and not self._cell.deck.has_copies:
+        if tokens and self.bags.are_free(tokens):
+            self.bags.decide_as_set(tokens)
+            if not self.cell.has_twins and not self.cell.deck.has_copies:
                 return  # they were decided in the deck's order
-        Table._put_in_order(self, pile)
+        Dealer.put_in_order(self, pile)
 
-    def _coin(self) -> bool:
-        return self._below(2) == 1
+    def below(self, n: int, seats: int) -> int:
+        self.luck += 1
+        self.walk.weigh(1, n)
+        return self.walk.branch(n)
 
-    def _below(self, n: int) -> int:
-        self._luck += 1
-        self._walk.weigh(1, n)
-        return self._walk.branch(n)
-
-    def _chance(self, probability: float) -> bool:
-        self._luck += 1
+    def chance(self, probability: float, seats: int) -> bool:
+        self.luck += 1
         if probability in (0, 1):
             return probability == 1
         ways, of = as_fraction(probability, 0), as_fraction(probability, 1)
-        happens = self._walk.branch(2) == 1
-        self._walk.weigh(ways if happens else of - ways, of)
+        happens = self.walk.branch(2) == 1
+        self.walk.weigh(ways if happens else of - ways, of)
         return happens
 
-    def _draws(self) -> int:
-        return self._luck
+    def draws(self) -> int:
+        return self.luck

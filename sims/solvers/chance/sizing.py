@@ -31,7 +31,7 @@ class _Probe(Walk):
     """One path at random. The product of its branchings estimates the leaves (Knuth, 1975)."""
 
     def __init__(self, cell: Cell, most: float) -> None:
-        super().__init__(cell, cell.game.play, cell.reported)
+        super().__init__(cell)
         self.random, self.most = random.Random(0), most
         self.size, self.in_set, self.side = 1.0, False, None
 

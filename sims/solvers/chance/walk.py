@@ -6,12 +6,13 @@ branches share equally. So a range of positions names a part of the tree, and th
 
 from typing import Any
 
-from cardlab.sims.compiler.stdlib.primitives import apart, attempt, reserved
+from cardlab.sims.compiler.stdlib.primitives import attempt, outlined, reserved
 from cardlab.sims.engine import streams
-from cardlab.sims.engine.trial import new_outcomes, row_of
+from cardlab.sims.engine.trial import run_rules
 from cardlab.sims.errors import Mistake
+from cardlab.sims.kit.table import Table
 from cardlab.sims.solvers.chance.bags import Bags
-from cardlab.sims.solvers.chance.lazy import TreeTable
+from cardlab.sims.solvers.chance.lazy import TreeDealer
 
 UNIT = 1 << 30  # positions
 MAX_DEPTH, MAX_FACTORS = 600, 48
@@ -31,8 +32,8 @@ TOLD_APART = (
 
 
 class Walk:
-    def __init__(self, cell: Any, play: Any, reported: Any) -> None:
-        self.cell, self.play, self.reported = cell, play, reported
+    def __init__(self, cell: Any) -> None:
+        self.cell = cell
         self.bags = Bags(self, cell.likeness)
         self.choices, self.counts = reserved(MAX_DEPTH), reserved(MAX_DEPTH)
         self.lows, self.steps = reserved(MAX_DEPTH), reserved(MAX_DEPTH)
@@ -90,12 +91,10 @@ class Walk:
     def end_set(self) -> None:
         pass
 
-    @apart
+    @outlined
     def _run(self) -> None:
         def game() -> None:
-            table, out = TreeTable(self.cell, self), new_outcomes(self.cell, self.reported)
-            self.play(table, self.cell.rules, out)
-            self.leaf.extend(row_of(table, out, self.reported))
+            self.leaf.extend(run_rules(Table(self.cell, TreeDealer(self.cell, self))))
 
         self.leaf.clear()
         self.factors.clear()

@@ -1,0 +1,174 @@
+"""A game in plain Python behind the same port as a compiled one.
+
+It waits for a pick in a greenlet. A state is the steps that led to it, each with what it read from
+the port. To go back to one, the rules are played again from those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from greenlet import getcurrent, greenlet
+
+from cardlab.sims.compiler.ir.nodes import FAILED, FINISHED, FIRST_FREE, RESUMING, SUSPENDED, TOP
+from cardlab.sims.compiler.runtime.host import Entry
+from cardlab.sims.engine import port as p
+from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.watching import WatchingDealer, play_watched
+from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.pile import Pile
+from cardlab.sims.kit.transcript import in_play
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.guards import own_clock
+
+
+class PlainWatcher(WatchingDealer):
+    real: PlainDealer
+
+    def __init__(self, real: PlainDealer, port: Any, wait: Callable[[], object]) -> None:
+        super().__init__(real, port)
+        self.wait = wait  # type: ignore[method-assign,assignment]
+        self._cards: dict[int, Card] = {}
+
+    def count_cards(self) -> int:
+        count = self.real.count_cards() if self.real.given else super().count_cards()
+        self._cards = {card._index: card for card in self.real.pack}
+        return count
+
+    def card(self, index: int) -> Card:
+        if index >= p.FIRST_TOKEN:
+            token = Card.__new__(Card)
+            token._index = index
+            return token
+        return self._cards.setdefault(index, Card(self.cell, index))
+
+    def fill(self, stock: Pile, first: int, stop: int) -> None:
+        if self.imagined and self.real.given:
+            self.real.fill(stock, first, stop)
+            self.imagine_shuffle(stock)
+        else:
+            super().fill(stock, first, stop)
+
+    def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
+        (self.real if self.real.given else super()).fill_sorted(stock, order, size)
+
+    def any_of(self, pile: Pile) -> int:
+        stacked = self.real.given and pile is self.real.stock and not self.imagined
+        return self.real.any_of(pile) if stacked else super().any_of(pile)
+
+    def left(self, pile: Pile, card: Card) -> None:
+        self.real.left(pile, card)
+        super().left(pile, card)
+
+    def deals(self, pile: Pile, hands: Sequence[Pile], dealing_all: bool) -> bool:
+        return self.real.deals(pile, hands, dealing_all)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    before: Step | None
+    read: list[int] = field(default_factory=list)
+
+
+class _Journal:
+    """The port, for one run of the rules. While it repeats old steps, it leaves the port alone."""
+
+    def __init__(self, words: np.ndarray) -> None:
+        self.words: Any = memoryview(words)
+        self.read: list[int] = []
+        self.repeating: Iterator[int] | None = None
+
+    def __getitem__(self, at: int) -> int:
+        if self.repeating:
+            return next(self.repeating)
+        self.read.append(word := self.words[at])
+        return int(word)
+
+    def __setitem__(self, at: int, word: int) -> None:
+        if not self.repeating:
+            self.words[at] = word
+
+
+class PlainEngine:
+    """`entry` can be called as a compiled game's is. What made it fail is left in `error`."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        port: np.ndarray,
+        given: Sequence[Sequence[int]] = (),
+        watcher: Callable[..., PlainWatcher] = PlainWatcher,
+    ) -> None:
+        self.cell, self.port, self.given, self.watcher = cell, port, given, watcher
+        self.frame = np.zeros(FIRST_FREE + 1, np.int64)  # its last word numbers the state
+        self.entry = Entry(self._called)
+        self.error: BaseException | None = None
+        self.dealer: PlainWatcher  # of the run in hand
+        self._steps: list[Step] = []
+        self._at: Step | None = None
+        self._rules: Any = None
+
+    def _called(self, *_: object) -> int:
+        try:
+            return self.run(bool(self.frame[RESUMING]))
+        except BaseException as error:
+            self.error, self._at = error, None
+            return FAILED
+
+    def run(self, resuming: bool) -> int:
+        before = self._steps[self.frame[-1]] if resuming else None
+        if before is None or before is not self._at:
+            self._replay(before)
+        self._journal.read = (step := Step(before)).read
+        self._switch()
+        if self._rules.dead:
+            self._at = None
+            return FINISHED
+        self._at = step
+        self.frame[TOP], self.frame[-1] = len(self.frame), len(self._steps)
+        self._steps.append(step)
+        return SUSPENDED
+
+    def _replay(self, last: Step | None) -> None:
+        self.close()
+        self._journal, self._rules, self._transcript = (
+            _Journal(self.port),
+            greenlet(self._play),
+            None,
+        )
+        steps: list[Step] = []
+        while last:
+            steps.append(last)
+            last = last.before
+        for step in reversed(steps):
+            self._journal.repeating = iter(step.read)
+            self._switch()
+        self._journal.repeating = None
+
+    def _play(self) -> None:
+        real = PlainDealer(self.cell, self._journal[p.TRIAL], self.given)
+        self.dealer = self.watcher(real, self._journal, lambda: getcurrent().parent.switch())
+        play_watched(self.dealer)
+
+    def _switch(self) -> None:
+        """The game's clock runs, and its `print` is a note, only while it is the one that runs."""
+        clock, outer = own_clock(), in_play.transcript
+        clock.restart()
+        self._rules.parent, clock.running, in_play.transcript = getcurrent(), True, self._transcript
+        try:
+            self._rules.switch()
+        finally:
+            self._transcript, clock.running, in_play.transcript = in_play.transcript, False, outer
+
+    def close(self) -> None:
+        """Ends the run in hand."""
+        if self._rules:
+            outer, self._journal.repeating = in_play.transcript, iter(int, 1)
+            self._rules.parent = getcurrent()
+            with suppress(Exception):
+                self._rules.throw()
+            in_play.transcript = outer

@@ -1,0 +1,202 @@
+"""A dealer in plain Python that keeps what happens in words, with who saw it."""
+
+import itertools
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal
+
+from cardlab.sims.compiler.stdlib.primitives import is_users_object
+from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.variables import Path, name_of_pile, parts_of, pile_paths, users_variables
+from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.observation import Observation, SeenPile
+from cardlab.sims.kit.pile import EVERYONE, Pile
+from cardlab.sims.kit.table import Table
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.determinism import users_place
+
+Kind = Literal["arrives", "turned", "shuffle", "shown", "sides", "die", "facts", "options", "pick"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """`seats` are bits: those who see its text and cards. `place` is a file and a line."""
+
+    kind: Kind
+    seats: int
+    place: tuple[str, int]
+    text: str = ""
+    cards: tuple[Card, ...] = ()
+    pile: Pile | None = None
+    actor: int = -1
+
+
+@dataclass(frozen=True)
+class Decision:
+    seat: int
+    options: Sequence[str]
+    pick: int
+
+
+def in_words(thing: Any, depth: int = 3) -> str:
+    if isinstance(thing, Pile | tuple | list | range) and depth:
+        parts = [in_words(part, depth - 1) for part in thing]
+        return (", " if any(" " in part for part in parts) else " ").join(parts) or "nothing"
+    if isinstance(thing, Enum):
+        return thing.name
+    if isinstance(thing, bool | None):
+        return {True: "yes", False: "no", None: "none"}[thing]
+    if is_users_object(thing) and not _has_own_text(thing) and depth:
+        fields = getattr(thing, "__dict__", {}).items()
+        listed = ", ".join(f"{name}: {in_words(part, depth - 1)}" for name, part in fields)
+        return str(getattr(thing, "name", None) or f"{type(thing).__name__} ({listed})")
+    return str(thing)
+
+
+def _has_own_text(thing: object) -> bool:
+    return type(thing).__str__ is not object.__str__
+
+
+def option_in_words(option: Any) -> str:
+    """To be offered a pile is not to see into it."""
+    return f"pile {option._number + 1}" if isinstance(option, Pile) else in_words(option)
+
+
+def cards_in(thing: Any) -> tuple[Card, ...]:
+    return tuple(part for _, part in parts_of(thing, ()) if isinstance(part, Card))
+
+
+class Witness(PlainDealer):
+    """`at_choice` is called before each pick, with the table, the seat and its options."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        trial: int,
+        given: Sequence[Sequence[int]] = (),
+        script: Iterable[int] | None = None,
+        at_choice: Callable[[Table, int, Any], None] = lambda *_: None,
+    ) -> None:
+        super().__init__(cell, trial, given, script)
+        self.at_choice = at_choice
+        self.events: list[Event] = []
+        self.piles: list[Pile] = []
+        self.paths: dict[Pile, Path] = {}
+        self.made_decisions: list[Decision] = []
+        self.question, self.facts = "", dict[str, Any]()
+
+    def _add(self, kind: Kind, seats: int, text: str = "", **more: Any) -> None:
+        self.events.append(Event(kind, seats, users_place(), text, **more))
+
+    def made(self, pile: Pile) -> None:
+        pile._line = users_place()[1]
+        self.piles.append(pile)
+
+    def arrived(self, pile: Pile, position: int) -> None:
+        self._add("arrives", pile._seats, cards=(pile._cards[position],), pile=pile)
+
+    def exposed(self, pile: Pile, before: int) -> None:
+        if pile and pile._seats & ~before:
+            self._add("turned", pile._seats & ~before, cards=tuple(pile._cards), pile=pile)
+
+    def shuffle(self, pile: Pile) -> None:
+        super().shuffle(pile)
+        self._add("shuffle", EVERYONE, pile=pile)
+
+    def shown(self, thing: Any, seats: int) -> None:
+        piles = [list(part) for _, part in parts_of(thing, ()) if isinstance(part, Pile)]
+        self._add("shown", seats, in_words(thing), cards=cards_in(thing) + cards_in(piles))
+
+    def told(self, question: str, facts: Any) -> None:
+        self.question, self.facts = question or self.question, self.facts | dict(facts)
+
+    def _thrown(self, what: str, result: object, seats: int) -> None:
+        self._add("sides", seats, what)
+        self._add("die", seats, f"{what} {result}")
+
+    def coin(self, seats: int) -> bool:
+        self._thrown("A coin says", in_words(result := super().coin(seats)), seats)
+        return result
+
+    def chance(self, probability: float, seats: int) -> bool:
+        result = super().chance(probability, seats)
+        self._thrown(f"A chance of {probability:.3g} says", in_words(result), seats)
+        return result
+
+    def below(self, n: int, seats: int) -> int:
+        result = super().below(n, seats)
+        if sys._getframe(2).f_code is Table.roll.__code__:
+            self._thrown(f"A die of {n} sides shows", result + 1, seats)
+        else:
+            self._thrown(f"A pick from 0 to {n - 1} gives", result, seats)
+        return result
+
+    def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
+        names = list(map(option_in_words, options))
+        offered = tuple(card for option in options for card in cards_in(option))
+        facts = repr([(name, in_words(value)) for name, value in self.facts.items()])
+        self._add("options", 1 << seat, "\n".join(names), cards=offered, actor=seat)
+        self._add("facts", 1 << seat, facts, actor=seat)
+        self.at_choice(table, seat, options)
+        pick = super().decide(table, seat, options, secret, advised)
+        seats = 1 << seat if secret else EVERYONE
+        self._add("pick", seats, names[pick], cards=cards_in(options[pick]), actor=seat)
+        self.made_decisions.append(Decision(seat, names, pick))
+        self.question, self.facts = "", {}
+        return pick
+
+    def name_piles(self) -> None:
+        """From the variables of the game, which must be waiting."""
+        for pile, path in pile_paths(users_variables()).items():
+            self.paths[pile] = max(self.paths.get(pile, ()), path, key=len)
+
+    def title(self, pile: Any) -> str:
+        owner = f" of player {pile._owner + 1}" if pile._owner >= 0 else ""
+        return name_of_pile(pile, self.paths.get(pile)) + owner
+
+    def story(self, seat: int, start: int = 0) -> Iterator[str]:
+        """What the seat has seen since that event."""
+        for moves, run in itertools.groupby(self.events[start:], lambda e: e.kind == "arrives"):
+            if moves:
+                yield from self._moves(list(run), seat)
+            else:
+                yield from filter(None, (self._sentence(event, seat) for event in run))
+
+    def _moves(self, events: list[Event], seat: int) -> Iterator[str]:
+        for pile in dict.fromkeys(event.pile for event in events):
+            arrived = [event for event in events if event.pile is pile]
+            seen = [repr(event.cards[0]) for event in arrived if event.seats >> seat & 1]
+            hidden = len(arrived) - len(seen)
+            cards = [*seen, *([f"{hidden} unseen"] if hidden else [])]
+            yield f"To {self.title(pile)}: {in_words(cards)}"
+
+    def _sentence(self, event: Event, seat: int) -> str:
+        sees, who = event.seats >> seat & 1, "All see" if event.seats == EVERYONE else "You see"
+        if event.kind == "pick":
+            return f"Player {event.actor + 1} chooses {event.text if sees else 'in secret'}"
+        if event.kind == "shuffle":
+            return f"Shuffled: {self.title(event.pile)}"
+        if sees and event.kind == "turned":
+            return f"{who} {self.title(event.pile)}: {in_words(event.cards)}"
+        if sees and event.kind == "shown":
+            return f"{who}: {event.text}"
+        return event.text if sees and event.kind == "die" else ""
+
+    def observation(self, table: Table, seat: int, options: Any, start: int = 0) -> Observation:
+        """At a choice of this seat, with the events from `start` on."""
+        self.name_piles()
+        piles = [
+            SeenPile(
+                name_of_pile(pile, self.paths.get(pile)),
+                pile._owner if pile._owner >= 0 else None,
+                len(pile),
+                list(map(repr, pile._cards)) if pile._seats >> seat & 1 else None,
+            )
+            for pile in self.piles
+        ]
+        facts = {name: in_words(value) for name, value in self.facts.items()}
+        named = [self.title(o) if isinstance(o, Pile) else in_words(o) for o in options]
+        events = list(self.story(seat, start))
+        return Observation(seat, events, piles, list(table._scores), facts, self.question, named)

@@ -1,0 +1,46 @@
+"""What plain Python keeps of a trial beside its result: its notes, its piles, and what it used."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cardlab.sims.kit.pile import Pile
+
+MAX_NOTES = 200_000
+
+
+class Transcript:
+    def __init__(self, takes_notes: bool) -> None:
+        self.takes_notes, self.notes = takes_notes, list[str]()
+        self.piles: list[Pile] = []
+        self.cycle: tuple[int, int] | None = None  # the lead-in and the period
+        self.decisions, self.scored = 0, False
+        self.rules_of_thumb: dict[str, None] = {}
+        self._positions: dict[object, int] = {}
+
+    @property
+    def listens(self) -> bool:
+        return self.takes_notes and self.cycle is None
+
+    def note(self, text: object) -> None:
+        if self.listens and len(self.notes) <= MAX_NOTES:
+            full = len(self.notes) == MAX_NOTES
+            self.notes.append("(later moves are not shown)" if full else str(text))
+
+    def position(self, picture: object, number: int) -> None:
+        if (first := self._positions.setdefault(picture, number)) < number:
+            self.cycle = (first, number - first)
+
+    def chose(self, rules_of_thumb: Iterable[str]) -> None:
+        self.decisions += 1
+        self.rules_of_thumb.update(dict.fromkeys(rules_of_thumb))
+
+
+class _InPlay(threading.local):
+    transcript: Transcript | None = None  # to which a game's `print` goes
+
+
+in_play = _InPlay()
