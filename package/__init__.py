@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 if TYPE_CHECKING:
     from cardlab.pipeline.analysis.cell_result import CellResult
     from cardlab.pipeline.analysis.findings import Answer, Estimate, Finding, Plot, Sheet
     from cardlab.pipeline.analysis.fits import FitResult
-    from cardlab.pipeline.api import StudyFailed, load, playtest, run, tune
+    from cardlab.pipeline.api import StudyFailed, learn, load, matchups, playtest, run, solve, tune
     from cardlab.pipeline.reports.study import Study
     from cardlab.sims.errors import BadInput, CardlabError, Failure
 
@@ -26,9 +26,12 @@ __all__ = [
     "Sheet",
     "Study",
     "StudyFailed",
+    "learn",
     "load",
+    "matchups",
     "playtest",
     "run",
+    "solve",
     "tune",
 ]
 _MODULES = (

@@ -48,6 +48,16 @@ def playtest(*overrides: str | Sequence[str], **options: Any) -> Study:
     return run(as_playtest(_words(overrides), folders), **options)
 
 
+def learn(*overrides: str | Sequence[str], **options: Any) -> Study:
+    """As `cardlab learn`, with the options of `run`. The study's `cell_extras` has what was learned."""
+    return run(*overrides, "study=learn", **options)
+
+
+def solve(*overrides: str | Sequence[str], **options: Any) -> Study:
+    """As `cardlab solve`, with the options of `run`. The study's `cell_extras` has the solutions."""
+    return run(*overrides, "study=solve", **options)
+
+
 def tune(
     *overrides: str | Sequence[str],
     want: str | Sequence[str] = (),

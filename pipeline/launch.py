@@ -13,14 +13,17 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.execution.checkpoints import FOLDER, Checkpoints
 from cardlab.pipeline.execution.compilation import ready
+from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.session import Session, result_of
-from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.plan.plan import Plan, Point
 from cardlab.pipeline.reports.study import Study, analysed
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.recorder import Recorder
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
+from cardlab.sims.kit.outcomes import FINE, FINER
+from cardlab.sims.loading.cell import Cell
 
 RECORD_AFTER_SECONDS = 2.0
 KEPT = "The counts so far are kept, and the same command goes on from them."
@@ -35,6 +38,19 @@ def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
         progress.say(f"To replay it: {command}{which} --trial {cell.error['trial']}")
 
 
+class _TooCoarse(Exception):
+    """With the point in which a rare score has turned out to be no whole number of hundredths."""
+
+
+def _with_finer_scores(plan: Plan, failed: Cell) -> Plan:
+    def finer(cell: Cell) -> Cell:
+        baseline = cell.baseline and finer(cell.baseline)
+        parts = FINE if cell.game is failed.game else cell.score_parts
+        return replace(cell, score_parts=parts, baseline=baseline)
+
+    return replace(plan, points=[replace(point, cell=finer(point.cell)) for point in plan.points])
+
+
 class _Recording:
     """The study's run, opened when it is first needed.
 
@@ -44,13 +60,19 @@ class _Recording:
     def __init__(
         self, store: Store, plan: Plan, tags: Mapping[str, str], progress: Progress
     ) -> None:
-        self.start: Callable[[], Recorder] = lambda: Recorder(store, plan, tags)
+        self.plan = plan
+        self.start: Callable[[], Recorder] = lambda: Recorder(store, self.plan, tags)
         self.recorder: Recorder | None = None
         self.broken, self.progress = False, progress
 
     def opened(self) -> Recorder:
         self.recorder = self.recorder or self.start()
         return self.recorder
+
+    def extend(self, plan: Plan) -> None:
+        self.plan = plan
+        if self.recorder:
+            self.recorder.plan = plan
 
     def attempt(self, step: Callable[..., Any], *args: Any) -> Any:
         try:
@@ -86,10 +108,11 @@ def launch(
     tags: Mapping[str, str] | None = None,
     checkpoints: bool = True,
     known: Callable[[Study], None] = lambda study: None,
+    afresh: bool = False,
 ) -> Study:
     """Play the plan and record it. Cells that fail are in the study's `errors`.
 
-    `known` gets the study before it is recorded.
+    `known` gets the study before it is recorded. With `afresh`, even players are trained again.
     """
     for point in (point for point in plan.points if point.cell.bots.human):
         raise BadInput(
@@ -103,35 +126,54 @@ def launch(
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
     record = _Recording(store, plan, tags or {}, progress) if store else None
-    jobs, results = [], {}
+    jobs, results = list[Job](), dict[Point | None, CellResult]()
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
         stack.enter_context(warnings.catch_warnings())  # threads can mix up the caller's filters
         if saved and plan.resume:
             stack.enter_context(saved.alone(plan.key))
-        session = Session(plan.cluster, plan.patience, progress, client, saved, plan.resume)
+        reuse = plan.resume and not afresh
+        session = Session(plan.cluster, plan.patience, progress, client, saved, reuse)
+        unrecorded: list[CellResult] = []
+        began, curves = time.monotonic(), LiveCurves(jobs, plan.outcome, session.maker.stages)
+
+        def meanwhile() -> None:
+            """A short run gives its answer first. A long one records cells as they finish."""
+            if record and time.monotonic() > began + RECORD_AFTER_SECONDS and (jobs or curves.due):
+                record.opened().beat(curves)
+                while unrecorded:
+                    record.attempt(record.opened().cell, unrecorded.pop(0))
+
         try:
-            jobs = stack.enter_context(session).add(plan.points)
-            if record and store and not store.is_at_hand:
-                record.opened()  # so a fault in the store shows before any answer
-            _import_ahead(plan)
-            unrecorded: list[CellResult] = []
-            began, curves = time.monotonic(), LiveCurves(jobs, plan.outcome)
-
-            def meanwhile() -> None:
-                """A short run gives its answer first. A long one records cells as they finish."""
-                if record and time.monotonic() > began + RECORD_AFTER_SECONDS:
-                    record.opened().beat(curves)
-                    while unrecorded:
-                        record.attempt(record.opened().cell, unrecorded.pop(0))
-
-            for cell in map(result_of, session.as_finished(jobs, meanwhile)):
-                results[cell.point] = cell
-                _report_failure(plan, cell, progress)
-                unrecorded.append(cell)
-            study = analysed(Study.of(plan, [results[point] for point in plan.points]))
+            stack.enter_context(session)
+            points = plan.points
+            while True:
+                session.prepare(points, meanwhile)
+                jobs += (added := session.add(points))
+                if record and store and not store.is_at_hand:
+                    record.opened()  # so a fault in the store shows before any answer
+                _import_ahead(plan)
+                began = began if results else time.monotonic()
+                for cell in map(result_of, session.as_finished(added, meanwhile)):
+                    results[cell.point] = cell
+                    if cell.error and FINER in cell.error["message"] and cell.point:
+                        raise _TooCoarse(cell.point)
+                    _report_failure(plan, cell, progress)
+                    unrecorded.append(cell)
+                study = Study.of(plan, [results[point] for point in plan.points])
+                if study.errors or not (points := plan.follow_up(study)):
+                    break
+                points = list(ready(points, lambda _: None).values())
+                plan = replace(plan, points=[*plan.points, *points])
+                if record:
+                    record.extend(plan)
+            study = analysed(study)
             known(study)
             return record.finish(study) if record else study
+        except _TooCoarse as coarse:
+            if record:
+                record.abandon("KILLED")
+            plan = _with_finer_scores(plan, coarse.args[0].cell)
         except BaseException as error:
             if record:
                 record.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
@@ -139,3 +181,7 @@ def launch(
             if isinstance(error, Failure) and saved and any(job.saved for job in jobs):
                 raise Failure(f"{error}\n{KEPT}") from error
             raise
+    progress.say(
+        "A score was no whole number of hundredths, so all are counted again, more finely."
+    )
+    return launch(plan, store, progress, client, tags, checkpoints, known, afresh)

@@ -36,10 +36,6 @@ class TrialOverdue(TrialFailed):
     """It ran for longer than any trial may."""
 
 
-class FinerScoresNeeded(TrialFailed):
-    """Its cell counts scores in hundredths, and this trial's were finer."""
-
-
 def nearest(given: object, known: Iterable[object], most: int = 24) -> str:
     """The end of a message about an unknown name: the closest known one, and the choices."""
     names = {str(name).casefold(): str(name) for name in known}

@@ -13,6 +13,7 @@ from cardlab.pipeline.analysis.fits import FitResult, fit_cells
 from cardlab.pipeline.analysis.summary import Column, columns_of
 from cardlab.pipeline.config.formulas import Fit, read_fits
 from cardlab.pipeline.plan.plan import Point
+from cardlab.sims.agents.strategies import held, recipes_of
 from cardlab.sims.engine.notation import write_deal
 from cardlab.sims.errors import Failure, TrialFailed
 from cardlab.sims.sampling.leaves import completed
@@ -48,6 +49,7 @@ class CellResult(Counted):
     precision: PrecisionReached | None = None
     records: dict[str, list[NotableTrial]] = field(default_factory=dict)
     error: CellError | None = None
+    made: dict[str, Any] = field(default_factory=dict)  # what is known of each strategy, by its bot
     run_id: str | None = None
     point: Point | None = None  # None in a loaded study whose code is not trusted
 
@@ -97,6 +99,11 @@ class CellResult(Counted):
                 for kind, kept in vars(tally.records).items()
             },
             error=CellError(message=str(error), trial=trial) if error else None,
+            made={
+                str(recipe.bot): {**strategy.about, "key": recipe.key, "digest": strategy.digest}
+                for recipe in recipes_of(cell)
+                if (strategy := held(recipe.key))
+            },
             point=point,
         )
 
@@ -132,6 +139,7 @@ class CellResult(Counted):
             "stream": self.stream,
             "identity": self.identity,
             "columns": {name: vars(column) for name, column in self.columns.items()},
+            "made": self.made,
             "asked": [fit.to_json() for fit in self.asked],
         }
 
@@ -145,4 +153,5 @@ class CellResult(Counted):
             },
             asked=tuple(read_fits(data["asked"])),
             tally=tally,
+            made=data.get("made", {}),
         )

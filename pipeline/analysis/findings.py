@@ -182,6 +182,8 @@ class Plot:
     caption: str
     draw: Callable[[Figure], object]
     size: tuple[float, float] = (8.0, 4.6)
+    heading: str = ""  # with one, it is a section of the report, and its caption is folded away
+    sentence: str = ""
 
 
 @dataclass(frozen=True)
@@ -237,6 +239,7 @@ class Answer:
 
     text: str
     fields: Mapping[str, Any] = field(default_factory=dict)
+    cell_fields: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by a cell's label
 
 
 Item = Answer | Finding | Plot | Sheet

@@ -37,6 +37,7 @@ class Results:
     faults: Sequence[str] = ()
     answer: str | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)  # further fields of the JSON
+    cell_extras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by a cell's label
     search: Mapping[str, Any] = field(default_factory=dict)  # what `tune` saw
 
     def __repr__(self) -> str:
@@ -105,7 +106,8 @@ class Results:
             "tables": {
                 name: {"columns": names, "rows": rows} for name, (names, rows) in flat.items()
             },
-            "cells": [cell.to_json() for cell in self.all_cells],
+            "cells": [{**c.to_json(), **self.cell_extras.get(c.label, {})} for c in self.all_cells],
+            "cell_extras": sorted({key for one in self.cell_extras.values() for key in one}),
         }
 
     @classmethod
@@ -116,6 +118,12 @@ class Results:
             all_cells=cells,
             answer=data.get("answer"),
             extras={key: data[key] for key in data.get("extras", ())},
+            cell_extras={
+                cell["label"]: {
+                    key: cell[key] for key in data.get("cell_extras", ()) if key in cell
+                }
+                for cell in data["cells"]
+            },
             whole=bool(data["fits"]),
             findings=list(map(Finding.from_json, data["findings"])),
             own_sheets=[Sheet(name, "", t["columns"], t["rows"]) for name, t in tables],

@@ -34,7 +34,9 @@ CELL = _schema(
     DEFAULTS,
     trials=Whole(_, 1, MAX_TRIALS, "games a cell; with a precision, the ceiling"),
     seed=Whole(_, 0, 2**63 - 1, "another seed gives independent games"),
-    bots=Words(_, "the players by seat: random, flat:N, mcts:N, peek:N or a rule of thumb"),
+    bots=Words(
+        _, "the players by seat: random, mcts:N, learned, solved, a rule of thumb, and more"
+    ),
     goal=Text(_, "what players want, wins or points; by default the game's GOAL"),
     method=Choice("sample", "exact", about="play random games, or solve the cell"),
 )

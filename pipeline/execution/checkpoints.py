@@ -191,7 +191,7 @@ def listing(folder: Path) -> Iterator[dict[str, Any]]:
 
 def clear(folder: Path) -> int:
     """Removes only what cardlab wrote. Locks stay, since a launch may hold one."""
-    files = list(folder.glob("*/*.json.gz"))
+    files = [*folder.glob("*/*.json.gz"), *folder.glob("players/*.npz")]
     for path in [*files, *folder.glob("*/.*.tmp")]:
         path.unlink(missing_ok=True)
         with suppress(OSError):

@@ -8,6 +8,7 @@ from cardlab.pipeline.execution.precision import RUNGS, next_rung, shortfall
 from cardlab.pipeline.execution.worker import Reply
 from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.errors import CardlabError
+from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.tally import Tally
 
@@ -24,6 +25,7 @@ def first_chunk(cell: Cell) -> int:
         if cell.source.built_in
         else FIRST_CHUNK // 16
     )
+    size = 2 if cell.bots.has(PERFECT) else size
     return max(1, size // (1 + 10 * cell.simulations))
 
 
@@ -93,7 +95,8 @@ class Job:
 
     def accept(self, start: int, reply: Reply) -> None:
         """Replies count in trial order, failures too, so the first failure is the one reported."""
-        result = self.early[start] = reply.result
+        assert isinstance(result := reply.result, Tally | CardlabError)
+        self.early[start] = result
         if isinstance(result, Tally):
             self.played += result.trials
             self._wide = any(2 * len(t.counts) > result.trials for t in result.tables.values())

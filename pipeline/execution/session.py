@@ -17,8 +17,10 @@ from cardlab.pipeline.execution.cluster import pool_for
 from cardlab.pipeline.execution.dispatch import MAX_CHUNK_SECONDS, Dispatcher
 from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.strategies import Maker, Shelf
 from cardlab.pipeline.execution.worker_pool import DaskPool
 from cardlab.pipeline.plan.plan import Point
+from cardlab.sims.agents.strategies import recipes_of
 from cardlab.sims.sampling.tally import Records, Tally
 
 
@@ -49,6 +51,7 @@ class Session:
         self._dispatcher: Dispatcher | None = None
         self._news, self._ended = threading.Condition(), set[Job]()
         self._failure: BaseException | None = None
+        self.maker = Maker(checkpoints and Shelf(checkpoints.folder), resume, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +63,18 @@ class Session:
         """Saves the counts so far, and lets the cluster go."""
         self._stack.close()
 
+    def prepare(
+        self, points: Sequence[Point], meanwhile: Callable[[], None] = lambda: None
+    ) -> None:
+        """Makes the strategies that their players need."""
+        recipes = dict.fromkeys(recipe for point in points for recipe in recipes_of(point.cell))
+        if missing := self.maker.missing(list(recipes)):
+            with self._starting:
+                self._dispatcher = self._dispatcher or self._start(points)
+            self.maker.make(missing, self._dispatcher.pool, meanwhile)
+
     def add(self, points: Sequence[Point]) -> list[Job]:
+        self.prepare(points)
         saved = self.checkpoints if self.resume else None
         jobs = [Job(point, saved.load(point) if saved else Tally()) for point in points]
         if resumed := sum(job.tally.trials for job in jobs):

@@ -2,15 +2,18 @@
 
 import pickle
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.resources import files
 from pathlib import Path
 
+from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold, recipes_of
 from cardlab.sims.cache import fingerprint_of
 from cardlab.sims.errors import CardlabError, Failure, first_line
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.sampling.making import advance
 from cardlab.sims.sampling.tally import Tally
 
 # Taken at import, so that it describes the code that is loaded, whatever is installed later.
@@ -22,29 +25,50 @@ CODE = digest_of(
     ]
     + [files("cardlab").joinpath(name).read_text("utf-8") for name in ("__init__.py", "kit.py")]
 )
+Sent = Sequence[Strategy]
 ASK_CODE = f"__import__('importlib').import_module('{__name__}').CODE"
 
 
 @dataclass(frozen=True)
 class Reply:
-    result: Tally | CardlabError
+    result: Tally | Strategy | CardlabError | list[str]  # or the strategies that the worker lacks
     seconds: float
 
 
 @lru_cache(maxsize=64)
-def _unpacked(cell: bytes) -> Cell:
-    return pickle.loads(cell)
+def _unpacked(cell: bytes) -> tuple[Cell, list[Recipe]]:
+    return (found := pickle.loads(cell)), recipes_of(found)
 
 
-def play(cell: bytes, start: int, stop: int, code: str) -> Reply:
+def _check(code: str) -> None:
     if code != CODE:
         raise RuntimeError("this worker has other cardlab code")
+
+
+def _run(work: Callable[[], Tally | Strategy], what: str, needs: list[Recipe], sent: Sent) -> Reply:
+    for strategy in sent:
+        hold(strategy)
+    if lacking := [recipe.key for recipe in needs if not held(recipe.key)]:
+        return Reply(lacking, 0)
     began = time.perf_counter()
-    result: Tally | CardlabError
+    result: Tally | Strategy | CardlabError
     try:
-        result = play_chunk(_unpacked(cell), start, stop)
+        result = work()
     except CardlabError as error:
         result = error
     except Exception as error:
-        result = Failure(f"trials {start} to {stop}: {type(error).__name__}: {first_line(error)}")
+        result = Failure(f"{what}: {type(error).__name__}: {first_line(error)}")
     return Reply(result, time.perf_counter() - began)
+
+
+def play(cell: bytes, start: int, stop: int, code: str, sent: Sent = ()) -> Reply:
+    _check(code)
+    unpacked, needs = _unpacked(cell)
+    return _run(
+        partial(play_chunk, unpacked, start, stop), f"trials {start} to {stop}", needs, sent
+    )
+
+
+def make(recipe: Recipe, so_far: Strategy | None, code: str, sent: Sent = ()) -> Reply:
+    _check(code)
+    return _run(partial(advance, recipe, so_far), f"making {recipe.bot}", recipe.needs, sent)

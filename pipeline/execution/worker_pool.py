@@ -4,14 +4,16 @@ import asyncio
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
 from cardlab.pipeline.execution import worker
 from cardlab.pipeline.execution.slurm import SlurmJobs
+from cardlab.sims.agents.strategies import Recipe, Strategy, held
 from cardlab.sims.errors import Failure, first_line
 
 POLL_SECONDS, SILENCE_SECONDS = 1.0, 60.0
@@ -31,8 +33,14 @@ class WorkerPool:
         return 1
 
     def submit(self, cell: bytes, start: int, stop: int) -> Future[worker.Reply]:
+        return self._task(worker.play, cell, start, stop)
+
+    def advance(self, recipe: Recipe, so_far: Strategy | None) -> Future[worker.Reply]:
+        return self._task(worker.make, recipe, so_far)
+
+    def _task(self, function: Callable[..., worker.Reply], *args: Any) -> Future[worker.Reply]:
         future: Future[worker.Reply] = Future()
-        future.set_result(worker.play(cell, start, stop, worker.CODE))
+        future.set_result(function(*args, worker.CODE))
         return future
 
     def check(self) -> None:
@@ -184,13 +192,26 @@ class DaskPool(WorkerPool):
         elif now - self._staffed > self.patience:
             raise Failure(f"The scheduler at {self.address} has no workers left. Start some.")
 
-    def submit(self, cell: bytes, start: int, stop: int) -> Future[worker.Reply]:
-        async def played() -> worker.Reply:
+    def _task(self, function: Callable[..., worker.Reply], *args: Any) -> Future[worker.Reply]:
+        """A strategy is sent only after a worker has said that it lacks it."""
+
+        async def call(*sent: worker.Sent) -> worker.Reply:
             only = list(self.approved) if self._mixed else None
-            key = f"play-{uuid.uuid4().hex}"
-            return await self.client.submit(
-                worker.play, cell, start, stop, worker.CODE, key=key, workers=only
-            )
+            key = f"{function.__name__}-{uuid.uuid4().hex}"
+            with warnings.catch_warnings(action="ignore") if sent else nullcontext():  # of its size
+                task = self.client.submit(
+                    function, *args, worker.CODE, *sent, key=key, workers=only
+                )
+            return await task
+
+        async def played() -> worker.Reply:
+            reply, lacked = await call(), set[str]()
+            while isinstance(reply.result, list) and not lacked.issuperset(reply.result):
+                lacked.update(reply.result)
+                reply = await call([strategy for key in lacked if (strategy := held(key))])
+            if isinstance(reply.result, list):
+                return worker.Reply(Failure("its players' strategies do not fit in memory"), 0)
+            return reply
 
         return asyncio.run_coroutine_threadsafe(played(), self.client.loop.asyncio_loop)
 

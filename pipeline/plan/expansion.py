@@ -23,12 +23,14 @@ from cardlab.pipeline.plan.plan import (
     variables,
     with_fits,
 )
+from cardlab.pipeline.plan.players import with_players
 from cardlab.pipeline.plan.playtest_cells import PLAIN_COST, playtest_points
 from cardlab.sims.checks.sight import slips_of, worded
 from cardlab.sims.checks.validation import make_cell, unknown_words
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import read_keys
+from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.loading.game import GOAL
 from cardlab.sims.solvers.chance.sizing import is_as_quick, solvable
@@ -56,13 +58,17 @@ def point_of(grid: Grid, tree: Tree) -> Point:
     precision = read_precision(group_of(tree, "precision"), cell)
     if cell.method == "exact":
         return Point(*solvable(cell))
-    fitted = cell.bots.search and not precision and not grid.sets("trials")
+    fitted = (
+        (cell.bots.search or cell.bots.has(PERFECT)) and not precision and not grid.sets("trials")
+    )
     return Point(cell, affordable_trials(cell) if fitted else keys["trials"], precision)
 
 
 def affordable_trials(cell: Cell) -> int:
     """The default where players search: about the same work for any budget, on any machine."""
-    simulations = cell.simulations * (PLAIN_COST if cell.plain else 1)
+    simulations = (cell.simulations or SIMULATIONS // 1000 * cell.bots.has(PERFECT)) * (
+        PLAIN_COST if cell.plain else 1
+    )
     return max(FEWEST_TRIALS, min(int(float(f"{SIMULATIONS / max(simulations, 1):.1g}")), 20_000))
 
 
@@ -76,10 +82,12 @@ def _notes(points: Sequence[Point]) -> Iterator[str]:
                 f"In {point.cell.game.name}, player {' and '.join(seats)} never chose or scored, and "
                 "so wins nothing. If seats play as partners, say so: table.team(0, 2)."
             )
-    with_players = [p.cell for p in points if p.cell.watched and not p.cell.source.built_in]
-    rules = {(cell.game, repr(cell.options)): cell for cell in with_players}
+    watched = [p.cell for p in points if p.cell.watched and not p.cell.source.built_in]
+    rules = {(cell.game, repr(cell.options)): cell for cell in watched}
     for cell in list(rules.values())[:MOST_INSPECTED]:
-        yield from (worded(cell, slip) for slip in slips_of(cell))
+        for slip in slips_of(cell):
+            if slip.faulty_seat is None or cell.bots.scripted[slip.faulty_seat]:
+                yield worded(cell, slip)
     ends = dict.fromkeys([*points[:1], *points[-1:]])
     if len(cells) == 1 and all(
         not (p.cell.way or p.cell.watched) and is_as_quick(p.cell, p.trials) for p in ends
@@ -211,6 +219,11 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
     joint = [*keys["joint"], *map(list, module.get("JOINT", []))]
     about = " and ".join(game.name for game in games) or keys["study"]
     points = _labelled(_add_fits(points, tree, joint), axes)
+    if "PLAYERS" in module:
+        points, about = (
+            with_players(points, module, grid.sets("trials")),
+            f"{keys['study']} {about}",
+        )
     if keys["playtest"]:
         points, about = playtest_points(points, keys["playtest"]), f"playtest of {about}"
     return Plan(

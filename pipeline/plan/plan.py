@@ -2,18 +2,19 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from cardlab.pipeline.config.formulas import Fit, faults
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.config.settings import Cluster, Precision, read_cluster
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Relation
+from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.loading.game import users_file
 from cardlab.sims.loading.source import Source
@@ -26,6 +27,7 @@ class Facts(TypedDict):
     connection: float
     jokers: int
     about: dict[str, str]
+    won: NotRequired[str]  # the outcome that says that a patience came out
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +71,15 @@ class Point:
         chosen = [name for name, kind in cell.game.options.items() if isinstance(kind, Relation)]
         connection = cell.deck.connection(cell.options[chosen[0]] if chosen else None)
         about = {name: option.about for name, option in cell.game.options.items()}
-        return {
+        facts: Facts = {
             "size": len(cell.deck),
             "connection": connection,
             "jokers": cell.deck.jokers,
             "about": about,
         }
+        if cell.won_column and cell.bots.has(PERFECT):
+            facts["won"] = cell.columns[cell.won_column]
+        return facts
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +99,8 @@ class Plan:
     resume: bool = True
     patience: float = 600.0
     notes: Sequence[str] = ()
-    search: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # what the search that chose its cells saw
+    search: Mapping[str, Any] = field(default_factory=dict)  # what `tune` saw
+    follow_up: Callable[[Any], Sequence[Point]] = lambda study: ()  # from the results so far
 
     @property
     def key(self) -> str:

@@ -21,6 +21,7 @@ from cardlab.sims.loading.bots import read_bots
 from cardlab.sims.loading.cell import PLAYERS_VERSION
 from cardlab.sims.loading.game import GOAL, built_in, load_game
 from cardlab.sims.loading.source import Source
+from cardlab.sims.loading.symmetry import classes_of
 from cardlab.sims.solvers.chance.sizing import solvable
 from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
 
@@ -83,9 +84,15 @@ def to_config(
                 "goal": cell.given_goal,
                 "score_parts": cell.score_parts,
                 "stream": "{:016x}{:016x}".format(*cell.shared_key) if cell.shared_key else None,
-                "paired": bool(cell.baseline),
+                "paired": bool(cell.baseline and not cell.guest),
                 "guest": cell.guest and cell.guest.written,
                 "diary": cell.diary,
+                "explained": cell.explained,
+                "classes": bool(cell.classes),
+                "baseline_guest": cell.guest
+                and cell.baseline
+                and cell.baseline.guest
+                and cell.baseline.guest.written,
                 "scored": cell.scored,
                 "trials": point.trials,
                 "precision": vars(point.precision) if point.precision else None,
@@ -229,6 +236,11 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
         cell = replace(cell, diary=True)
     if guest := stored.get("guest"):
         cell = replace(cell, guest=read_bots(guest, cell.rules_of_thumb))
+    cell = replace(cell, explained=bool(stored.get("explained")))
+    if stored.get("classes"):
+        cell = replace(cell, classes=classes_of(cell))
+    if guest := stored.get("baseline_guest"):
+        cell = replace(cell, baseline=replace(cell, guest=read_bots(guest, cell.rules_of_thumb)))
     wanted = dict(stored["precision"] or {})
     exact_interval = bool(wanted.pop("exact_interval", False))
     precision = read_precision(wanted, cell)

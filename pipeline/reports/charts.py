@@ -279,3 +279,12 @@ def heat_map(
 def label_square(ax: Any, row: int, column: int, text: str, dark: bool) -> None:
     colour = "white" if dark else "black"
     ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
+
+
+def phases(picks: Sequence[Any], figure: Any) -> None:
+    """How often each pick is taken when it is offered, early, midway and late."""
+    taken, offered = (np.array([pick[key] for pick in picks[::-1]]) for key in ("taken", "offered"))
+    shares = np.where(offered > 0, taken / np.maximum(offered, 1), np.nan)
+    texts = [["" if np.isnan(share) else f"{share:.0%}" for share in row] for row in shares]
+    names = [pick["name"] for pick in picks[::-1]]
+    heat_map(figure.subplots(), ["early", "midway", "late"], names, shares, texts, (0, 1))

@@ -197,7 +197,7 @@ def report_sheets(study: Results) -> list[Sheet]:
     first = outcomes_sheet(study.cells[0]) if len(study.cells) == 1 else cells_sheet(study)
     common = (
         [first]
-        if study.extras
+        if study.extras or any(study.cell_extras.values())
         else [
             first,
             differences_sheet(study),

@@ -71,5 +71,8 @@ def analysed(study: Study) -> Study:
         own_plots=[item for item in items if isinstance(item, Plot)],
         faults=faults,
         answer="\n".join(item.text for item in items if isinstance(item, Answer)) or None,
+        cell_extras={
+            k: v for i in items if isinstance(i, Answer) for k, v in i.cell_fields.items()
+        },
         extras={k: v for item in items if isinstance(item, Answer) for k, v in item.fields.items()},
     )

@@ -10,6 +10,7 @@ from typing import Any
 
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.analysis.solutions import winnable
 from cardlab.pipeline.config.formulas import read_fits
 from cardlab.pipeline.reports.answers import headline, question_of
 from cardlab.pipeline.reports.sheets import cells_sheet, differences_sheet, outcomes_sheet
@@ -67,6 +68,17 @@ def caveats(study: Results) -> list[str]:
             f"and {capped:,} were capped. Means and distributions of counts cover finished games."
         )
     lines += notices(study)
+    for cell in [cell for cell in study.cells if "won" in cell.facts and not study.answer][
+        :MOST_NAMED
+    ]:
+        lines.append(
+            f"In {cell.label}, with unsettled deals counted both ways, the per cent that can be won "
+            f"is {winnable(cell).scaled(100).interval()}. `cardlab solve` sets an honest player beside it."
+        )
+    if not study.answer and any("curve" in about for c in study.cells for about in c.made.values()):
+        lines.append(
+            "These results are those of one training of each learned player. See `cardlab learn`."
+        )
     budgets = [(cell, cell.precision) for cell in study.cells if cell.precision]
     short = [
         cell.label
@@ -106,7 +118,9 @@ def _folded(sheet: Sheet, width: int) -> str:
 
 
 def _main_sheets(study: Results) -> list[Sheet]:
-    if study.own_sheets and (study.extras or not 0 < len(study.cells) <= MOST_ROWS):
+    if study.own_sheets and (
+        study.extras or any(study.cell_extras.values()) or not 0 < len(study.cells) <= MOST_ROWS
+    ):
         return [study.own_sheets[0]]
     if len(study.cells) == 1:
         return [outcomes_sheet(study.cells[0])]
@@ -126,7 +140,9 @@ def _indented(summary: str, width: int) -> str:
 def describe(study: Results) -> str:
     width = min(shutil.get_terminal_size((100, 24)).columns, 120)
     wrap = textwrap.TextWrapper(width, break_on_hyphens=False).fill
-    answer = (line if line.startswith("cardlab ") else wrap(line) for line in headline(study))
+    answer = (
+        line if line.startswith(("cardlab ", "    ")) else wrap(line) for line in headline(study)
+    )
     blocks = ["\n".join([wrap(question_of(study)), *answer])]
     blocks += [_folded(sheet, width) for sheet in _main_sheets(study)]
     blocks += map(wrap, caveats(study))

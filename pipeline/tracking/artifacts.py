@@ -23,6 +23,7 @@ from cardlab.pipeline.reports import sheets
 from cardlab.pipeline.reports.overview import report_plots
 from cardlab.pipeline.reports.report import report
 from cardlab.pipeline.reports.style import figure_of, png_of, slug
+from cardlab.sims.agents.strategies import held
 from cardlab.sims.errors import first_line
 from cardlab.sims.loading.cell import digest_of
 
@@ -51,7 +52,8 @@ def digests_of(cell: CellResult) -> dict[str, Any]:
         return {}
     joint = cell.tally.only(view for view in cell.tally.tables if len(view) > 1)
     moments = {"moments": digest_of(cell.tally.moments)} if cell.tally.moments else {}
-    return {"digest": cell.digest, "joint_digests": joint.digests() | moments}
+    trained = {bot: about["digest"] for bot, about in cell.made.items() if "curve" in about}
+    return {"digest": cell.digest, "joint_digests": joint.digests() | moments | trained}
 
 
 def _without_long_lists(result: dict[str, Any]) -> dict[str, Any]:
@@ -127,7 +129,10 @@ def draw(study: Results, ready: Mapping[str, bytes]) -> tuple[list[tuple[Plot, b
 def study_files(study: Results, drawn: Sequence[tuple[Plot, bytes]], reproduce: str) -> Files:
     shown = sheets.report_sheets(study)
     saved = [*shown, sheets.summary_sheet(study)] if study.cells else shown
+    keys = {about["key"]: bot for cell in study.cells for bot, about in cell.made.items()}
+    players = {f"players/{slug(bot)}_{key}.npz": held(key) for key, bot in keys.items()}
     return {
+        **{name: strategy.to_bytes() for name, strategy in players.items() if strategy},
         REPORT: report(study, drawn, shown, reproduce),
         **named("figures/", ".png", ((plot.name, png) for plot, png in drawn)),
         **named("tables/", ".csv", ((sheet.name, csv_text(*sheet.flat())) for sheet in saved)),

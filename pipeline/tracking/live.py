@@ -1,12 +1,14 @@
 """The curves of a study while it plays. Their step is the number of games played so far."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.tracking.metrics import Metric
+from cardlab.sims.agents.strategies import Recipe, Strategy
 from cardlab.sims.kit.outcomes import Label
 
 FIRST_GAP, LONGEST_GAP = 2.0, 60.0  # seconds between two points; the gap grows with the run
@@ -14,8 +16,11 @@ MOST_COST = 0.002  # of the time of one core
 
 
 class LiveCurves:
-    def __init__(self, jobs: Sequence[Job], outcome: str | None) -> None:
-        self.jobs, self.outcome = jobs, outcome
+    def __init__(
+        self, jobs: Sequence[Job], outcome: str | None, stages: Mapping[Recipe, Strategy | None]
+    ) -> None:
+        self.jobs, self.outcome, self.stages = jobs, outcome, stages
+        self._told: dict[Recipe, int] = {}
         self._began = self._due = time.monotonic()
         self._last = (self._began, self._games())
 
@@ -24,7 +29,14 @@ class LiveCurves:
 
     @property
     def due(self) -> bool:
-        return time.monotonic() >= self._due and self._games() > self._last[1]
+        return time.monotonic() >= self._due and (
+            self._games() > self._last[1] or any(self._untold().values())
+        )
+
+    def _untold(self) -> dict[Recipe, list[Any]]:
+        """The new points of each training's curve."""
+        curves = {r: s.about.get("curve", []) for r, s in list(self.stages.items()) if s}
+        return {r: curve[self._told.get(r, 0) :] for r, curve in curves.items() if curve}
 
     def rest(self, cost: float) -> None:
         """After a point that took this many seconds of the processor."""
@@ -36,6 +48,13 @@ class LiveCurves:
         """The estimate is that of the first cell that is still being played."""
         (then, before), now, games = self._last, time.monotonic(), self._games()
         self._last = (now, games)
+        for n, (recipe, points) in enumerate(self._untold().items()):
+            self._told[recipe] = self._told.get(recipe, 0) + len(points)
+            name = "training.result" + f".{n + 1}" * (n > 0)
+            yield from ((name, point["estimate"], point["games"]) for point in points)
+            yield from ((f"{name}.se", point["se"], point["games"]) for point in points)
+        if games == before:
+            return
         yield "live.games", games, games
         yield "live.games_per_second", (games - before) / (now - then), games
         started = [(n, job) for n, job in enumerate(self.jobs) if job.tally.trials > 1]

@@ -69,6 +69,13 @@ class Diary:
         self.gaps.append(gap)
         self.leaders.append(sum((won == max(wins)) << seat for seat, won in enumerate(wins)))
 
+    def picked(self, width: int) -> None:
+        """By a player that does not search, and so has no opinion of who leads."""
+        if self.is_kept:
+            self.widths.append(width)
+            self.gaps.append(0.0)
+            self.leaders.append(2**MAX_SEATS - 1)
+
     def _mean(self, half: int) -> float:
         return self.scores[half] / self.tries[half]
 

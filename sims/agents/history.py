@@ -48,7 +48,7 @@ class History:
         if max(len(self.keys), self.slots + (first & 4095) * (kind == p.SHUFFLE)) >= p.MAX_EVENTS:
             raise MemoryError
         has_card = sees and (p.ARRIVES <= kind <= p.CARD or (kind == p.PICKED and second >= 0))
-        self.has_secrets |= sees == 1 and head >> 8 & 255 != EVERYONE and kind != p.OPTIONS
+        self.has_secrets |= sees == 1 and head >> 8 & 255 != EVERYONE and kind < p.CHOICE
         self.keys.append(key)
         self.faces.append(state.likeness[second] if has_card else -1)
         self.picks.append(first if kind == p.PICKED else -1)

@@ -131,7 +131,7 @@ class Sitting:
         advice, best = script.advice[len(picks)], script.picks[-1]
         order = sorted(range(len(advice.means)), key=lambda n: -advice.means[n])[:MOST_ADVISED]
         lines = rated(seen.options, advice)
-        expected = "share of wins" if cell.goal == "wins" else "points"
+        expected = "share of wins" if cell.wants_wins else "points"
         return _wrapped(
             f"{ADVISER.seats[0]}, which sees what you see, would take [{best + 1}] "
             f"{seen.options[best]}. It expects these {expected}: "

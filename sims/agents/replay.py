@@ -26,6 +26,7 @@ class Replay:
         self.slots: list[int] = []
         self.levels: list[int] = []
         self.seers: list[int] = []  # the other seats that saw the card
+        self.holders: list[int] = []  # those that saw it first
         self.earlier: list[int] = []  # the entry of the same card in an earlier shuffle, or -1
         self.suspects: list[int] = []  # the entries of the cards that were last offered
         self.secrets = [0] * MAX_SEATS  # a hash of what each seat has seen, and not all have
@@ -77,6 +78,7 @@ class Replayer:
         found.slots.clear()
         found.levels.clear()
         found.seers.clear()
+        found.holders.clear()
         found.earlier.clear()
         found.suspects.clear()
         found.fault, found.reached, found.culprit, found.actor = FITS, history.base, -1, 0
@@ -130,6 +132,7 @@ class Replayer:
                 found.reached += 1
             if entry >= 0:
                 found.seers[entry] |= seats
+                found.holders[entry] = found.holders[entry] or seats
                 while entry >= 0 and seats >> me & 1 and found.levels[entry] != PINNED:
                     found.levels[entry], entry = PINNED, found.earlier[entry]
             if self.with_secrets and seats != EVERYONE:
@@ -145,6 +148,7 @@ class Replayer:
         found.slots.append(slot)
         found.levels.append(SETTLED)
         found.seers.append(0)
+        found.holders.append(0)
         if card >= p.FIRST_TOKEN:
             found.earlier.append(len(found.slots))
         else:

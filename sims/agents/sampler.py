@@ -20,11 +20,13 @@ from cardlab.sims.agents.replay import (
 from cardlab.sims.compiler.stdlib.primitives import outlined
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine.state import State
+from cardlab.sims.kit.pile import EVERYONE
 
 # The moves of the chain, and what a success of each is worth.
 ALL_ANEW, UNSEEN_ANEW, SWAP_UNSEEN, SWAP_ANY, ONE_SECRET = range(5)
 WORTH = (6.0, 4.0, 1.0, 0.5, 1.0)
 WINDOW = 128  # choices that a replay of a long game has at least, and half of what it has at most
+NEAR = 40  # settled cards, within which two may be of one hand
 OLD_SHUFFLES = 8  # from before the base, which are still dealt anew
 FORGIVE_AFTER, THAW_AFTER, GIVE_UP_AFTER = 60, 200, 1500  # repairs that bring no progress
 
@@ -39,7 +41,7 @@ class Sampler:
         self.source: list[int] = []  # of the kept one's shuffles, which each replay writes over
         self.chosen: list[int] = []
         self.free: list[int] = []  # the slots that nothing has looked at
-        self.cost = self.steps = self.moves = self.width = 0
+        self.cost = self.steps = self.moves = self.renewals = self.width = 0
         self.source_is_spoilt = self.free_is_stale = False
 
     # The tapes
@@ -125,6 +127,7 @@ class Sampler:
     def begin(self, history: History) -> bool:
         """Whether one was found that fits the whole history."""
         self.history, self.cost, self.steps, self.moves = history, 0, 0, 0
+        self.renewals = 0
         self.undo.clear()
         for kind in range(len(WORTH)):
             history.gains[kind] *= 0.5
@@ -177,6 +180,8 @@ class Sampler:
                 if self._bring(face, kept.slots[entry]):
                     return True
                 entry = kept.earlier[entry]
+        if dice.below(2) and self._put_off():
+            return True
         secrets, entry = kept.hidden - self.history.base_hidden, -1
         if kept.suspects and not dice.below(3):
             entry = kept.suspects[dice.below(len(kept.suspects))]
@@ -193,6 +198,39 @@ class Sampler:
         self._choose_slots(self._first_of(slot), PINNED if any_card else SETTLED)
         self._swap(slot, self.chosen[dice.below(len(self.chosen))])
         return True
+
+    def _put_off(self) -> bool:
+        """For a fault in the order of another seat's cards: one of them moves past some others,
+        which keep their order. If it is unseen, it becomes the next card that is to be revealed."""
+        history, kept, dice = self.history, self.kept, self.dice
+        entry = self._unseen_entry(EVERYONE)
+        if entry < 0:
+            return False
+        holders, way, passes = kept.holders[entry], 1 if dice.below(2) else -1, dice.below(9)
+        if is_seen := not dice.below(3):
+            entry = self._entry_held_by(holders, entry)
+        slot = kept.slots[entry]
+        while passes and 0 <= (entry := entry + way) < len(kept.slots):
+            other = kept.slots[entry]
+            if kept.holders[entry] == holders and self._first_of(other) == self._first_of(slot):
+                self._swap(slot, other)
+                slot, passes = other, passes - 1
+        if is_seen:
+            return True
+        for ahead in range(self.kept.reached, min(self.kept.reached + 4, len(history.faces))):
+            if history.faces[ahead] >= 0:
+                if self._face_in(slot) != history.faces[ahead]:
+                    self._bring(history.faces[ahead], slot)
+                break
+        return True
+
+    def _entry_held_by(self, holders: int, near: int) -> int:
+        found, count = near, 0
+        for entry in range(max(near - NEAR, 0), min(near + NEAR, len(self.kept.slots))):
+            count += self.kept.holders[entry] == holders
+            if self.kept.holders[entry] == holders and not self.dice.below(count):
+                found = entry
+        return found
 
     def _unseen_entry(self, seers: int) -> int:
         """A settled card that the seat has not seen, but if possible that these others have."""
@@ -220,6 +258,10 @@ class Sampler:
     @property
     def can_move(self) -> bool:
         return len(self.kept.slots) > 0 or self.kept.hidden > self.history.base_hidden
+
+    @property
+    def has_unknowns(self) -> bool:
+        return SETTLED in self.kept.levels or self.kept.hidden > self.history.base_hidden
 
     @property
     def is_stuck(self) -> bool:
@@ -264,6 +306,7 @@ class Sampler:
         self._keep()
         history.gains[kind] += WORTH[kind] * (1.0 if changes else 0.3)
         self.moves += changes and kind != ONE_SECRET
+        self.renewals += kind <= UNSEEN_ANEW
         return kind <= UNSEEN_ANEW
 
     def _kind_of_move(self) -> int:

@@ -5,17 +5,18 @@ worse half is dropped from time to time, which is known as sequential halving.
 """
 
 import math
-from typing import Any
 
 from cardlab.sims.agents.diary import Diary
 from cardlab.sims.agents.history import History
-from cardlab.sims.agents.maths import Dice
+from cardlab.sims.agents.learned.features import LAYOUT
+from cardlab.sims.agents.learned.memory import Memory
+from cardlab.sims.agents.learned.network import GREEDY, MIXED, Network
+from cardlab.sims.agents.maths import ln
 from cardlab.sims.agents.replay import REAL, ROOT
 from cardlab.sims.agents.sampler import Sampler
 from cardlab.sims.agents.tree import BASE_VISITS, Tree
-from cardlab.sims.compiler.stdlib.primitives import bits_float, outlined
+from cardlab.sims.compiler.stdlib.primitives import bits_float, outlined, words_at
 from cardlab.sims.engine import port as p
-from cardlab.sims.engine.state import State
 from cardlab.sims.engine.streams import blend
 from cardlab.sims.kit.pile import EVERYONE, MAX_SEATS
 
@@ -25,22 +26,18 @@ FLAT, MCTS, PEEK = range(3)
 # The sampler's work for a decision, in events of its replays. Short replays are allowed more.
 FIRST_WORK, WORK_A_SIMULATION, SHORT_REPLAY, MOST_STEPS = 16_000, 6, 120, 60
 WIDEST_NODE = 1000
-CLEAR_GAIN, FEWEST_ROUNDS = 1.3, 5  # standard errors, and rounds, to leave the base's move
+CLEAR_GAIN, FEWEST_ROUNDS = 1.2, 5  # to leave the base's move
+SWAPS_A_WORLD = 4
 TEACHING, FIRST_LESSONS = 3, 48  # simulations as a spectator: for each of the budget, and on trial
 
 
 class Search:
-    def __init__(
-        self, state: State, dice: Dice, sampler: Sampler, diary: Diary, rules: Any
-    ) -> None:
-        """`rules` has the rule of thumb that each seat is known to follow or build on."""
-        self.state, self.dice, self.sampler, self.diary, self.rules = (
-            state,
-            dice,
-            sampler,
-            diary,
-            rules,
-        )
+    def __init__(self, sampler: Sampler, diary: Diary, network: Network, memory: Memory) -> None:
+        self.state, self.dice, self.rules = sampler.state, sampler.dice, sampler.replayer.rules
+        self.sampler, self.diary, self.network = sampler, diary, network
+        self.memory, self.imagined = memory, Memory()
+        self.adviser = 0  # the address of the network that is this seat's base, if one is
+        self.worlds = 0.0  # about how many independent determinizations a decision has met
         self.tree, self.counters = Tree(), [0] * len(COUNTERS)
         self.keys: list[int] = []  # of the options
         self.running: list[int] = []  # those not dropped yet; of equal options, the first
@@ -48,7 +45,7 @@ class Search:
         self.gains: list[float] = []
         self.squares: list[float] = []
         self.seen, self.results = [0] * MAX_SEATS, [0.0] * MAX_SEATS
-        self.scores = [0.0] * state.seats
+        self.scores = [0.0] * self.state.seats
         self.first_keys, self.at_once = [0] * MAX_SEATS, 0
         self.seat = self.method = self.base = self.copy = self.secret = self.public = 0
         self.teaches, self.spectates = True, False
@@ -62,6 +59,9 @@ class Search:
         state, port = self.state, self.state.port
         self.seat, self.method, self.thinkers = state.seat, method, thinkers
         self.base, self.secret, count = port[p.ADVISED], port[p.SECRET], state.count
+        if self.adviser:
+            self.network.score(self.adviser, self.memory)
+            self.base = self.network.pick(MIXED)
         self._list_options(count)
         self.tree.clear(budget, count)
         self.diary.begin(count)
@@ -69,7 +69,7 @@ class Search:
         self.copy = REAL if method == PEEK else ROOT
         self.sampler.replayer.with_secrets = method == MCTS and thinkers != 1 << self.seat
         can_teach = self.sampler.replayer.with_secrets and history.has_secrets and self.teaches
-        if len(self.running) > 1 and can_teach and self.base < 0:
+        if len(self.running) > 1 and can_teach and self.base < 0 and not self.secret:
             self._teach_the_others(public, budget)
         if len(self.running) > 1 and (method == PEEK or self.sampler.begin(history)):
             self._simulate_rounds(budget)
@@ -157,6 +157,10 @@ class Search:
                     self.gains[option] += result - base_result
                     self.squares[option] += (result - base_result) * (result - base_result)
             first = False
+        hides = self.method != PEEK and sampler.has_unknowns
+        self.worlds = (
+            1 + sampler.renewals + sampler.moves / SWAPS_A_WORLD if hides else budget + 0.0
+        )
 
     def _next_cut(self, budget: int) -> int:
         cuts = max(1, (len(self.running) - 1).bit_length())
@@ -186,7 +190,10 @@ class Search:
             return best
         gain = self.gains[best] / rounds
         spread = max(self.squares[best] - rounds * gain * gain, 0.0) / max(rounds - 1, 1)
-        is_clear = rounds >= FEWEST_ROUNDS and gain > CLEAR_GAIN * math.sqrt(spread / rounds)
+        # Rounds in one determinization say little, and the best of many options is often lucky.
+        trusted = min(rounds + 0.0, self.worlds)
+        needed = CLEAR_GAIN * math.sqrt(ln(len(self.keys) + 0.0) * spread / trusted)
+        is_clear = trusted >= FEWEST_ROUNDS and gain > needed
         return best if is_clear else self.base
 
     # One simulation
@@ -194,8 +201,9 @@ class Search:
     def _begin(self, option: int, counter: int, asks: int) -> None:
         state, port = self.state, self.state.port
         state.restore(self.copy)
-        state.set_up(1, p.EVERYTHING if asks else p.NO_LOG, asks)
-        port[p.SLOTS] = port[p.KNOWN_DICE] = port[p.HIDDEN_DICE] = port[p.VIEWS] = self.public = 0
+        state.set_up(1, p.PICKS if self.adviser else p.EVERYTHING if asks else p.NO_LOG, asks)
+        port[p.SLOTS] = port[p.KNOWN_DICE] = port[p.HIDDEN_DICE] = self.public = 0
+        port[p.VIEWS] = self.adviser != 0
         port[p.KEY], port[p.COUNTER] = self.dice.key, counter
         for seat in range(state.seats):  # a seat that plays well is played by this one's own base
             thinks = self.thinkers >> seat & 1 and not self.rules[seat]
@@ -222,7 +230,7 @@ class Search:
         """A seat that chooses before it can learn anything of this secret pick chooses at the same
         time. Its pick is taken for a random one, as an earlier seat's is, so the order favours none."""
         state = self.state
-        self.asked = self.thinkers if self.method != FLAT else 0
+        self.asked = self.thinkers if self.method != FLAT and not self.adviser else 0
         self.at_once = 0
         if not self.secret or self.asked == 1 << self.seat or not self.asked:
             return
@@ -240,13 +248,26 @@ class Search:
                 state.apply(p.BY_ITSELF)
             self.at_once &= ~waiting
 
+    def _follow_the_network(self) -> None:
+        """To the end, for each seat that plays well. Those know only what this one has seen so far."""
+        state, layout = self.state, words_at(words_at(self.adviser)[LAYOUT])
+        self.imagined.become(self.memory, self.seat)
+        for _ in range(p.MAX_PLAYOUT):
+            if state.is_over or not self.thinkers >> state.seat & 1:
+                return
+            self.imagined.hear(state, layout)
+            self.network.score(self.adviser, self.imagined)
+            state.apply(self.network.pick(GREEDY))
+
     @outlined
     def _simulate(self, option: int, counter: int) -> float:
         state, tree, port = self.state, self.tree, self.state.port
         tree.set_out(edge := 0 if self.spectates else option, self.seat)
         asked = self.asked if tree.visits[edge] >= (BASE_VISITS if self.base >= 0 else 1) else 0
         asked = self.asked if tree.taught else asked
-        self._begin(option, counter, asked)
+        self._begin(option, counter, self.thinkers if self.adviser else asked)
+        if self.adviser:
+            self._follow_the_network()
         at_once = self.at_once
         while asked and not state.is_over and asked >> state.seat & 1:
             self._observe(asked)

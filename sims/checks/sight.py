@@ -63,12 +63,12 @@ class Enough(BaseException):
 
 @dataclass(frozen=True)
 class Slip:
-    """A fault makes `check` fail. Other slips may be meant."""
+    """A fault tells this seat too much, and makes `check` fail. Other slips may be meant."""
 
     place: tuple[str, int]
     text: str
     trial: int
-    is_fault: bool = False
+    faulty_seat: int | None = None
 
 
 class Twin(Witness):
@@ -208,7 +208,8 @@ def _is_out_of_order(thing: Any) -> bool:
     if not isinstance(thing, list | tuple) or not all(type(part) is Pile for part in thing):
         return False
     seers, places = [pile._seats for pile in thing], [1 << n for n in range(len(thing))]
-    return sorted(seers) == places != seers
+    as_made = [pile._seats for pile in sorted(thing, key=lambda pile: pile._number)]
+    return as_made == places != seers
 
 
 def _first_difference(game: Twin, twin: Twin, seat: int) -> Event | None:
@@ -230,7 +231,7 @@ def _leaks(game: Twin) -> Iterator[Slip]:
         if event and event.kind == "sides" and event.seats == EVERYONE:
             yield Slip(event.place, TELLING_DIE, game.trial)
         elif event and (event.kind == "facts" or (event.kind == "options" and not event.cards)):
-            yield Slip(event.place, FALSE[event.kind], game.trial, is_fault=True)
+            yield Slip(event.place, FALSE[event.kind], game.trial, seat)
 
 
 def _open_roles(game: Twin) -> Iterator[Slip]:

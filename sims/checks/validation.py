@@ -16,12 +16,13 @@ from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Points, Relation, read_keys
 from cardlab.sims.kit.outcomes import FINE, HUNDREDTHS
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import SEATS, Bots, read_bots
+from cardlab.sims.loading.bots import MADE, PERFECT, SEATS, SOLVED, Bots, read_bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.game import load_game
 from cardlab.sims.loading.guards import Overdue
 from cardlab.sims.loading.lint import compared_words
 from cardlab.sims.loading.source import Source
+from cardlab.sims.loading.symmetry import classes_of
 
 SEAT_PROBES, IDLE_PROBES = 30, 300  # more games, while some seat has not played
 
@@ -63,11 +64,18 @@ def with_bots(cell: Cell, given: Any) -> Cell:
             f"game={name} never calls table.choose, so bots={given} has nothing to decide. "
             "Leave `bots` out."
         )
-    if bots.search and not cell.scores:
+    if (bots.search or bots.has(*MADE)) and not cell.scores:
         raise BadInput(
-            f"game={name} has choices but no scores, so a searching player has no aim. "
+            f"game={name} has choices but no scores, so a computer player has no aim. "
             "Call table.score(seat, points) for what each seat wants."
         )
+    if bots.has(PERFECT) and cell.seats > 1:
+        raise BadInput(
+            f"bots=perfect plays a patience, and game={name} has {cell.seats} seats. "
+            "For a player that sees every card, use bots=peek."
+        )
+    if bots.has(SOLVED):
+        cell = replace(cell, classes=classes_of(cell))
     return replace(cell, bots=bots)
 
 

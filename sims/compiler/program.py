@@ -55,8 +55,20 @@ class Program:
         """The user's variables with their types, and those that are live at each suspension."""
         for (function, name), kinds in self.built.variables.items():
             yield f"{function}: {name}: {' or '.join(dict.fromkeys(map(_in_full, kinds)))}"
-        for (_, line), live in self.built.live.items():
-            yield f"live at the choice in line {line}: {', '.join(live) or 'nothing'}"
+        for line, live in self.live.items():
+            yield f"live at the choice in line {line}: {', '.join(sorted(live)) or 'nothing'}"
+
+    @property
+    def live(self) -> dict[int, set[str]]:
+        """By the line of a suspension, the user's variables that are kept across one."""
+        kept = {
+            one: after for function in self.ir.functions for one, after in function.kept.items()
+        }
+        found: dict[int, set[str]] = {}
+        for line, one, variables in self.built.suspensions:
+            names = (name for name, slots in variables.items() if kept.get(one, set()) & {*slots})
+            found.setdefault(line, set()).update(names)
+        return found
 
     def image(self, given: Any) -> np.ndarray:
         """The start of the frame. Raises TypeMismatch for inputs of other types than it has met."""

@@ -18,7 +18,7 @@ from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine import state as s
 from cardlab.sims.engine.compiled import dialect, kernel
-from cardlab.sims.engine.plain import PlainEngine
+from cardlab.sims.engine.plain import PlainEngine, PlainWatcher
 from cardlab.sims.engine.trial import failure_of
 from cardlab.sims.errors import Failure
 from cardlab.sims.loading.cell import Cell
@@ -57,7 +57,7 @@ def _driver(function: Callable[..., object], singles: tuple[type, ...]) -> Runna
         head = json.dumps([program.image(None).tolist(), list(program.built.lines)])
         return head.encode() + b"\n" + machine.optimised(program.text)
 
-    key = (function.__qualname__, _sources(), machine.target())
+    key = (function.__module__, function.__name__, _sources(), machine.target())
     head, _, code = machine.cached("players", key, compiled).partition(b"\n")
     image, lines = json.loads(head)
     return Runnable(machine.load(code), np.array(image, np.int64), None, lines, role="driver")
@@ -70,13 +70,19 @@ class Link:
     """
 
     def __init__(
-        self, cell: Cell, code: Runnable | None, given: Sequence[Sequence[int]] = ()
+        self,
+        cell: Cell,
+        code: Runnable | None,
+        given: Sequence[Sequence[int]] = (),
+        watcher: type[PlainWatcher] = PlainWatcher,
+        store: np.ndarray | None = None,
     ) -> None:
-        self.cell, self.code, self.given = cell, code, given
+        self.cell, self.code, self.given, self.watcher = cell, code, given, watcher
+        self.store = store
         self.words = words = np.zeros(s.LINK_SIZE, np.int64)
         words[s.LIKENESS : s.LIKENESS + len(cell.deck)] = cell.likeness
         words[[s.SEATS, s.CARDS, s.COLUMNS]] = cell.seats, len(cell.deck), len(cell.columns)
-        words[s.WANTS_WINS], words[s.LINK_ADDRESS] = cell.goal == "wins", words.ctypes.data
+        words[s.WANTS_WINS], words[s.LINK_ADDRESS] = cell.wants_wins, words.ctypes.data
 
     def drive(
         self,
@@ -90,13 +96,10 @@ class Link:
         words, port = self.words, own_port()
         port[: p.OPTION_KEYS] = 0
         port[p.BACKWARDS], words[s.GAME_FAILED] = backwards, 0
-        words[[s.PORT, s.STORE, s.STORE_SIZE]] = (
-            port.ctypes.data,
-            _memory.store.ctypes.data,
-            STORE_SIZE,
-        )
-        game = self.code or PlainEngine(self.cell, port, self.given)
-        words[s.ENTRY] = ctypes.cast(game.entry, ctypes.c_void_p).value
+        store = _memory.store if self.store is None else self.store
+        words[[s.PORT, s.STORE, s.STORE_SIZE]] = port.ctypes.data, store.ctypes.data, len(store)
+        game = self.code or PlainEngine(self.cell, port, self.given, self.watcher)
+        words[s.ENTRY] = ctypes.cast(game.entry, ctypes.c_void_p).value or 0
         if isinstance(game, PlainEngine):
             words[s.FRAME] = game.frame.ctypes.data
         else:

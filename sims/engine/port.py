@@ -20,7 +20,8 @@ BY_ITSELF, FROM_THE_TAPE = -1, -2  # values of PICK: by its rule or at random, a
 
 # What the game sets, when it waits for a pick and when it ends.
 SEAT, COUNT, ADVISED, SECRET, PLACE, EVENTS, PILES, SLOTS_USED, HIDDEN_USED = range(14, 23)
-TRIAL_KEY = 23
+TRIAL_KEY, COPIES_APART = 23, 24
+CHANCE = -1  # as SEAT, for a solver: then OPTION_KEYS has the probability of each outcome
 RULES, SCORES, POINTS, WINS = range(32, 32 + 4 * MAX_SEATS, MAX_SEATS)  # the player sets RULES
 ROW = WINS + MAX_SEATS
 COPIES = ROW + 64  # the game's own counts, for sorting cards
@@ -40,11 +41,8 @@ PORT_SIZE = FIRST_TAPES + MAX_SEATS * TAPES_SIZE
 # An event is three words: kind | seats that see it << 8 | actor << 16 | line << 24, and two values.
 SHUFFLE = 1  # the pile's number << 12 | its size, and its first slot or -1
 SETTLED = 2  # a slot, and its card. Nobody sees this
-ARRIVES, LEAVES, CARD = (
-    3,
-    4,
-    5,
-)  # a pile's number or -1, and a card. All see that one arrives or leaves
+# A pile's number or -1, and a card. All see that one arrives or leaves. An offered card has actor 1.
+ARRIVES, LEAVES, CARD = range(3, 6)
 VALUE = 6  # a leaf of what is shown: its path, and its value. The actor is its tag
 DIE = 7  # its sides, or ~ the bits of a probability, and its result
 CHOICE = 8  # whether it is secret, and a hash of the piles' sizes and the scores

@@ -7,14 +7,19 @@ put back where it came from. A plain game has a stand-in frame, and reaches its 
 from typing import Any
 
 from cardlab.sims.compiler.ir.nodes import FAILED, FINISHED, RESUMING, TOP
-from cardlab.sims.compiler.stdlib.primitives import bits_float, call_native, move_words, words_at
+from cardlab.sims.compiler.stdlib.primitives import (
+    bits_float,
+    call_native,
+    move_words,
+    restart_clock,
+    words_at,
+)
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine.streams import blend
 
 # The link: how to call the game, where its state lies, where copies of it go, and its cards.
-ENTRY, FRAME, ARGUMENTS, HOST, PORT, FIRST_TOP, FIRST_PILE, PILE_WORDS, STORE, STORE_SIZE = range(
-    10
-)
+ENTRY, FRAME, ARGUMENTS, HOST, PORT, FIRST_TOP = range(6)
+FIRST_PILE, PILE_WORDS, STORE, STORE_SIZE = range(6, 10)
 SEATS, CARDS, COLUMNS, WANTS_WINS, GAME_FAILED, LINK_ADDRESS = range(10, 16)
 LIKENESS = 16
 LINK_SIZE = LIKENESS + p.MAX_CARDS
@@ -35,6 +40,7 @@ class State:
     def _run(self, resuming: int) -> None:
         link = self.link
         self.registers[RESUMING] = resuming
+        restart_clock()  # the time limit is the game's, and not its driver's
         status = call_native(link[ENTRY], link[FRAME], link[ARGUMENTS], link[HOST])
         if status == FAILED:
             link[GAME_FAILED] = 1
@@ -62,6 +68,13 @@ class State:
         move_words(link[STORE] + 8 * (at + 2), link[FRAME] + 8 * link[FIRST_PILE], piles)
         move_words(link[STORE] + 8 * (at + 2 + piles), link[FRAME] + 8 * link[FIRST_TOP], rest)
         return 2 + piles + rest
+
+    def digest(self, at: int) -> int:
+        """Of a copy. Equal states may differ in words that are no longer used."""
+        found = 0
+        for n in range(at, at + 2 + self.store[at] + self.store[at + 1]):
+            found = blend(found, self.store[n]) ^ self.store[n] >> 63 & 1
+        return found
 
     def restore(self, at: int) -> None:
         """What the game wrote to the port is not restored."""

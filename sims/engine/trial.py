@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from cardlab.sims.engine.dealers import PlainDealer
-from cardlab.sims.errors import FinerScoresNeeded, Mistake, TrialFailed, TrialOverdue, nearest
+from cardlab.sims.errors import Mistake, TrialFailed, TrialOverdue, nearest
 from cardlab.sims.kit.outcomes import (
     ENDLESS,
     FINISHED,
     STATUSES,
     Label,
-    NeedsFinerScores,
     Outcome,
     Reported,
     WinShare,
@@ -151,8 +150,8 @@ def run_rules(table: Table) -> Iterator[int]:
 
 
 def failure_of(cell: Cell, trial: int, error: BaseException, more: str = "") -> TrialFailed:
-    kinds = {NeedsFinerScores: FinerScoresNeeded, Overdue: TrialOverdue}
-    return kinds.get(type(error), TrialFailed)(trial, cell.source.blame(error) + more)
+    kind = TrialOverdue if isinstance(error, Overdue) else TrialFailed
+    return kind(trial, cell.source.blame(error) + more)
 
 
 def play_with(dealer: PlainDealer, trial: int, notes: bool = False) -> Trial:

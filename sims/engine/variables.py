@@ -12,11 +12,11 @@ DEPTH, WIDEST = 3, 64
 Path = tuple[str | int, ...]  # a variable, and then fields, keys and positions
 
 
-def users_variables() -> dict[str, Any]:
-    """Of the game's open calls, the outermost first."""
+def users_variables(innermost: bool = False) -> dict[str, Any]:
+    """Of the game's open calls, the outermost first; or of the innermost alone."""
     found: dict[str, Any] = {}
     frame: FrameType | None = sys._getframe()
-    while frame:
+    while frame and not (innermost and found):
         if "__source__" in frame.f_globals:
             found = {n: v for n, v in frame.f_locals.items() if n[0].isalpha()} | found
         frame = frame.f_back

@@ -199,7 +199,7 @@ class WatchingDealer(Dealer):
 
     def _thrown(self, sides: int, result: int, seats: int) -> int:
         self.luck += 1
-        if self.logs > p.PICKS:
+        if self.logs:
             self.log(p.DIE, seats, 0, sides, result)
         return result
 
@@ -320,7 +320,24 @@ class WatchingDealer(Dealer):
             key, card = self._identity(options, position)
             self.port[p.OPTION_KEYS + position], self.port[p.OPTION_CARDS + position] = key, card
             listed = listed * 1031 + key & KEY_BITS
+        if self.logs > p.PICKS and not (isinstance(options, Pile) and options._seats >> seat & 1):
+            self._reveal_options(seat, len(options))
         self.log(p.OPTIONS, 1 << seat, seat, listed, len(options))
+
+    def _reveal_options(self, seat: int, count: int) -> None:
+        """To be offered a card is to see it. Those in the seat's own piles need no event."""
+        self._mark_own_cards(seat, 1)
+        for position in range(count):
+            card = self.port[p.OPTION_CARDS + position]
+            if card >= 0 and not self.port[p.COPIES + card]:
+                self.log(p.CARD, 1 << seat, 1, -1, card)
+        self._mark_own_cards(seat, 0)
+
+    def _mark_own_cards(self, seat: int, mark: int) -> None:
+        for pile in self.piles:
+            if pile._seats >> seat & 1 and pile._seats != EVERYONE:
+                for card in pile._cards:
+                    self.port[p.COPIES + index_of(card)] = mark
 
     def _write_view(self, seat: int, options: Any) -> None:
         port, at = self.port, p.VIEW

@@ -39,6 +39,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         seat = turn % 2
         while prizes and len(row) < rules.row:
             row.put_under(prizes.draw())
+        table.facts("Which card do you bid?", turns_left=2 * rules.hand - turn)
         card = table.choose(seat, hands[seat])
         hands[seat].remove(card)
         spent.put_on_top(card)

@@ -36,6 +36,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         legal = [c for c in hand if c.suit == suit or c.rank in (rules.wild, discards.top.rank)]
         passes = 0 if legal or stock else passes + 1
         if legal:
+            table.facts("Which card do you lay?", suit=suit, top=discards.top)
             card = table.choose(seat, legal, long_suit=lambda: thrifty(rules, hand, legal))
             hand.remove(card)
             discards.put_on_top(card)
@@ -46,6 +47,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
                 return
             suit = card.suit
             if card.rank == rules.wild:
+                table.facts("Which suit do you name?")
                 suit = table.choose(seat, SUITS, long_suit=lambda: longest(hand))
         elif stock:
             hand.put_under(stock.draw())

@@ -28,6 +28,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
     bids: list[int] = []
     for seat in range(rules.players):
         barred = rules.hand - sum(bids) if seat == rules.players - 1 else None
+        table.facts("How many tricks will you take?", trumps=trumps, bid_so_far=sum(bids))
         bids.append(table.choose(seat, [n for n in range(rules.hand + 1) if n != barred]))
     table.note(f"The bids are {bids}")
 
@@ -41,6 +42,14 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         for turn in range(rules.players):
             seat = (leader + turn) % rules.players
             following = [card for card in hands[seat] if card.suit == led]
+            table.facts(
+                "Which card do you play?",
+                trumps=trumps,
+                needed=[bid - taken for bid, taken in zip(bids, tricks, strict=True)],
+                in_trick=turn,
+                best=max(trick, key=power) if trick else None,
+                led=led,
+            )
             card = table.choose(seat, following or hands[seat])
             hands[seat].remove(card)
             laid.put_on_top(card)

@@ -90,8 +90,7 @@ class WinShare(Amount):
 HUNDREDTHS, FINE = 100, 63_000_000  # the parts of a point in which scores are counted
 
 
-class NeedsFinerScores(Mistake):
-    """A score is no whole number of hundredths, in a cell that counts in those."""
+FINER = "but the first games all scored whole hundredths"
 
 
 class Score(Amount):
@@ -113,9 +112,9 @@ class Score(Amount):
     def counted(self, name: str, value: Any, status: int) -> int:
         parts = round(value * self.parts) if status == FINISHED else 0
         if self.parts == HUNDREDTHS and status == FINISHED and abs(value * 100 - parts) > 1e-6:
-            raise NeedsFinerScores(
-                f"{name} is {value}, but the first games all scored whole hundredths. `cardlab run` "
-                "then starts again with finer counts. Here, multiply all scores by one number"
+            raise Mistake(
+                f"{name} is {value}, {FINER}. `cardlab run` then starts again with finer counts. "
+                "Here, multiply all scores by one number"
             )
         return parts
 

@@ -29,9 +29,10 @@ from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.game import Game, load_game
 from cardlab.sims.loading.source import Source
 
+WINS = ("won", "win", "wins", "cleared", "solved", "success")
 View = tuple[str, ...]
-# Raise one when a change to the kit or to the searching players alters any count.
-KIT_VERSION, PLAYERS_VERSION = 1, 4
+# Raise one when a change to the kit or to the players alters any count.
+KIT_VERSION, PLAYERS_VERSION, LEARNER_VERSION = 1, 4, 1
 PLAYERS_CORRECTION = (
     "a search draws hidden cards as often as they are likely, and never starts from the true ones"
 )
@@ -81,6 +82,8 @@ class Cell:
     shared_key: tuple[int, int] | None = None  # the stream of the cell that it is paired with
     baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
     guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
+    explained: bool = False  # whether its learned players are also written down as rules
+    classes: tuple[int, ...] = ()  # in place of `likeness`: all that the rules never tell apart
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cell, tuple(getattr(self, field.name) for field in fields(self))
@@ -145,6 +148,13 @@ class Cell:
         return next((name for name, kind in labels.items() if seat_words(kind.words)), None)
 
     @cached_property
+    def won_column(self) -> int:
+        """That of the YesNo which says that a patience came out, or 0."""
+        answers = [name for name, kind in self.game.outcomes.items() if isinstance(kind, YesNo)]
+        named = [name for name in answers if name.casefold() in WINS]
+        return self.columns.index(named[0]) if named else 0
+
+    @cached_property
     def has_twins(self) -> bool:
         """Whether `symbol` calls some cards alike that are not copies."""
         return self.likeness != self.deck.first_copies
@@ -194,8 +204,9 @@ class Cell:
                 [self.deck.content_digest, self.way, self.units, self.diary],
                 [self.baseline and self.baseline.identity, self.guest and self.guest.written],
                 [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.searches],
-                *([self.goal] if self.searches else []),
+                *([self.goal, LEARNER_VERSION] if any(self.turns[0].bots.scripted) else []),
                 *self.corrections,
+                *([self.classes] if self.classes else []),
             ]
         )
 
@@ -205,11 +216,25 @@ class Cell:
         if not self.guest:
             return [self]
         seated = (self.bots.with_guest(self.guest, seat) for seat in range(self.seats))
-        return [replace(self, bots=bots, guest=None, shared_key=self.stream_key) for bots in seated]
+        alone = replace(self, guest=None, baseline=None, shared_key=self.stream_key)
+        return [replace(alone, bots=bots) for bots in seated]
 
     @property
     def goal(self) -> str:
         return self.given_goal or self.game.goal
+
+    @property
+    def wants_wins(self) -> bool:
+        """A seat that plays alone always wins, so it wants points."""
+        return self.goal == "wins" and self.seats > 1
+
+    @cached_property
+    def bare(self) -> "Cell":
+        """Its rules, deck, goal and seed, with nothing of who plays or of what is counted."""
+        alone: dict[str, Any] = dict.fromkeys(("guest", "baseline", "shared_key"))
+        counts: dict[str, Any] = {"joint": (), "diary": False, "scored": self.scores}
+        counts |= {"explained": False, "classes": ()}
+        return replace(self, bots=Bots(), method="sample", way="", units=0, **alone, **counts)
 
     @property
     def searches(self) -> bool:
@@ -251,6 +276,8 @@ class Cell:
     @cached_property
     def likeness(self) -> list[int]:
         """For each card, the first card that the game cannot tell from it."""
+        if self.classes:
+            return list(self.classes)
         first: dict[object, int] = {}
         alike = self.symbols if self.game.symbol else [f.words for f in self.deck.faces]
         return [first.setdefault(key, index) for index, key in enumerate(alike)]

@@ -19,6 +19,7 @@ from cardlab.sims.engine.compiled.dialect import GameEntry
 from cardlab.sims.engine.trial import Trial, play_trial
 from cardlab.sims.errors import TrialFailed, TrialOverdue
 from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
+from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling import leaves, moments
 from cardlab.sims.sampling.tally import RECORDS_KEPT, Counts, Records, Tally
@@ -137,6 +138,8 @@ def _fill(
 def _spot_check(cell: Cell, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
     """A user's game has no tests of its own, so some trials all through a run are played again."""
     kernels, numbers = kernels_of(cell), list(checked_trials(first, first + rows.shape[1]))
+    if cell.bots.has(PERFECT):
+        numbers = [n for n in numbers[:2] if rows[0, n - first] == FINISHED]
     if cell.bots.search:  # each is searched once more
         numbers = [n for n in numbers if n == 0 or (kernels.code and not n & (n - 1))]
     for number in numbers:

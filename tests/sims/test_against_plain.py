@@ -26,7 +26,7 @@ def kernel_outcomes(cell, trials):
     readable = np.empty(rows.T.shape, np.int64)
     assert play_rows(cell, bound(cell, SAMPLE), 0, readable, None) == 0
     assert np.array_equal(rows, readable.T)
-    return [Trial(cell, tuple(row), None).outcomes for row in rows.tolist()]
+    return [Trial(cell, tuple(row), None, None).outcomes for row in rows.tolist()]
 
 
 def check_war(cell, trials):

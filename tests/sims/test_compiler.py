@@ -207,9 +207,7 @@ def test_numbers_from_an_array_are_pythons_both_ways(folder):
 
 def test_a_function_called_in_a_loop_is_not_taken_for_recursive():
     cell = cell_of("game=war")
-    assert (
-        kernel.program_for(cell, kernel.SAMPLE).text.count("define internal") == 2
-    )  # runtime.ll's
+    assert len(kernel.program_for(cell, kernel.SAMPLE).ir.functions) == 1
 
 
 def test_floats_are_the_same_everywhere(folder):

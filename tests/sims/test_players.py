@@ -168,15 +168,16 @@ def test_check_names_options_that_depend_on_an_unseen_card(cli, folder):
 def test_endless_playouts_and_missing_worlds_are_counted(cli, store, folder):
     body = """
         stock = table.deck()
+        table.choose(0, (1, 2))
         table.show(sum(card.rank * 14**n for n, card in enumerate(stock)))
         if table.choose(0, ("stop", "spin")) == "spin":
             table.score(0, -1)
             while not table.capped(101_000):
-                table.choose(0, (0,))
+                table.choose(1, (0,))
         table.score(0, 0)
     """
-    words = game(folder, "n=Count()", body, "OPTIONS = dict(players=Whole(1))")
-    shown = cli("run", words, "bots=mcts:4", "trials=5", "deck.suits=1").out
+    words = game(folder, "n=Count()", body, "OPTIONS = dict(players=Whole(2))")
+    shown = cli("run", words, "bots=[mcts:4,random]", "trials=5", "deck.suits=1").out
     assert "playouts were cut off" in shown and "no deal was found" in " ".join(shown.split())
 
 

@@ -9,6 +9,7 @@ from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.execution.compilation import why_plain
 from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.sims.checks import conformance
+from cardlab.sims.checks.facts import suggestions
 from cardlab.sims.checks.sight import slips_of, worded
 from cardlab.sims.compiler.ir.printer import printed
 from cardlab.sims.engine.compiled.kernel import program_for
@@ -66,7 +67,7 @@ def do_check(args: Namespace, output: Output) -> None:
             trials = MOST_TRIALS if cell is point.cell else FEWEST_TRIALS
             try:
                 for slip in slips_of(cell, SIGHT_GAMES):
-                    if slip.is_fault:
+                    if slip.faulty_seat is not None:
                         raise TrialFailed(slip.trial, worded(cell, slip))
                     if (notice := worded(cell, slip)) not in told:
                         told.add(notice)
@@ -83,4 +84,7 @@ def do_check(args: Namespace, output: Output) -> None:
                     f"To replay it: cardlab play {' '.join(words)} --trial {failure.trial}"
                 ) from None
             print(f"ok  {point.label}, {title}: {trials} trials")
+    for point in (point for point in points[:1] if point.cell.chooses and point.cell.scores):
+        for text in suggestions(point.cell):
+            print(text)
     print(f"{args.file} passes: {', '.join(conformance.CHECKS)}.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.config.settings import MAX_TRIALS
+from cardlab.pipeline.execution.strategies import make_strategies
 from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.plan import Point, choose_cell
 from cardlab.pipeline.plan.stored import from_config
@@ -63,6 +64,7 @@ class _Commentator(Witness):
 def _script(cell: Cell, number: int, given: Hands) -> Script:
     if not any(cell.bots.scripted):
         return Script([], {})
+    make_strategies(cell)
     players = Players(cell, None, given) if given else kernels_of(cell).players
     return (
         Sitting(players, number, print, _typed).play()

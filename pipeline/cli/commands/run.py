@@ -106,6 +106,15 @@ def do_playtest(args: Namespace, output: Output) -> int:
     return _run(plans, args, output)
 
 
+def do_learn(args: Namespace, output: Output) -> int:
+    return _run(
+        make_plans([*args.overrides, f"study={args.command}"], args.config_dir), args, output
+    )
+
+
+do_solve = do_learn
+
+
 def do_tune(args: Namespace, output: Output) -> int:
     from cardlab.pipeline.tune.search import Tuner
 
@@ -181,7 +190,7 @@ def do_reproduce(args: Namespace, output: Output) -> int:
 
     progress.tell(_size(plan))
     tags = {"cardlab.reproduces": Path(source).name}
-    study = launch(plan, store, progress, tags=tags, checkpoints=False)
+    study = launch(plan, store, progress, tags=tags, checkpoints=False, afresh=True)
     print_study(study)
     differences = list(_differences(config, study))
     print(*differences[:40] or [f"Reproduced: every digest equals that of {source}."], sep="\n")

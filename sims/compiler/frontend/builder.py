@@ -20,7 +20,7 @@ from cardlab.sims.compiler.frontend.scopes import (
 )
 from cardlab.sims.compiler.frontend.syntax import Code
 from cardlab.sims.compiler.ir.builder import FunctionBuilder
-from cardlab.sims.compiler.ir.nodes import FIRST_FREE, Function
+from cardlab.sims.compiler.ir.nodes import FIRST_FREE, Function, Instruction
 from cardlab.sims.compiler.ir.types import (
     Dead,
     Instance,
@@ -120,8 +120,9 @@ class Builder:
         self.lines: dict[Place, int] = {}  # those that a failure may name, by their numbers
         self.inlined: dict[Code, int] = {}
         self.variables: dict[tuple[str, str], list[Type]] = {}  # the user's, by function and name
-        self.live: dict[Place, dict[str, Type]] = {}  # the user's variables at each suspension
+        self.suspensions: list[tuple[int, Instruction, dict[str, tuple[Slot, ...]]]] = []
         self.faults: set[Fault] = set()
+        self.remarks: set[str] = set()  # what the dialect has noticed
         self.walks_through_sets = False
         self.can_end = True  # false where some attempt fails on every path
 

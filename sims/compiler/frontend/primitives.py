@@ -42,7 +42,7 @@ from cardlab.sims.compiler.frontend.memory import (
     write_at,
 )
 from cardlab.sims.compiler.frontend.operators import NO, YES, matches
-from cardlab.sims.compiler.ir.nodes import TOP
+from cardlab.sims.compiler.ir.nodes import OPCODES, TOP
 from cardlab.sims.compiler.ir.types import (
     FLOAT,
     INT,
@@ -109,6 +109,12 @@ def _reserved(b: Builder, room: Value) -> Value:
 def _shrink(b: Builder, box: Value, size: Value) -> Value:
     may_change(b, box)
     set_header(b, box, LENGTH, size.slots[0])
+    return NOTHING
+
+
+@intrinsic(p.set_extra, by_type=False)
+def _set_extra(b: Builder, box: Value, number: Value) -> Value:
+    set_header(b, box, EXTRA, number.slots[0])
     return NOTHING
 
 
@@ -290,9 +296,12 @@ def _restart_clock(b: Builder) -> Value:
 
 @intrinsic(p.suspend)
 def _suspend(b: Builder) -> Value:
-    users = {name: v.type for (scope, name), v in b.env.items() if not scope.trusted}
-    b.live.setdefault(b.line, {}).update({n: k for n, k in users.items() if n.isidentifier()})
-    return _done(b.out.emit("suspend"))
+    users = {
+        n: v.slots for (scope, n), v in b.env.items() if not scope.trusted and n.isidentifier()
+    }
+    b.out.emit("suspend")
+    b.suspensions.append((b.line[1], b.out.block.code[-1], users))
+    return NOTHING
 
 
 def _raw(opcode: str, kind: Type, b: Builder, *args: Value, detail: str = "") -> Value:
@@ -313,7 +322,6 @@ INTRINSICS.update(
         p.size: lambda b, box: split(b, box, lambda one: whole(read_header(b, one, LENGTH))),
         p.at: lambda b, box, index: split(b, box, lambda one: read_item(b, one, index.slots[0])),
         p.extra: lambda b, box: split(b, box, lambda one: whole(read_header(b, one, EXTRA))),
-        p.set_extra: lambda b, box, n: _done(set_header(b, box, EXTRA, n.slots[0])),
         p.factory_of: lambda b, box: Value(_box(box).factory or NOTHING.type),
         p.is_known: lambda b, value: truth_value(all(isinstance(s, int) for s in value.slots)),
         p.is_generator: lambda b, value: truth_value(value.type is LAZY),
@@ -346,6 +354,12 @@ INTRINSICS.update(
         p.high_product: partial(_raw, "mulhigh", INT),
         p.call_native: partial(_raw, "call_native", INT),
         p.move_words: partial(_raw, "raw_move", NONE),
+        p.vector_dot: partial(_raw, "vector_dot", FLOAT),
+        **{
+            getattr(p, name): partial(_raw, name, NONE)
+            for name, opcode in OPCODES.items()
+            if name.startswith("vector") and not opcode.pure
+        },
         p.words_at: lambda b, address: Value(RAW64, address.slots),
         p.float_bits: lambda b, number: whole(number.slots[0]),
         p.bits_float: lambda b, bits: Value(FLOAT, bits.slots),

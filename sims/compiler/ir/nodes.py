@@ -22,6 +22,7 @@ from cardlab.sims.compiler.ir.types import (
 
 FAILED, FINISHED, SUSPENDED = range(3)  # the first word that a function returns
 TOP, OLDEST, RESUMING, FIRST_FREE = range(4)  # in the state
+LANES = 64  # 32-bit floats, in a vector
 
 
 class Opcode(NamedTuple):
@@ -35,13 +36,14 @@ def _all(names: str, *gives: Scalar, pure: bool = True) -> dict[str, Opcode]:
 
 OPCODES = {
     **_all("add sub mul and or xor shl ashr lshr sdiv srem urem udiv32 urem32 umin mulhigh", INT),
-    **_all("ctpop ctlz to_int late raw_load raw_load32 load32 frame_address", INT),
+    **_all("ctpop ctlz to_int late raw_load raw_load32 load32", INT),
     **_all("checked_add checked_sub checked_mul", INT, BOOL),
     **_all("eq ne slt sle sgt sge ult feq flt fle fgt fge", BOOL),
     **_all("fadd fsub fmul fdiv to_float fabs sqrt floor ceil rint vector_dot", FLOAT),
     **_all("select copy load load_state", WORD_OF_ANY_TYPE),
     **_all("store store32 store_state raw_store raw_store32 tell_host", pure=False),
-    **_all("move_words raw_move barrier suspend vector", pure=False),
+    **_all("move_words raw_move barrier suspend", pure=False),
+    **_all("vector_scale vector_add vector_product vector_leaky vector_over_root", pure=False),
     **_all("grow call_native ask_host", INT, pure=False),
     "ask": Opcode((WORD_OF_ANY_TYPE, BOOL), pure=False),
     "call": Opcode(pure=False),  # its status, and then what the callee returns
@@ -124,6 +126,7 @@ class Function:
     returns: int = 0  # words, after the status
     blocks: list[Block] = field(default_factory=list)
     mutable: dict[Register, None] = field(default_factory=dict)
+    kept: dict[Instruction, set[Register]] = field(default_factory=dict)  # at each suspension
     registers: int = 0
 
     def new_register(self, kind: Scalar = WORD_OF_ANY_TYPE) -> Register:

@@ -147,16 +147,18 @@ def make_resumable(function: Function, suspending: set[str]) -> None:
     for number, (leaving, again, is_innermost) in enumerate(points):
         kept = sorted(live[again], key=lambda register: register.number)
         function.mutable |= dict.fromkeys(kept)
+        function.kept |= dict.fromkeys(leaving.code, live[again])
         out.block, leaving.end = leaving, Return(SUSPENDED)
         top = out.read_state(TOP)
-        for n, slot in enumerate([*kept, number]):
+        saved: list[Slot] = [*kept, number]
+        for n, slot in enumerate(saved):
             out.store(out.op("add", top, n), slot, "stack")
         out.write_state(TOP, out.op("add", top, len(kept) + 1))
         out.block = out.new_block()
         ways_back.append(out.block)
-        out.write_state(TOP, top := out.op("sub", out.read_state(TOP), len(kept) + 1))
+        out.write_state(TOP, below := out.op("sub", out.read_state(TOP), len(saved)))
         for n, register in enumerate(kept):
-            out.assign(register, out.load(out.op("add", top, n), "stack"))
+            out.assign(register, out.load(out.op("add", below, n), "stack"))
         if is_innermost:
             out.write_state(RESUMING, 0)
         out.go_to(again)

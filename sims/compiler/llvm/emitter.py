@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cardlab.sims.compiler.ir.nodes import Block, Branch, Function, Instruction, Module, Return
+from cardlab.sims.compiler.ir.nodes import (
+    LANES,
+    RESUMING,
+    Block,
+    Branch,
+    Function,
+    Instruction,
+    Module,
+    Return,
+)
 from cardlab.sims.compiler.ir.types import Register, Slot
 
 RUNTIME = Path(__file__).with_name("runtime.ll").read_text("utf-8")
@@ -13,7 +22,6 @@ CONTEXT, PASSED_ON = (
 )
 ARENA = "!tbaa !5"  # on what touches no fixed part of the frame
 WEIGHTS = {None: "", False: ", !prof !0", True: ", !prof !3"}
-LANES = 64  # of a vector of 32-bit floats
 VECTOR = f"<{LANES} x float>"
 
 _REALS = "{r}.x = bitcast i64 {0} to double\n{r}.y = bitcast i64 {1} to double\n"
@@ -37,6 +45,52 @@ def _each(names: str, template: str) -> dict[str, str]:
     return {name: template.replace("NAME", name) for name in names.split()}
 
 
+def _vector(*lines: str, result: str = "store V {r}.z, ptr {r}.p0, align 4") -> str:
+    """The first three arguments are the addresses of a, b and c. `s` has the fourth in each lane."""
+    loads = (
+        f"{{r}}.p{n} = inttoptr i64 {{{n}}} to ptr\n{{r}}.{name} = load V, ptr {{r}}.p{n}, align 4"
+        for n, name in enumerate("abc")
+    )
+    spread = (
+        "{r}.d = bitcast i64 {3} to double\n{r}.f = fptrunc double {r}.d to float\n"
+        "{r}.one = insertelement V poison, float {r}.f, i32 0\n"
+        f"{{r}}.s = shufflevector V {{r}}.one, V poison, <{LANES} x i32> zeroinitializer"
+    )
+    return "\n".join([*loads, spread, *lines, result]).replace("V", VECTOR)
+
+
+def _halving() -> Iterator[str]:
+    """The sum of the lanes, in an order that is the same on every processor."""
+    for n in (LANES >> step for step in range(1, LANES.bit_length())):
+        whole = f"<{2 * n} x float>"
+        for name, first in (("l", 0), ("h", n)):
+            lanes = f"<{n} x i32> <{', '.join(f'i32 {first + k}' for k in range(n))}>"
+            yield f"{{r}}.{name}{n} = shufflevector {whole} {{r}}.t{2 * n}, {whole} poison, {lanes}"
+        yield f"{{r}}.t{n} = fadd <{n} x float> {{r}}.l{n}, {{r}}.h{n}"
+
+
+_SCALED = "{r}.m = fmul V {r}.b, {r}.s"
+_VECTORS = {
+    "vector_scale": _vector("{r}.z = fmul V {r}.b, {r}.s"),
+    "vector_add": _vector(_SCALED, "{r}.z = fadd V {r}.a, {r}.m"),
+    "vector_product": _vector(_SCALED, "{r}.z = fmul V {r}.m, {r}.c"),
+    "vector_leaky": _vector(
+        _SCALED,
+        "{r}.on = fcmp ogt V {r}.c, zeroinitializer",
+        f"{{r}}.z = select <{LANES} x i1> {{r}}.on, V {{r}}.b, V {{r}}.m",
+    ),
+    "vector_over_root": _vector(
+        "{r}.m = fadd V {r}.c, {r}.s",
+        f"{{r}}.root = call V @llvm.sqrt.v{LANES}f32(V {{r}}.m)",
+        "{r}.z = fdiv V {r}.b, {r}.root",
+    ),
+    "vector_dot": _vector(
+        f"{{r}}.t{LANES} = fmul V {{r}}.a, {{r}}.b",
+        *_halving(),
+        "{r}.sum = extractelement <1 x float> {r}.t1, i32 0",
+        result="{r}.z = fpext float {r}.sum to double" + _AS_WORD,
+    ),
+}
 TEMPLATES = {
     **_each("add sub mul and or xor shl ashr lshr sdiv srem urem", "{r} = NAME i64 {0}, {1}"),
     **_each("eq ne slt sle sgt sge ult", "{r}.bit = icmp NAME i64 {0}, {1}" + _WIDENED),
@@ -73,7 +127,6 @@ TEMPLATES = {
     "store": _IN_FRAME + "store i64 {1}, ptr {r}.at{detail}",
     "load32": _HALF_IN_FRAME + "{r}.x = load i32, ptr {r}.at{detail}\n{r} = zext i32 {r}.x to i64",
     "store32": _HALF_IN_FRAME + "{r}.x = trunc i64 {1} to i32\nstore i32 {r}.x, ptr {r}.at{detail}",
-    "frame_address": _IN_FRAME + "{r} = ptrtoint ptr {r}.at to i64",
     "load_state": _IN_STATE + "{r} = load i64, ptr {r}.at",
     "store_state": _IN_STATE + "store i64 {0}, ptr {r}.at",
     "raw_load": _raw(64) + "{r} = load i64, ptr {r}.at",
@@ -91,8 +144,7 @@ TEMPLATES = {
     "ask": "{r}.p = call {{i64, i1}} @ask(ptr %host, i64 {0}, i64 {1}, i64 {2}, i64 {3}, i64 {4})"
     + _PAIR,
     "call_native": "{r}.f = inttoptr i64 {0} to ptr\n{r} = call i64 {r}.f(i64 {1}, i64 {2}, i64 {3})",
-    "vector": "call void @vector_{detail}(i64 {0}, i64 {1}, i64 {2}, i64 {3})",
-    "vector_dot": "{r} = call i64 @vector_dot(i64 {0}, i64 {1})",
+    **_VECTORS,
     "suspend": "",
 }
 
@@ -201,6 +253,9 @@ def _main(module: Module) -> Iterator[str]:
     yield "define i64 @main(ptr %frame, ptr %args, ptr %host) nounwind {"
     if module.suspends:
         yield f"%state = getelementptr i64, ptr %frame, i64 {module.constants['first top']}"
+        yield f"%flag = getelementptr i64, ptr %state, i64 {RESUMING}\n%goes_on = load i64, ptr %flag"
+        yield f"%is_new = xor i64 %goes_on, 1\n%bytes = mul i64 %is_new, {8 * module.state_size}"
+        yield "call void @llvm.memset.p0.i64(ptr %state, i8 0, i64 %bytes, i1 false)"
     else:
         yield f"%state = alloca {state}\nstore {state} zeroinitializer, ptr %state"
     for n in range(len(entry.parameters)):

@@ -42,7 +42,7 @@ class Runnable:
         host = frame.clock.words
         if frame.user is not self:
             frame.user, host[:SECONDS] = self, 0
-            host[0] = ctypes.cast(self.answer, ctypes.c_void_p).value if self.answer else 0
+            host[0] = ctypes.cast(self.answer, ctypes.c_void_p).value or 0 if self.answer else 0
             frame.words[: len(self.image)] = self.image
         frame.clock.restart()
         host[LINE] = 0

@@ -82,6 +82,13 @@ suspend = declared("(): return to the caller of the program, whose next call goe
 call_native = declared("(address of a function, three numbers): its result")
 words_at = declared("(address): the caller's array that begins there")
 move_words = declared("(address to, address from, count): copy words of the caller's")
+# Vectors of 32-bit floats, by their addresses. Each takes (a, b, c, s), and rounds as IEEE 754 says.
+vector_scale = declared("a = b * s")
+vector_add = declared("a += b * s")
+vector_product = declared("a = b * s * c")
+vector_leaky = declared("a = b where c is above 0, and else b * s")
+vector_over_root = declared("a = b / sqrt(c + s)")
+vector_dot = declared("the sum of a * b")
 
 
 # Code that Python runs too can use these.

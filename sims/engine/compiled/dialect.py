@@ -52,6 +52,7 @@ from cardlab.sims.loading.cell import Cell
 
 FIRST_PILE = 1  # in the frame
 PILE_FIELDS, PILE_WORDS = 6, 8  # a pile is its fields, its ring's head and tail, and then the ring
+COMPARES_CARDS = "it asks whether two cards are the very same"
 CARD = Scalar("card", Card)
 DATA = (int, float, str, tuple, list, dict, type(None))
 ABOUT_TWO: dict[Any, list[str]] = {
@@ -146,6 +147,9 @@ class CardHooks:
         return Value(kind, (b.out.op("add", start, FIRST_PILE),))
 
     def identical(self, b: Builder, left: Value, right: Value) -> Value | None:
+        finds_option = any(code.name in ("_position_of", "remove") for code, _ in b.open_calls[-1:])
+        if left.type is right.type is CARD and not (finds_option and b.current.scope.trusted):
+            b.remarks.add(COMPARES_CARDS)
         if left.type is right.type is CARD and self.entry.same_card:
             return b.run(self.entry.same_card, _the(b, Dealer), left, right)
         return None

@@ -1,0 +1,37 @@
+"""What a cell's record says of its solution, and whether play bears that out."""
+
+from typing import Any
+
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import Estimate, proportion
+
+CHECKS = 10_000  # a right solution fails the check once in twenty times this many
+
+
+def solution_of(cell: CellResult) -> dict[str, Any] | None:
+    found = (about for about in cell.made.values() if "information_sets" in about)
+    return next(found, None) if cell.params.get("bots") == "solved" else None
+
+
+def sampled(cell: CellResult, solution: dict[str, Any]) -> Estimate:
+    return cell.mean(f"p1_{solution['result']}")
+
+
+def agrees(cell: CellResult, solution: dict[str, Any]) -> bool:
+    """Unfinished games have no score in a sample, so with them there is nothing to compare."""
+    played, value = sampled(cell, solution), solution["values"][0]
+    close = abs(played.value - value) < 1e-6 + 2 * solution["exploitability"]
+    if close or cell.statuses["finished"] < max(cell.trials, 100):
+        return True
+    return not played.differs_from(value, CHECKS)
+
+
+def winnable(cell: CellResult) -> Estimate:
+    """Of all deals. Those that were not settled widen its interval both ways."""
+    settled = cell.statuses["finished"]
+    won = round(cell.mean(cell.facts["won"]).value * settled) if settled else 0
+    most = won + cell.tally.notices.get("unsettled", 0)
+    middle = proportion(
+        round(won * cell.trials / settled) if settled and most > won else won, cell.trials
+    )
+    return middle.within(proportion(won, cell.trials).low, proportion(most, cell.trials).high)

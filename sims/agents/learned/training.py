@@ -1,0 +1,94 @@
+"""Training, in a fixed number of stages. Each can run on another worker, or after a restart."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cardlab.sims.agents.equipment import Equipment
+from cardlab.sims.agents.learned.layout import layout_of
+from cardlab.sims.agents.learned.weights import Optimiser, Weights, untrained
+from cardlab.sims.agents.seating import Players
+from cardlab.sims.agents.strategies import Recipe, Strategy
+from cardlab.sims.compiler.runtime.machine_code import Runnable
+from cardlab.sims.kit.outcomes import FINISHED
+from cardlab.sims.loading.bots import EXPLOIT, Bot, Bots, read_bots
+from cardlab.sims.loading.cell import Cell
+
+STAGES, GAMES_IN_A_SEAT = 20, 100
+FIRST_TEST = 1 << 40  # the trial where test games begin
+
+
+def practice_cell(recipe: Recipe) -> Cell:
+    """Its deals are its own, and not those on which the player will be judged."""
+    return replace(recipe.cell, shared_key=(int(recipe.key[:12], 16), int(recipe.key[12:], 16)))
+
+
+def tables_of(cell: Cell, guest: Bot, hosts: Bots) -> list[Cell]:
+    """With the guest in each seat in turn."""
+    seated = (hosts.with_guest(Bots((guest,)), seat) for seat in range(cell.seats))
+    return [replace(cell, bots=bots) for bots in seated]
+
+
+def results(players: list[Players], games: int, first: int = FIRST_TEST) -> np.ndarray:
+    """For each deal, the mean over the seats of the guest's share of wins or points."""
+    found = np.zeros(games)
+    for seat, one in enumerate(players):
+        cell, rows = one.cell, np.empty((len(one.cell.columns), games), np.int64)
+        one.fill(first, rows, Counter())
+        name = f"p{seat + 1}_{'wins' if cell.wants_wins else 'score'}"
+        values = rows[cell.columns.index(name)] / cell.outcomes[name].scale
+        found += np.where(rows[0] == FINISHED, values, 0)
+    return found / len(players)
+
+
+def summed_up(found: np.ndarray) -> dict[str, float]:
+    mean, n = math.fsum(found) / len(found), len(found)
+    return {"estimate": mean, "se": math.sqrt(math.fsum((found - mean) ** 2) / (n - 1) / n), "n": n}
+
+
+def _batches(recipe: Recipe, cell: Cell, start: int, stop: int) -> Iterator[tuple[Cell, int, int]]:
+    """Against one kind of host, the learner moves round the table."""
+    if not recipe.bot.is_a(EXPLOIT):
+        yield replace(cell, bots=Bots((recipe.bot,) * len(cell.bots.seats))), start, stop
+    elif recipe.bot in cell.bots.seats:
+        yield cell, start, stop
+    else:
+        tables = tables_of(cell, recipe.bot, cell.bots)
+        for turn, first in enumerate(range(start, stop, GAMES_IN_A_SEAT), start):
+            yield tables[turn % len(tables)], first, min(first + GAMES_IN_A_SEAT, stop)
+
+
+def _yardstick(recipe: Recipe) -> Bots:
+    """Whom the curve is measured against. Nothing is learnt from those games."""
+    cell = recipe.cell
+    if recipe.bot.is_a(EXPLOIT) and recipe.bot not in cell.bots.seats and not cell.bots.search:
+        return cell.bots
+    return read_bots(next(iter(cell.rules_of_thumb), "random"), cell.rules_of_thumb)
+
+
+def train_a_stage(recipe: Recipe, code: Runnable | None, so_far: Strategy | None) -> Strategy:
+    cell, bot = practice_cell(recipe), recipe.bot
+    arrays = so_far.arrays if so_far else untrained(layout_of(cell).words)
+    curve = list(so_far.about["curve"]) if so_far else []
+    weights, optimiser = Weights(arrays, int(recipe.key[:8], 16)), Optimiser(arrays, bot.budget)
+    own = {bot: Equipment(weights, optimiser=optimiser)}
+    start, stop = (bot.budget * stage // STAGES for stage in (len(curve), len(curve) + 1))
+    for table, first, end in _batches(recipe, cell, start, stop):
+        rows = np.empty((len(cell.columns), end - first), np.int64)
+        Players(table, code, own=own).fill(first, rows, Counter())
+    arrays, hosts = weights.arrays(), _yardstick(recipe)
+    fixed = {bot: Equipment(Weights(arrays))}
+    deals = max(10, min(bot.budget // 200 // cell.seats, 1000))
+    found = results(
+        [Players(one, code, own=fixed) for one in tables_of(cell, bot, hosts)],
+        deals,
+        FIRST_TEST + start,
+    )
+    curve.append({"games": stop, **summed_up(found)})
+    about = {"done": len(curve) / STAGES, "games": stop, "curve": curve, "against": hosts.written}
+    about["result"] = "wins" if cell.wants_wins else "score"
+    more = optimiser.arrays(weights.used) if len(curve) < STAGES else {}
+    return Strategy(recipe.key, arrays | more, about)

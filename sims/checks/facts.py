@@ -1,0 +1,120 @@
+"""What a learned player cannot see: variables that its seat knows, and that no fact tells it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+from cardlab.sims.checks.sight import Twin
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
+from cardlab.sims.compiler.stdlib.primitives import is_users_object
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.variables import users_variables
+from cardlab.sims.engine.witness import in_words
+from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.table import Table
+from cardlab.sims.loading.bots import Bots
+from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.determinism import users_place
+
+GAMES, MOST_CHOICES, LONGEST_LIST, MOST_NAMED = 10, 60, 10, 10
+Place = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Moment:
+    place: Place
+    seat: int
+    event: int
+    values: dict[str, str]  # by the expression that gives each
+    given: set[str]  # what the seat is told anyway
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, int | float | str | Enum | Card | None)
+
+
+def _expressions(text: str, value: Any, depth: int = 1) -> Iterator[tuple[str, Any]]:
+    parts = list(value.values()) if isinstance(value, dict) else value
+    if _is_plain(value):
+        yield text, value
+    elif (
+        isinstance(parts, list | tuple)
+        and len(parts) <= LONGEST_LIST
+        and all(map(_is_plain, parts))
+    ):
+        yield f"tuple({text}.values())" if isinstance(value, dict) else f"tuple({text})", parts
+    elif is_users_object(value) and depth:
+        for name, part in getattr(value, "__dict__", {}).items():
+            yield from _expressions(f"{text}.{name}", part, 0)
+
+
+def _moments(game: Twin) -> list[Moment]:
+    found: list[Moment] = []
+
+    def at_choice(table: Table, seat: int, options: Any) -> None:
+        variables = users_variables(innermost=True).items()
+        values = {t: in_words(v) for n, one in variables for t, v in _expressions(n, one)}
+        given = {in_words(thing) for thing in (seat, options, *game.facts.values())}
+        if len(options) > 1:
+            found.append(Moment(users_place(), seat, len(game.events), values, given))
+
+    game.at_choice = at_choice
+    game.play()
+    return found
+
+
+def _live(cell: Cell) -> dict[int, set[str]] | None:
+    """By line, the variables that the rules may still read after the choice."""
+    with suppress(NotCompiled):
+        if not cell.plain:
+            return kernel.program_for(cell, kernel.WATCHED).live
+    return None
+
+
+def missing_facts(cell: Cell) -> dict[Place, list[str]]:
+    """For each choice, expressions for `table.facts`. One is known to the chooser if it stays the
+    same in games that differ only in what the chooser has not seen."""
+    cell = replace(cell, bots=Bots(), diary=False, guest=None)
+    moments, unknown = [], set[tuple[Place, str]]()
+    for trial in range(GAMES):
+        moments += (ours := _moments(game := Twin(cell, trial, MOST_CHOICES)))
+        for last in [*ours[:1], *game.luck.sample(ours, min(len(ours), 3))]:
+            twin = game.in_the_dark(last.seat, last.event)
+            theirs = _moments(twin)
+            views = zip(game.seen_by(last.seat), twin.seen_by(last.seat), strict=False)
+            alike = next((a[0] for a, b in views if a[1] != b[1]), len(game.events))
+            for one, other in zip(ours, theirs, strict=False):
+                if one.seat == last.seat and one.event <= alike and one.place == other.place:
+                    changed = (t for t, v in one.values.items() if other.values.get(t, v) != v)
+                    unknown |= {(one.place, text) for text in changed}
+    live, found = _live(cell), {}
+    for place in dict.fromkeys(moment.place for moment in moments):
+        here = [moment for moment in moments if moment.place == place]
+        wanted = [
+            text
+            for text in here[0].values
+            if all(text in moment.values for moment in here)
+            and (place, text) not in unknown
+            and len({moment.values[text] for moment in here}) > 1
+            and not all(moment.values[text] in moment.given for moment in here)
+            and (live is None or _variable(text) in live.get(place[1], ()))
+        ]
+        found |= {place: wanted[:MOST_NAMED]} if wanted else {}
+    return found
+
+
+def _variable(text: str) -> str:
+    return text.removeprefix("tuple(").partition(".")[0].rstrip(")")
+
+
+def suggestions(cell: Cell) -> Iterator[str]:
+    for (file, line), texts in missing_facts(cell).items():
+        bare = (t.removeprefix("tuple(").removesuffix(".values())").rstrip(")") for t in texts)
+        pairs = (f"{name.replace('.', '_')}={t}" for name, t in zip(bare, texts, strict=True))
+        yield (
+            f"{cell.source.place(line, file)}\nA learned player cannot see these variables, which "
+            f"its seat knows. To tell it, put this before the choice:\n"
+            f"    table.facts({', '.join(pairs)})"
+        )

@@ -1,0 +1,24 @@
+"""One step in the making of a strategy, whatever its kind."""
+
+from contextlib import suppress
+
+from cardlab.sims.agents.learned.training import practice_cell, train_a_stage
+from cardlab.sims.agents.learned.writing import write_rules
+from cardlab.sims.agents.strategies import Recipe, Strategy
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.loading.bots import LEARNED_RULES, SOLVED
+
+
+def advance(recipe: Recipe, so_far: Strategy | None) -> Strategy:
+    """What the recipe needs must be held in this process."""
+    if recipe.bot.is_a(SOLVED):
+        from cardlab.sims.solvers.best.solving import solve
+
+        return solve(recipe)
+    code = None
+    with suppress(NotCompiled):  # the launch has said why
+        code = None if recipe.cell.plain else kernel.bound(practice_cell(recipe), kernel.WATCHED)
+    if recipe.bot.is_a(LEARNED_RULES):
+        return write_rules(recipe, code)
+    return train_a_stage(recipe, code, so_far)
