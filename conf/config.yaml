@@ -9,6 +9,7 @@ defaults:
 trials: 100_000  # games a cell; with a precision, the ceiling
 seed: 0          # another seed gives independent games
 bots: random     # the players by seat, such as [mcts:1000,random]
+decks: []        # a deck for each seat, such as [./red.csv, ./blue.csv]
 goal: null       # wins or points, in place of the game's own GOAL
 method: sample   # or exact
 plain: false     # play in plain Python

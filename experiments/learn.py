@@ -57,7 +57,7 @@ def _sentences(cell: CellResult, training: Training) -> Iterator[str]:
         f"After {training.games:,} games of training, this player {result} "
         f"(n = {cell.trials if alone else deals:,} deals). It {trend}."
     )
-    if own := training.about_rules.get("tables"):
+    if (own := training.about_rules.get("tables")) and training.result != "wins":
         tables = ", ".join(f"{name} {estimate_of(e)}" for name, e in own.items())
         yield f"For comparison, a whole table of one player gets: {tables}."
     if training.rules:

@@ -9,23 +9,21 @@ from functools import partial
 from typing import Any
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
-from cardlab.pipeline.analysis.axes import mean_of
 from cardlab.pipeline.analysis.findings import UNKNOWN, Item
-from cardlab.pipeline.playtest.measures import Playtest, is_clear
+from cardlab.pipeline.playtest import verdict
+from cardlab.pipeline.playtest.cures import cures_of
+from cardlab.pipeline.playtest.measures import TRIED, WITHOUT, Playtest, is_clear
 from cardlab.pipeline.reports import charts
-from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.style import GREY, MARKERS
 
-SEATS = "first second third fourth fifth sixth seventh eighth".split()
-RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
-FAIR = 0.01
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
     **{f"seat_{n}_advantage": "the same" for n in range(2, 9)},
+    "first_seat_advantage_in_points": "score above the mean of the seats",
     "length": "turns, or else real choices",
     "stalemates": "share of games that never end",
     "skill": "0 is pure luck, and 1 always wins",
-    "skill_in_points": "score of a searching player, less a random one's",
+    "skill_in_points": "score of the best player, less a random one's",
     **{f"gain_of_mcts_{n}": "against a table of the budget below" for n in (8, 32, 128)},
     "decisions": "real choices in a game",
     "options": "at a decision",
@@ -33,22 +31,73 @@ ABOUT = {
     "drama": "share of games whose winner trailed in the second half",
     "lateness": "how far into the game the winner last trailed",
     "worth_of_secrets": "what seeing every card gains",
+    "worth_of_secrets_in_points": "the same, in points",
 }
+COMPARED = (
+    "first_seat_advantage",
+    "first_seat_advantage_in_points",
+    "skill",
+    "skill_in_points",
+    "length",
+    "stalemates",
+)
+BARS = "Bars are 95% intervals."
 
 
 def variants(study: Study) -> list[Playtest]:
     groups: dict[str, list[CellResult]] = {}
-    for cell in study.cells:
-        groups.setdefault(cell.label.rpartition(": ")[0], []).append(cell)
+    for cell in (cell for cell in study.cells if TRIED not in cell.label):
+        is_pick = WITHOUT in cell.params.get("guest", "")
+        label = cell.label.rpartition("without ")[0] if is_pick else cell.label
+        groups.setdefault(label.rpartition(": ")[0], []).append(cell)
     return [Playtest(label or cells[0].params["game"], cells) for label, cells in groups.items()]
+
+
+def _sentences(test: Playtest) -> list[str]:
+    cards = " ".join(filter(None, [verdict.picks(test), verdict.dealt(test)]))
+    found = [
+        verdict.trust(test),
+        verdict.fairness(test),
+        verdict.skill(test),
+        verdict.length(test),
+        cards,
+    ]
+    return list(filter(None, found))
+
+
+def _changes(first: Playtest, other: Playtest) -> str:
+    both = [name for name in COMPARED if name in first.measures and name in other.measures]
+    pairs = {name.replace("_", " "): (first.measures[name], other.measures[name]) for name in both}
+    pairs |= {
+        f"the need of {n}": (e, other.needs[n]) for n, e in first.needs.items() if n in other.needs
+    }
+    moved = [
+        f"{name} goes from {a.value:.3g} to {b.value:.3g}"
+        for name, (a, b) in pairs.items()
+        if is_clear(a - b, len(pairs))
+    ]
+    return (
+        f"From {first.label} to {other.label}, {'; '.join(moved) or 'no measure changes clearly'}."
+    )
 
 
 def analyse(study: Study) -> Iterator[Item]:
     tests = variants(study)
-    fields = [_fields(test) for test in tests]
-    lines = [
-        (f"{test.label}: " if len(tests) > 1 else "") + " ".join(_sentences(test)) for test in tests
+    trials = [cell for cell in study.cells if TRIED in cell.label]
+    cures = (
+        list(cures_of(tests[0], trials))
+        if len(tests) == 1 and (tests[0].host or trials or not tests[0].matches)
+        else []
+    )
+    advice = [
+        {"text": verdict.advice(tests[0], c), "command": c.command(study.command)} for c in cures
     ]
+    fields = [_fields(test) | {"advice": advice} for test in tests]
+    if len(tests) == 1:
+        lines = [*_sentences(tests[0]), *(text for one in advice for text in one.values())]
+    else:
+        lines = [_changes(tests[0], other) for other in tests[1:]]
+        lines += [f"{test.label}: {' '.join(_sentences(test))}" for test in tests]
     yield Answer("\n".join(lines), fields[0] | {"points": fields})
     for test in tests:
         yield from _findings(test, f" ({test.label})" if len(tests) > 1 else "")
@@ -57,9 +106,24 @@ def analyse(study: Study) -> Iterator[Item]:
     games = ", ".join(f"{test.equal.trials:,}" for test in tests if test.equal)
     caption = f"With ± one standard error. Games between equals: {games}. The JSON has each n."
     yield Sheet("measures", caption, ["measure", *(t.label for t in tests), "meaning"], rows)
-    yield from _plots(tests[: len(MARKERS)])
+    yield from _sections(tests[: len(MARKERS)])
     for test in tests:
         yield from _sheets(test, f" {test.label}" if len(tests) > 1 else "")
+
+
+def _picks(test: Playtest) -> list[dict[str, Any]]:
+    training = verdict.training_of(test)
+    counts = {pick["name"]: pick for pick in (training.picks if training else ())}
+    none = {"offered": [0] * 3, "taken": [0] * 3}
+    return [
+        {
+            "name": name,
+            **{key: sum(counts.get(name, none)[key]) for key in none},
+            **{f"{key}_by_phase": counts.get(name, none)[key] for key in none},
+            **need.to_json(),
+        }
+        for name, need in test.needs.items()
+    ]
 
 
 def _fields(test: Playtest) -> dict[str, Any]:
@@ -67,99 +131,66 @@ def _fields(test: Playtest) -> dict[str, Any]:
     if test.matches:  # a count of clear gains, which has no error of its own
         games = min(gain.n for gain in test.rungs.values())
         measures["depth"] = {"estimate": test.depth, "se": 0.0, "n": games, "of": len(test.rungs)}
+    training = verdict.training_of(test)
+    name = test.equal.params.get("bots") if test.equal else None
     return {
         "label": test.label,
         "params": test.cells[0].params,
+        "goal": test.goal,
+        "player": {"name": name, "beaten_by": test.beaten_by},
         "measures": measures,
+        "picks": _picks(test),
+        "needed": test.needed,
+        "never_worth_taking": test.never_worth,
+        "rules": training.rules if training else [],
         "cards": [{"name": name, **e.to_json()} for name, e in test.worth["card"].items()],
         "groups": [{"name": name, **e.to_json()} for name, e in test.worth["group"].items()],
     }
 
 
-def _amount(test: Playtest, estimate: Estimate) -> str:
-    if test.result == "wins":
-        return f"{100 * estimate.value:.1f} points of winning chance"
-    return f"{estimate.value:.3g} points of score"
-
-
-def _sentences(test: Playtest) -> Iterator[str]:
-    found = test.measures
-    if test.advantages:
-        seat, edge = max(enumerate(test.advantages), key=lambda pair: abs(pair[1].value + 1e-9))
-        most = 100 * max(max(e.high, -e.low) for e in test.advantages)
-        if is_clear(edge, len(test.advantages)) and abs(edge.value) > FAIR / 2:
-            how = "often" if edge.value > 0 else "seldom"
-            yield f"The {SEATS[seat]} seat wins {100 * abs(edge.value):.1f} points too {how}."
-        elif math.isfinite(most):
-            claim = "The seats are fair" if most < 5 else "No seat has a clear edge"
-            yield f"{claim}, to within {most:.1f} points."
-    if "stalemates" in found and found["stalemates"].value:
-        yield f"{100 * found['stalemates'].value:.2g}% of games never end."
-    if skill := found.get("skill") or found.get("skill_in_points"):
-        standing = test.standing("mcts:128", "random").value
-        did = (
-            f"wins {standing:.0%} against random ones, where luck gives {1 / test.seats:.0%}"
-            if test.by_shares
-            else f"scores {skill.value:.3g} more than a random one"
-        )
-        helps = skill.value > 0 and is_clear(skill)
-        yield f"{'Skill matters' if helps else 'No sign of skill'}: a searching player {did}."
-    else:
-        if not test.advantages and "length" in found and test.length and test.equal:
-            about = test.equal.columns[test.length].about
-            yield f"The {mean_of(about)} is {plainly(found['length'])}."
-        yield "There are no scored choices, so skill, depth and drama do not apply."
-    if test.seats and not test.by_shares:
-        yield "With no shares of wins to compare, fairness does not apply."
-    worth = test.worth["card"] | test.worth["group"]
-    clear = {n: e for n, e in worth.items() if e.value > 0 and is_clear(e, len(worth))}
-    if clear:
-        name = max(clear, key=lambda name: clear[name].value - 4 * clear[name].se)
-        attribute, _, value = name.partition("=")
-        who = (
-            f"The {RANKS.get(value, value)}s are"
-            if attribute == "rank"
-            else f"Cards with {name} are"
-        )
-        yield f"{who if value else f'{name} is'} worth the most: {_amount(test, clear[name])}."
-    elif worth:
-        yield "No card stands out."
-
-
 def _findings(test: Playtest, of: str) -> Iterator[Finding]:
-    if test.advantages:
-        edge = max(test.advantages, key=lambda e: abs(e.value))
-        verdicts = {e.between(-FAIR, FAIR) for e in test.advantages}
-        unfair = "fails" in verdicts and is_clear(edge, len(test.advantages))
+    if test.edges:
+        edge, room = max(test.edges, key=lambda e: abs(e.value)), test.tolerance
+        verdicts = {e.between(-room, room) for e in test.edges}
+        unfair = "fails" in verdicts and is_clear(edge, len(test.edges))
         shares = ", ".join(str(share.scaled(100)) for share in test.shares)
+        even = (
+            "a point of an even share"
+            if test.result == "wins"
+            else f"{room:.2g} points of the mean score"
+        )
         yield Finding(
-            f"Every seat is within a point of an even share{of}.",
+            f"Every seat is within {even}{of}.",
             "fails" if unfair else "holds" if verdicts == {"holds"} else "undecided",
-            f"Per cent of wins by seat: {shares} (n = {edge.n:,}).",
+            f"The largest edge is {edge}. Per cent of wins by seat: {shares} (n = {test.shares[0].n:,}).",
             edge,
         )
-    if skill := test.measures.get("skill") or test.measures.get("skill_in_points"):
+    if skill := verdict.skill_of(test):
         yield Finding(
             f"Skill matters{of}.",
             skill.between(0) if is_clear(skill) else "undecided",
-            f"Skill is {skill.interval()}. {test.depth} of {len(test.rungs)} larger budgets gain.",
+            f"Skill is {skill.interval()}. {test.depth} of {len(test.rungs)} larger searches gain.",
             skill,
         )
 
 
-def _rows(series: Sequence[dict[str, Estimate]], names: list[str], unit: str, figure: Any) -> None:
+def _rows(
+    series: Sequence[dict[str, Estimate]],
+    names: list[str],
+    unit: str,
+    line: tuple[float, str],
+    figure: Any,
+) -> None:
     ax, labels = figure.subplots(), list(dict.fromkeys(key for one in series for key in one))
+    shifts = [0.6 * (n - (len(series) - 1) / 2) / len(series) for n in range(len(series))]
     drawn = [
-        charts.intervals(
-            ax,
-            labels,
-            [one.get(k, UNKNOWN) for k in labels],
-            n,
-            0.6 * (n - (len(series) - 1) / 2) / len(series),
-        )
+        charts.intervals(ax, labels, [one.get(k, UNKNOWN) for k in labels], n, shifts[n])
         for n, one in enumerate(series)
     ]
-    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.axvline(line[0], color=GREY, linewidth=1)
+    ax.annotate(
+        line[1], (line[0], 1.01), xycoords=ax.get_xaxis_transform(), ha="center", color=GREY
+    )
     ax.set_xlabel(unit)
     ax.locator_params("x", nbins=5)
     if len(series) > 1:
@@ -173,57 +204,122 @@ def _ends(worths: Sequence[dict[str, Estimate]]) -> list[str]:
     return names[:8] + names[8:][-4:]
 
 
-def _plots(tests: Sequence[Playtest]) -> Iterator[Plot]:
-    def some(*names: str) -> Any:
-        return lambda test: {n: test.measures[n] for n in names if n in test.measures}
+def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
+    first, cards = tests[0], _ends([test.worth["card"] for test in tests])
+    unit = "share of wins" if first.result == "wins" else "points"
 
-    cards = _ends([test.worth["card"] for test in tests])
-    gain = "gain in share of wins" if tests[0].result == "wins" else "gain in score"
-    pictures: list[tuple[str, str, str, Any]] = [
-        ("seats", "Each seat between equal players.", "share of wins above an even one",
-         lambda test: {f"seat {n}": e for n, e in enumerate(test.advantages, 1)}),
-        ("skill", "Skill, drama and stalemates.", "from 0 to 1",
-         some("skill", "drama", "lateness", "stalemates")),
-        ("depth", "Each budget against a table of the one below, and what secrets are worth.", gain,
-         lambda test: test.rungs | some("worth_of_secrets")(test)),
-        ("length", "The mean length, and the real choices in a game.", "for each game",
-         some("length", "decisions")),
-        ("choice", "The options at a decision, through the game.", "options",
-         lambda test: {f"{20 * n + 10}% through": e for n, e in enumerate(test.options)}),
-        ("cards", "The strongest and the weakest cards to be dealt.", gain,
-         lambda test: {name: test.worth["card"].get(name, UNKNOWN) for name in cards}),
-    ]  # fmt: skip
-    for name, caption, unit, measured in pictures:
-        found = [measured(test) for test in tests]
-        known = {key for one in found for key, e in one.items() if math.isfinite(e.value)}
-        series = [{key: e for key, e in one.items() if key in known} for one in found]
-        if rows := len(known):
-            draw = partial(_rows, series, [test.label for test in tests], unit)
-            size = (5.0, 1.0 + rows * (0.2 + 0.06 * len(tests)) + 0.15 * len(tests))
-            yield Plot(name, f"{caption} Bars are 95% intervals.", draw, size)
+    def section(
+        name: str,
+        heading: str,
+        sentence: Any,
+        found: Any,
+        axis: str,
+        line: tuple[float, str],
+        method: str,
+    ) -> Iterator[Plot]:
+        series = [
+            {k: e for k, e in found(test).items() if math.isfinite(e.value)} for test in tests
+        ]
+        if rows := len({key for one in series for key in one}):
+            draw = partial(_rows, series, [test.label for test in tests], axis, line)
+            size = (5.0, 1.2 + rows * (0.2 + 0.06 * len(tests)) + 0.15 * len(tests))
+            said = " ".join(f"{test.label}: " * (len(tests) > 1) + sentence(test) for test in tests)
+            yield Plot(name, f"{method} {BARS}", draw, size, heading, said)
+
+    yield from section(
+        "seats", "Fairness", verdict.fairness,
+        lambda test: {f"seat {n}": edge for n, edge in enumerate(test.edges, 1)},
+        f"{unit} above the average seat", (0, "even"),
+        "The strongest player sits in every seat.",
+    )  # fmt: skip
+    level = first.strengths.get("random", UNKNOWN).value
+    yield from section(
+        "skill", "Skill", verdict.skill, lambda test: test.strengths, unit, (level, "random"),
+        f"Each player takes each seat in turn, at a table of {first.host if first.by_shares else 'its own kind'}.",
+    )  # fmt: skip
     for length in dict.fromkeys(test.length for test in tests if test.length):
-        alike = [test for test in tests if test.length == length][: len(MARKERS)]
-        yield Plot(length, "How long a game is.", partial(_lengths, alike, length), (5.0, 3.2))
+        alike = [test for test in tests if test.length == length]
+        method = "Finished games between equals. The line is the mean."
+        yield Plot(
+            length,
+            method,
+            partial(_lengths, alike, length),
+            (5, 3.2),
+            "Length",
+            verdict.length(first),
+        )
+    yield from section(
+        "picks", "Cards that are picked", verdict.picks, lambda test: test.needs,
+        f"{unit} lost without it", (0, "not missed"),
+        "One learned player never takes the pick while it has another option, and is not trained "
+        "again for that. It plays the same deals with the pick.",
+    )  # fmt: skip
+    training = verdict.training_of(first)
+    if training and (shown := [pick for pick in training.picks if pick["name"] in first.needs]):
+        said = " ".join([verdict.way_of_playing(first), *training.rules])
+        method = (
+            "How often the learned player takes a pick when it is offered, by thirds of a game."
+        )
+        size = (5, 1.2 + 0.26 * len(shown))
+        yield Plot("phases", method, partial(charts.phases, shown), size, "Ways of playing", said)
+    yield from section(
+        "cards", "Cards that are dealt", verdict.dealt,
+        lambda test: {name: test.worth["card"].get(name, UNKNOWN) for name in cards},
+        "gain in share of wins" if first.dealt_result == "wins" else "gain in score", (0, "no gain"),
+        "The slope of a seat's result on the copies that it is dealt: the best and the worst cards.",
+    )  # fmt: skip
+    if training:
+        method = (
+            f"The learned player against {training.about['against']} as it trains, with a 95% band."
+        )
+        yield Plot(
+            "training",
+            method,
+            partial(_curve, first, training),
+            (5, 3),
+            "How far to trust it",
+            verdict.trust(first),
+        )
+
+
+def _curve(test: Playtest, training: Any, figure: Any) -> None:
+    ax, rival = figure.subplots(), training.about["against"]
+    charts.band(ax, [point["games"] for point in training.about["curve"]], training.curve)
+    ax.axhline(
+        test.even(rival, training.result).value,
+        color=GREY,
+        linewidth=1,
+        label=f"as good as {rival}",
+    )
+    ax.set(
+        xlabel="games of training",
+        ylabel="share of wins" if training.result == "wins" else "points",
+    )
+    ax.locator_params("x", nbins=4)
+    ax.legend()
 
 
 def _lengths(tests: Sequence[Playtest], length: str, figure: Any) -> None:
     cells: list[Any] = [test.equal for test in tests]
-    charts.distributions(figure.subplots(), cells, length, names=[test.label for test in tests])
+    charts.distributions(
+        ax := figure.subplots(), cells, length, names=[test.label for test in tests]
+    )
+    for cell in cells:
+        ax.axvline(cell.mean(length).value, color=GREY, linewidth=1)
 
 
 def _sheets(test: Playtest, of: str) -> Iterator[Sheet]:
-    if test.matches:
-        guests, hosts = (list(dict.fromkeys(side)) for side in zip(*test.matches, strict=True))
-        rows = [
-            [
-                guest,
-                *(test.standing(guest, h) if (guest, h) in test.matches else None for h in hosts),
-            ]
-            for guest in guests
+    if pairs := [pair for pair in test.matches if WITHOUT not in pair[0]]:
+        what = "share of wins" if test.result == "wins" else "score"
+        rows = [[*pair, e := test.standing(*pair), e.n] for pair in pairs]
+        caption = f"A player's {what}, in each seat in turn, at a table of others."
+        yield Sheet(f"players{of}", caption, ["player", "among", what, "deals"], rows)
+    if picks := _picks(test):
+        caption = "How often the learned player is offered a pick and takes it, and what it loses without it."
+        listed = [
+            [p["name"], p["offered"], p["taken"], test.needs[p["name"]], p["n"]] for p in picks
         ]
-        what = "share of wins" if test.by_shares else "score"
-        caption = f"The row's {what}, in each seat in turn, at a table of the column's players."
-        yield Sheet(f"players{of}", caption, ["player", *hosts], rows)
+        yield Sheet(f"picks{of}", caption, ["pick", "offered", "taken", "need", "deals"], listed)
     for kind, worth in test.worth.items():
         if worth:
             caption = "The change in a seat's result from being dealt one more."

@@ -3,7 +3,8 @@
 The study module of `cardlab tune`. Its cells are the best few settings, played on fresh trials.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,30 @@ from cardlab.pipeline.tune.standing import Standing
 from cardlab.pipeline.tune.wants import Want, read_want
 from cardlab.sims.errors import BadInput
 
+VERDICTS = {"holds": "met", "undecided": "undecided", "fails": "not met"}
+
+
+def _verdict(standing: Standing) -> str:
+    return max(map(standing.verdict, standing.wants), key=list(VERDICTS).index)
+
+
+def _evidence(standing: Standing, want: Want) -> str:
+    text = (
+        f"It must be {want.room}, and on fresh games it is {standing.found[want.name].interval()}."
+    )
+    if standing.is_spoilt(want):
+        return (
+            f"{text} But that leaves out the {standing.capped[want.name]:.0%} of games that were "
+            "capped or endless. Raise the game's limit, or make it end sooner."
+        )
+    if standing.verdict(want) == "undecided" and math.isfinite(
+        games := standing.games_to_settle(want)
+    ):
+        return (
+            f"{text} About {games:,.0f} games would settle it: raise `trials`, or allow more room."
+        )
+    return text + " More room would settle it." * (standing.verdict(want) == "undecided")
+
 
 def analyse(study: Study) -> Iterator[Item]:
     if not (search := study.search):
@@ -30,7 +55,7 @@ def analyse(study: Study) -> Iterator[Item]:
         )
         for one in finalists
     ]
-    place = next((n for n, standing in enumerate(standings) if standing.met), 0)
+    place = min(range(len(standings)), key=lambda n: list(VERDICTS).index(_verdict(standings[n])))
     best, standing = finalists[place], standings[place]
     games = search["games"] + sum(
         c.trials * (sum(n.endswith("_score") for n in c.columns) if "guest" in c.params else 1)
@@ -43,6 +68,7 @@ def analyse(study: Study) -> Iterator[Item]:
         {
             "best": {"params": best["params"], "outcomes": outcomes, "command": best["command"]},
             "met": standing.met,
+            "verdict": VERDICTS[_verdict(standing)],
             "games": games,
             "settings": len(search["history"]),
             "importances": shares,
@@ -50,16 +76,17 @@ def analyse(study: Study) -> Iterator[Item]:
     )
     for want in (want for want in wants if not want.direction):
         found = standing.found[want.name]
-        evidence = f"On fresh games it is {found.interval()}."
-        yield Finding(f"{want.text} is met.", found.between(want.low, want.high), evidence, found)
+        yield Finding(
+            f"{want.text} is met.", standing.verdict(want), _evidence(standing, want), found
+        )
     rows = [
-        [one["label"], *s.found.values(), s.met]
+        [one["label"], *s.found.values(), s.met, VERDICTS[_verdict(s)]]
         for one, s in zip(finalists, standings, strict=True)
     ]
     caption = "The search's best few, on fresh games, with ± one standard error."
-    yield Sheet("finalists", caption, ["setting", *standing.found, "met"], rows)
+    yield Sheet("finalists", caption, ["setting", *standing.found, "met", "verdict"], rows)
     keys = [[key, *(f"{by_key[key]:.0%}" for by_key in shares.values())] for key in best["params"]]
-    caption = "The share of the variation between the settings tried that each key explains alone."
+    caption = "The share of the variation between the settings tried that only this key explains."
     yield Sheet("keys", caption, ["key", *shares], keys)
     caption = "Each setting tried, as rough as the search left it. Shading is what is wanted."
     yield Plot(
@@ -71,23 +98,24 @@ def _answer(search: Any, best: Any, standing: Standing, games: int, shares: Any)
     figures = " and ".join(
         f"{name} {plainly(estimate)}" for name, estimate in standing.found.items()
     )
-    missed = [
-        w.text
-        for w in standing.wants
-        if not w.direction and not w.miss(standing.found[w.name].value) <= 0
-    ]
+    verdict = _verdict(standing)
+    missed = [want for want in standing.wants if standing.verdict(want) == verdict]
+    named = " and ".join(want.text for want in missed)
     rest = " with the rest" if len(missed) < len(standing.wants) else ""
-    start = (
-        "The wants are met by"
-        if standing.met
-        else f"No setting met {' and '.join(missed)}{rest}. The nearest is"
-    )
+    start = {
+        "holds": "The wants are met by",
+        "undecided": f"It is undecided whether any setting gives {named}. The best found is",
+        "fails": f"No setting met {named}{rest}. The nearest is",
+    }[verdict]
     leading = {
-        name: max(by_key, key=by_key.get) for name, by_key in shares.items() if any(by_key.values())
+        name: max(by_key, key=by_key.get)
+        for name, by_key in shares.items()
+        if max(by_key.values()) > 0.05
     }
     refused, reason = search["refused"]
     lines = [
         f"{start} {best['label']}, with {figures} on fresh games.",
+        *(_evidence(standing, want) for want in missed[: verdict != "holds"] if not want.direction),
         " ".join(
             f"For {name}, {key} mattered most."
             for name, key in leading.items()
@@ -101,29 +129,42 @@ def _answer(search: Any, best: Any, standing: Standing, games: int, shares: Any)
 
 
 def _importances(history: Sequence[Any], wants: Sequence[Want]) -> dict[str, dict[str, float]]:
-    """Omega squared, over up to five groups of each key's values. What chance could give is 0."""
-    from scipy.stats import f_oneway
+    """What each key adds to a model of all the keys, over up to five groups of each key's values.
+
+    It is omega squared: chance gives 0 on average. A key's noise is what the other keys leave.
+    """
+    from statsmodels.regression.linear_model import OLS
 
     found: dict[str, dict[str, float]] = {}
     for name in dict.fromkeys(want.name for want in wants):
         known = [(params, seen[name]) for params, seen in history if seen[name] is not None]
-        values, found[name] = np.array([value for _, value in known]), {}
-        for key in history[0][0]:
-            levels = [params[key] for params, _ in known]
-            numeric = all(type(level) in (int, float) for level in levels)
-            codes = np.unique(
-                levels if numeric else list(map(written, levels)), return_inverse=True
-            )[1]
-            codes = codes * 5 // (codes.max(initial=0) + 1) if numeric else codes
-            groups = [values[codes == code] for code in np.unique(codes)]
-            found[name][key] = 0.0
-            if 1 < len(groups) < len(values) and np.ptp(values):
-                test, freedom = f_oneway(*groups), len(groups) - 1
-                effect = freedom * (min(test.statistic, 1e12) - 1)
-                found[name][key] = (
-                    float(effect / (effect + len(values))) if test.pvalue < 0.01 else 0.0
-                )
+        values, found[name] = (
+            np.array([value for _, value in known]),
+            dict.fromkeys(history[0][0], 0.0),
+        )
+        if len(values) < 3 or not np.ptp(values):
+            continue
+        groups = {key: _groups([params[key] for params, _ in known]) for key in history[0][0]}
+
+        def fitted(keys: Iterable[str]) -> Any:
+            columns = np.column_stack([np.ones(len(values)), *(groups[key] for key in keys)])  # noqa: B023
+            return OLS(values, columns).fit()  # noqa: B023
+
+        whole = fitted(groups)
+        noise = whole.ssr / whole.df_resid if whole.df_resid else 0.0
+        for key in groups:
+            rest = fitted(set(groups) - {key})
+            added = rest.ssr - whole.ssr - (rest.df_resid - whole.df_resid) * noise
+            found[name][key] = max(0.0, float(added / (whole.centered_tss + noise)))
     return found
+
+
+def _groups(levels: list[Any]) -> np.ndarray:
+    """A column for each group but the first."""
+    numeric = all(type(level) in (int, float) for level in levels)
+    codes = np.unique(levels if numeric else list(map(written, levels)), return_inverse=True)[1]
+    codes = codes * 5 // (codes.max() + 1) if numeric else codes
+    return (codes[:, None] == np.unique(codes)[1:]).astype(float)
 
 
 def _trade_off(history: Sequence[Any], wants: Sequence[Want], best: Standing, figure: Any) -> None:

@@ -8,6 +8,7 @@ from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.plan.expansion import as_playtest, make_plan
+from cardlab.pipeline.plan.matchups import matchups_plan
 from cardlab.pipeline.plan.plan import Plan
 from cardlab.pipeline.reports.study import Study
 from cardlab.pipeline.tracking.loading import StoredRun, with_code
@@ -56,6 +57,21 @@ def learn(*overrides: str | Sequence[str], **options: Any) -> Study:
 def solve(*overrides: str | Sequence[str], **options: Any) -> Study:
     """As `cardlab solve`, with the options of `run`. The study's `cell_extras` has the solutions."""
     return run(*overrides, "study=solve", **options)
+
+
+def matchups(
+    *overrides: str | Sequence[str],
+    sides: str | None = None,
+    client: Any = None,
+    store: str | None = None,
+    log: bool = True,
+    config_dir: str | Path | None = None,
+    progress: bool = False,
+) -> Study:
+    """As `cardlab matchups`. The study's `extras` has the table and the mix."""
+    _check(client)
+    plan = matchups_plan(_words(overrides), sides, [config_dir] if config_dir else [])
+    return _launch(plan, Progress(progress), client, store, log)
 
 
 def tune(

@@ -1,5 +1,6 @@
 """One launch, from a plan to a stored study."""
 
+import os
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -14,9 +15,10 @@ from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.execution.checkpoints import FOLDER, Checkpoints
 from cardlab.pipeline.execution.compilation import ready
 from cardlab.pipeline.execution.job import Job
-from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.progress import Progress, duration
 from cardlab.pipeline.execution.session import Session, result_of
 from cardlab.pipeline.plan.plan import Plan, Point
+from cardlab.pipeline.playtest.rounds import next_points
 from cardlab.pipeline.reports.study import Study, analysed
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.recorder import Recorder
@@ -126,6 +128,11 @@ def launch(
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
     record = _Recording(store, plan, tags or {}, progress) if store else None
+    if seconds := sum(one.seconds for one in plan.variants if one.cell.chooses):
+        cores = plan.cluster.workers or os.cpu_count() or 1
+        progress.tell(
+            f"This takes about {duration(15 + seconds / min(cores, 4))}. playtest=0.3 is quicker."
+        )
     jobs, results = list[Job](), dict[Point | None, CellResult]()
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
@@ -161,7 +168,7 @@ def launch(
                     _report_failure(plan, cell, progress)
                     unrecorded.append(cell)
                 study = Study.of(plan, [results[point] for point in plan.points])
-                if study.errors or not (points := plan.follow_up(study)):
+                if study.errors or not (points := next_points(plan, study, progress)):
                     break
                 points = list(ready(points, lambda _: None).values())
                 plan = replace(plan, points=[*plan.points, *points])

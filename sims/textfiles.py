@@ -23,10 +23,22 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
         raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES, encoding: str | None = None) -> str:
-    """In any common encoding, with any line ending."""
+def read_text(
+    path: Path,
+    max_bytes: int = MAX_BYTES,
+    encoding: str | None = None,
+    doubts: list[str] | None = None,
+) -> str:
+    """In any common encoding, with any line ending. `doubts` is told of a weak guess."""
     data, era = read_bytes(path, max_bytes), chardet.EncodingEra.MODERN_WEB
-    encoding = encoding or chardet.detect(data, encoding_era=era, max_bytes=max_bytes)["encoding"]
+    if not encoding:
+        guess = chardet.detect(data, encoding_era=era, max_bytes=max_bytes)
+        encoding = guess["encoding"]
+        if doubts is not None and encoding and guess["confidence"] < chardet.MINIMUM_THRESHOLD:
+            doubts.append(
+                f"{path.name} is not in UTF-8, and {encoding} is only a guess. If its letters look "
+                "wrong, save it in UTF-8, or name its encoding: deck.encoding=cp1252."
+            )
     if not encoding:
         raise BadInput(f"{path} is not a text file. Save it as CSV or plain text, in UTF-8.")
     try:

@@ -13,6 +13,7 @@ from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, freedom_of, pr
 from cardlab.pipeline.analysis.summary import Column, shares, summarise
 from cardlab.pipeline.plan.plan import Facts, variables
 from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.kit.outcomes import LEFT_OUT
 from cardlab.sims.sampling.tally import Tally
 
 if TYPE_CHECKING:
@@ -110,6 +111,7 @@ class Counted:
         weights = shares(whole.counts) if self.exact else whole.counts
         known = all(self.columns[name].at_deal for name in outcomes)
         kept: Any = np.ones(len(weights), bool) if known else whole.keys[:, 0] == 0
+        kept &= (whole.keys != LEFT_OUT).all(1)
         data = {}
         kept = slice(None) if kept.all() else kept
         wide = np.int64 if len(weights) < 10**6 else whole.keys.dtype

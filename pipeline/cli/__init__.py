@@ -69,6 +69,7 @@ RECORD = _arg(
     "--trial", required=True, metavar="N", help="a number, or longest, shortest, endless or capped"
 )
 SEAT = _arg("--seat", metavar="N", help="only what this seat saw; seats count from 1")
+SIDES = _arg("--sides", metavar="KEY,KEY", help="the options that give the two seats their sides")
 SHOW = _arg("--show", choices=["types", "ir", "llvm"], help="print this stage of the compiler")
 TRIAL = _arg("--trial", default="0", metavar="N", help="which trial of the seed")
 DEAL = _arg("--deal", metavar="HAND/HAND", help="the cards, top first: 'A 7 K / 3 9 Q'")
@@ -86,6 +87,8 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "learn": ("run", "train a player from the rules alone, and say what it learned",
               [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
     "solve": ("run", "the best play, and what it is worth", [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
+    "matchups": ("run", "each deck or side against each other, and the best mix",
+                 [OVERRIDES, SIDES, DRY_RUN, JSON, FOLDERS]),
     "tune": ("run", "find the rules and the deck that give what you want",
              [OVERRIDES, WANT, JSON, FOLDERS]),
     "list": ("listing", "games, decks, experiments and clusters, with keys", [JSON, FOLDERS]),

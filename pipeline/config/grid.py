@@ -12,7 +12,7 @@ from cardlab.pipeline.config.compose import Files, Tree, beside, without_text
 from cardlab.pipeline.config.hydra_keys import notice_for
 from cardlab.pipeline.config.overrides import GROUPS, MAX_CELLS, Setting, written
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of
-from cardlab.sims.decks.build import default_keys
+from cardlab.sims.decks.build import LISTED, default_keys
 from cardlab.sims.decks.reading import with_cards
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.loading.game import game_source, load_game
@@ -229,9 +229,22 @@ class Grid:
         keys = group_of(tree, "deck")
         if isinstance(keys.get("cards"), str):
             path = Path(beside(self.folder, keys["cards"])).expanduser()
+            keys |= (
+                {"database": beside(self.folder, keys["database"])} if keys.get("database") else {}
+            )
             keys, lines = with_cards(keys, path)
             self.files.notices |= dict.fromkeys(lines)
         return keys
+
+    def decks(self, tree: Tree, names: Sequence[str]) -> tuple[Tree, list[Tree]]:
+        """The deck, and those of the seats. Keys that say how to read a file hold for all."""
+        keys = group_of(tree, "deck")
+        reading = {key: keys[key] for key in keys if key in LISTED} if names else {}
+        if reading and "cards" not in keys:
+            tree = tree | {"deck": {key: keys[key] for key in keys if key not in reading}}
+        files = (self.files.compose({"deck": beside(self.folder, name)})["deck"] for name in names)
+        own = [self.deck({"deck": one | (reading if "cards" in one else {})}) for one in files]
+        return self.deck(tree), own
 
 
 def _in_step(grids: Sequence[Sequence[Setting]], together: Any) -> list[Block]:

@@ -7,7 +7,18 @@ from typing import Any
 
 from cardlab import conf
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.kit.options import Choice, Data, Flag, Option, Real, Text, Whole, Words, read_keys
+from cardlab.sims.kit.options import (
+    Choice,
+    Data,
+    Flag,
+    Names,
+    Option,
+    Real,
+    Text,
+    Whole,
+    Words,
+    read_keys,
+)
 from cardlab.sims.kit.outcomes import MAX_COUNT, Label, YesNo
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.textfiles import parse_yaml
@@ -23,7 +34,9 @@ def _defaults(name: str) -> dict[str, Any]:
 
 def _schema(defaults: Mapping[str, Any], **options: Any) -> dict[str, Option]:
     return {
-        key: option if isinstance(option, Choice) else replace(option, default=defaults[key])
+        key: option
+        if isinstance(option, Choice | Names)
+        else replace(option, default=defaults[key])
         for key, option in options.items()
     }
 
@@ -37,6 +50,7 @@ CELL = _schema(
     bots=Words(
         _, "the players by seat: random, mcts:N, learned, solved, a rule of thumb, and more"
     ),
+    decks=Names("a deck for each seat, such as [./red.csv,./blue.csv]"),
     goal=Text(_, "what players want, wins or points; by default the game's GOAL"),
     method=Choice("sample", "exact", about="play random games, or solve the cell"),
 )

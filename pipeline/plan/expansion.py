@@ -24,13 +24,13 @@ from cardlab.pipeline.plan.plan import (
     with_fits,
 )
 from cardlab.pipeline.plan.players import with_players
-from cardlab.pipeline.plan.playtest_cells import PLAIN_COST, playtest_points
+from cardlab.pipeline.plan.playtest_cells import PLAIN_COST, variants_of
 from cardlab.sims.checks.sight import slips_of, worded
 from cardlab.sims.checks.validation import make_cell, unknown_words
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import read_keys
-from cardlab.sims.loading.bots import PERFECT
+from cardlab.sims.loading.bots import PERFECT, Bots
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.loading.game import GOAL
 from cardlab.sims.solvers.chance.sizing import is_as_quick, solvable
@@ -51,13 +51,14 @@ def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
 
 def point_of(grid: Grid, tree: Tree) -> Point:
     keys, (source, rules) = top_level(grid, tree), grid.game(tree)
-    cell = make_cell(source, rules, grid.deck(tree), keys["seed"], keys["bots"])
+    deck, decks = grid.decks(tree, keys["decks"])
+    cell = make_cell(source, rules, deck, keys["seed"], keys["bots"], decks)
     cell = replace(cell, method=keys["method"], plain=keys["plain"], given_goal=keys["goal"])
     if cell.given_goal:
         cell = replace(cell, given_goal=GOAL.read("goal", cell.given_goal))
     precision = read_precision(group_of(tree, "precision"), cell)
     if cell.method == "exact":
-        return Point(*solvable(cell))
+        return Point(*solvable(cell, by_classes=not cell.source.built_in))
     fitted = (
         (cell.bots.search or cell.bots.has(PERFECT)) and not precision and not grid.sets("trials")
     )
@@ -72,25 +73,34 @@ def affordable_trials(cell: Cell) -> int:
     return max(FEWEST_TRIALS, min(int(float(f"{SIMULATIONS / max(simulations, 1):.1g}")), 20_000))
 
 
-def _notes(points: Sequence[Point]) -> Iterator[str]:
+def _notes(points: Sequence[Point], is_plain_run: bool) -> Iterator[str]:
     cells = {(point.cell.game, point.cell.deck.name): point for point in points}
     for point in cells.values():
         yield from (fault for fault, _ in unknown_words(point.cell))
+        for call in point.cell.game.calls("seed")[:1]:
+            place = point.cell.source.place(call.lineno)
+            yield f"{place}\nrandom.seed does nothing here. Each trial has its own stream: use seed=N."
         if point.cell.idle:
             seats = [str(n + 1) for n in range(point.cell.seats) if point.cell.idle >> n & 1]
             yield (
                 f"In {point.cell.game.name}, player {' and '.join(seats)} never chose or scored, and "
                 "so wins nothing. If seats play as partners, say so: table.team(0, 2)."
             )
-    watched = [p.cell for p in points if p.cell.watched and not p.cell.source.built_in]
-    rules = {(cell.game, repr(cell.options)): cell for cell in watched}
+    watched = [
+        p.cell
+        for p in points
+        if (p.cell.watched or p.cell.bots != Bots()) and not p.cell.source.built_in
+    ]
+    rules = {(cell.game, repr(cell.options)): cell for cell in reversed(watched)}
     for cell in list(rules.values())[:MOST_INSPECTED]:
         for slip in slips_of(cell):
             if slip.faulty_seat is None or cell.bots.scripted[slip.faulty_seat]:
                 yield worded(cell, slip)
     ends = dict.fromkeys([*points[:1], *points[-1:]])
-    if len(cells) == 1 and all(
-        not (p.cell.way or p.cell.watched) and is_as_quick(p.cell, p.trials) for p in ends
+    if (
+        is_plain_run
+        and len(cells) == 1
+        and all(not (p.cell.way or p.cell.watched) and is_as_quick(p.cell, p.trials) for p in ends)
     ):
         yield "The exact answer would be as quick as these games: add method=exact."
 
@@ -224,8 +234,10 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
             with_players(points, module, grid.sets("trials")),
             f"{keys['study']} {about}",
         )
-    if keys["playtest"]:
-        points, about = playtest_points(points, keys["playtest"]), f"playtest of {about}"
+    notes = [*grid.files.notices, *([repeats] if twice else [])]
+    variants = variants_of(points, keys["playtest"]) if keys["playtest"] else []
+    if variants:
+        points, about = [p for one in variants for p in one.first_points()], f"playtest of {about}"
     return Plan(
         name=keys["name"] or (f"{about} by {', '.join(axes)}" if axes else about)[:200],
         command=command_line("run", overrides, config_dirs),
@@ -239,11 +251,8 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
         log=keys["log"],
         resume=keys["resume"],
         patience=keys["patience"],
-        notes=[
-            *grid.files.notices,
-            *([repeats] if twice else []),
-            *dict.fromkeys(_notes(points)),
-        ],
+        notes=[*notes, *dict.fromkeys(_notes(points, not variants))],
+        variants=variants,
     )
 
 

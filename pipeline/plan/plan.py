@@ -1,23 +1,29 @@
 """A plan is a checked study that has not been played: plain values, made before any work starts."""
 
+from __future__ import annotations
+
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from cardlab.pipeline.config.formulas import Fit, faults
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.config.settings import Cluster, Precision, read_cluster
+from cardlab.sims.decks.seated import SEATED
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Relation
 from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.loading.game import users_file
 from cardlab.sims.loading.source import Source
+
+if TYPE_CHECKING:
+    from cardlab.pipeline.plan.playtest_cells import Variant
 
 STUDIES = Path(str(find_spec("cardlab.experiments").origin)).parent  # type: ignore[union-attr]
 
@@ -54,8 +60,10 @@ class Point:
         budget: dict[str, Any] = {"seed": cell.seed, "method": cell.method, "trials": trials}
         if cell.chooses:
             budget["bots"] = cell.bots.written
-        if cell.given_goal:
-            budget["goal"] = cell.given_goal
+        if cell.given_goal or (
+            cell.goal == "wins" and (cell.guest or cell.diary or cell.shared_key)
+        ):
+            budget["goal"] = cell.goal
         if cell.guest:
             budget["guest"] = cell.guest.written
         if cell.shared_key:
@@ -100,7 +108,7 @@ class Plan:
     patience: float = 600.0
     notes: Sequence[str] = ()
     search: Mapping[str, Any] = field(default_factory=dict)  # what `tune` saw
-    follow_up: Callable[[Any], Sequence[Point]] = lambda study: ()  # from the results so far
+    variants: Sequence[Variant] = ()  # of a playtest, whose later cells depend on the first results
 
     @property
     def key(self) -> str:
@@ -116,6 +124,11 @@ def against(point: Point, first: Point) -> Point:
 
 def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
     params = {"deck": keys["name"]} | {f"deck.{k}": v for k, v in keys.items() if k != "name"}
+    if keys["type"] == SEATED:
+        common = params.pop("deck.common")
+        params |= {"deck.common": common["name"]} if common else {}
+        params["deck.cards"] = digest_of([common, keys["decks"]])[:8]
+        params["decks"] = [one["name"] for one in params.pop("deck.decks")]
     by_card = {key: params.pop(f"deck.{key}", {}) for key in ("count", "fill")}
     for key, values in (by_card | params.pop("deck.numbers", {})).items():
         params |= {f"deck.{key}.{card}": value for card, value in values.items()}
@@ -143,7 +156,9 @@ def short_name(key: str) -> str:
 def label_of(params: Mapping[str, Any], axes: Iterable[str]) -> str:
     """`start=6`, or `new_deck players=3`."""
     parts = [
-        params[key] if key in ("game", "deck") else f"{short_name(key)}={written(params[key])}"
+        written(params[key])
+        if key in ("game", "deck", "decks")
+        else f"{short_name(key)}={written(params[key])}"
         for key in axes
         if key in params
     ]
@@ -152,7 +167,7 @@ def label_of(params: Mapping[str, Any], axes: Iterable[str]) -> str:
 
 def labels_of(cells: Sequence[Mapping[str, Any]], axes: Sequence[str]) -> list[str]:
     """Each cell's game and deck, and the keys that tell it from others with the same two."""
-    groups = [key for key in ("game", "deck") if key in axes]
+    groups = [key for key in ("game", "deck", "decks") if key in axes]
     seen: dict[tuple[Any, ...], set[str]] = {}
     for params, axis in itertools.product(cells, axes):
         place = (params.get("game"), params["deck"], axis)

@@ -10,14 +10,15 @@ from cardlab.sims.errors import BadInput
 from cardlab.sims.loading.bots import PERFECT, SOLVED, Bots
 from cardlab.sims.loading.cell import Cell
 
-PATIENCE_DEALS, HONEST_DEALS = 1000, 400
+PATIENCE_DEALS, HONEST_DEALS, QUICK_SIZE = 1000, 400, 60_000
 
 
-def is_solvable(cell: Cell) -> bool:
+def is_solvable(cell: Cell, quickly: bool = False) -> bool:
     from cardlab.sims.solvers.best.solving import Solver
 
     try:
-        return bool(Solver(with_bots(cell.bare, SOLVED)).method())
+        solver = Solver(with_bots(cell.bare, SOLVED)) if cell.seats < 3 else None
+        return bool(solver and solver.method() and not (quickly and solver.size > QUICK_SIZE))
     except BadInput:
         return False
 

@@ -1,4 +1,8 @@
-"""The cells of a playtest. Their budgets count work and not seconds, so any machine plays the same."""
+"""The first cells of a playtest: a tournament of all the players that the game can have.
+
+Budgets are in seconds of a usual core, worked out from the size of some games and never measured,
+so that any machine plays the same.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -7,95 +11,179 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cardlab.pipeline.plan.plan import Point
+from cardlab.pipeline.plan.players import is_solvable
+from cardlab.sims.agents.learned.layout import layout_of
+from cardlab.sims.checks.validation import with_bots
+from cardlab.sims.compiler.frontend.lowering import NotCompiled
+from cardlab.sims.engine.compiled.kernel import SAMPLE, program_for
 from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.trial import play_rules
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import Bots, read_bots
+from cardlab.sims.loading.bots import EXPLOIT, LEARNED, LEARNED_RULES, Bot, Bots, read_bots
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.sampling.chunk import kernels_of
 
 LADDER = ("random", "mcts:8", "mcts:32", "mcts:128")
-USUAL, STRONG, PEEK, FLAT = LADDER[2], LADDER[3], "peek:32", "flat:32"
-WORK = 4e8  # decisions in playouts, for an effort of 1
-PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 30, 200_000
+USUAL, STRONG, PEEK = LADDER[2], LADDER[3], "peek:32"
+PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 12, 200_000
+# What takes how many seconds: an event of the rules, a learned pick, and a search's sampler.
+EVENT, LEARNED_PICK, TRAINED_PICK, SAMPLER, REPLAYS = 4e-8, 4e-6, 8e-6, 4e-4, 25
+SHORTEST, LONGEST, FOR_AN_EVENT = 55.0, 230.0, 0.2  # seconds in all, for an effort of 1
+TRAINING, MOST_TRAINING = 0.16, 100_000  # its share of those
 Match = tuple[str, str]  # a guest, and the players at the other seats
 
 
 @dataclass(frozen=True)
 class Shape:
-    """What some random games show."""
+    """What some games show."""
 
     decisions: float
+    events: float  # of a game between sensible players
+    random_events: float
+    slowness: float
     shares: bool  # whether each seat plays for itself, against others
 
     @staticmethod
-    @lru_cache(maxsize=1)  # each want of a setting asks for it
+    @lru_cache(maxsize=8)
     def of(cell: Cell) -> "Shape":
-        cell = replace(cell, bots=Bots(), seed=0, shared_key=None)
-        tables = [Table(cell, PlainDealer(cell, trial)) for trial in range(PROBES)]
+        bare = replace(cell.bare, seed=0)
+        tables = [Table(bare, PlainDealer(bare, trial)) for trial in range(PROBES)]
         for table in tables:
             with suppress(Exception):  # the run will report it
                 play_rules(table)
         by_seat = [[tuple(t._scores[s : s + 1]) for t in tables] for s in range(cell.seats)]
         partners = any(by_seat.count(one) > 1 and len(set(one)) > 1 for one in by_seat)
-        decisions = sum(table._transcript.decisions for table in tables) / PROBES
-        return Shape(max(decisions, 6), cell.seats > 1 and not partners)
+        layout, slowness = layout_of(cell), PLAIN_COST
+        with suppress(NotCompiled):
+            if not cell.plain and (cell.source.built_in or program_for(cell, SAMPLE)):
+                slowness = 1
+        at_random, *by_rule = (max(events, 10) for events in layout.events.values())
+        events = by_rule[0] if by_rule else at_random
+        decisions = max(
+            layout.decisions * events * len(layout.events) / (at_random + sum(by_rule)), 1
+        )
+        return Shape(decisions, events, at_random, slowness, cell.seats > 1 and not partners)
+
+    def seconds(self, effort: float) -> float:
+        return effort * min(SHORTEST + FOR_AN_EVENT * self.events, LONGEST)
+
+    def cost(self, cell: Cell) -> float:
+        """Of one trial."""
+        turns = [*cell.turns, *(cell.baseline.turns if cell.baseline else ())]
+        seats = [turn.bots.seats[: max(cell.seats, 1)] for turn in turns]
+        return self.slowness * sum(self._cost_of(table) for table in seats)
+
+    def _cost_of(self, table: Sequence[Bot]) -> float:
+        is_aimless = any(bot == Bot() for bot in table)
+        events = (self.events + self.random_events) / 2 if is_aimless else self.events
+        own, total = self.decisions * events / self.events / len(table), 2 * EVENT * events + 2e-6
+        for bot in table:
+            learns = (bot.base or bot).is_a(LEARNED, EXPLOIT, LEARNED_RULES)
+            total += own * LEARNED_PICK * learns
+            if bot.is_a("mcts", "flat", "peek"):
+                rest = (self.events if bot.base else self.random_events) / 2
+                playout = EVENT * rest + 1e-6 + learns * LEARNED_PICK * self.decisions / 2
+                total += own * (bot.budget * playout + SAMPLER + REPLAYS * EVENT * events)
+        return total
+
+    def learner(self, seconds: float) -> str:
+        cost = self.slowness * (self.decisions * TRAINED_PICK + 2 * EVENT * self.events)
+        return f"{LEARNED}:{max(100, min(int(float(f'{seconds / cost:.1e}')), MOST_TRAINING))}"
+
+    def point(self, cell: Cell, seconds: float, label: str, most: float = MOST_GAMES) -> Point:
+        games = int(float(f"{seconds / self.cost(cell):.1e}"))
+        return Point(cell, max(FEWEST_GAMES, min(games, int(most))), label=label)
 
 
 def searchable(cell: Cell) -> bool:
     return cell.chooses and cell.scores
 
 
-def among_equals(cell: Cell) -> Cell:
-    """With the usual searching player in every seat, unless `bots` names others."""
-    bots = read_bots(USUAL) if searchable(cell) and cell.bots == Bots() else cell.bots
-    return replace(cell, bots=bots, scored=cell.scores, diary=cell.scores)
+def among_equals(cell: Cell, player: str | None = None) -> Cell:
+    """By default with the usual search in every seat, unless `bots` names others."""
+    if player or (searchable(cell) and cell.bots == Bots()):
+        cell = with_bots(replace(cell, classes=()), player or USUAL)
+    return replace(cell, scored=cell.scores, diary=cell.scores)
 
 
 def match(cell: Cell, guest: str, hosts: str) -> Cell:
+    seated = with_bots(replace(cell, classes=()), [guest, hosts])
     visitor, others = (read_bots(name, cell.rules_of_thumb) for name in (guest, hosts))
-    return replace(cell, bots=others, guest=visitor, scored=True)
+    return replace(seated, bots=others, guest=visitor, scored=True, diary=False)
 
 
-def _matches(cell: Cell, shape: Shape) -> dict[Match, float]:
-    """Each with its share of the work."""
-    players = ["random", *cell.rules_of_thumb, FLAT, USUAL, PEEK]
-    found = dict.fromkeys(
-        itertools.permutations(players, 2), 0.25 / len(players) / (len(players) - 1)
-    )
-    found |= {(upper, lower): 0.05 for lower, upper in itertools.pairwise(LADDER)}
-    found |= {(STRONG, USUAL): 0.12, (STRONG, "random"): 0.08, (PEEK, USUAL): 0.08}
-    if cell.seats == 1:
-        return {(guest, "random"): 0.08 for guest in dict.fromkeys([*players, *LADDER])}
-    return found if shape.shares else found | {(hosts, hosts): 0.03 for _, hosts in found}
+@dataclass(frozen=True)
+class Variant:
+    """One cell of the user's grid, with its budget. Its cells' labels begin with `prefix`."""
 
+    cell: Cell
+    prefix: str
+    effort: float
 
-def _games(cell: Cell, shape: Shape, work: float) -> int:
-    cost = (cell.simulations / max(cell.seats, 1) * shape.decisions + 20) * shape.decisions
-    return max(FEWEST_GAMES, int(float(f"{work / cost:.1e}")))
+    @property
+    def shape(self) -> Shape:
+        return Shape.of(self.cell)
 
+    @property
+    def seconds(self) -> float:
+        return self.shape.seconds(self.effort)
 
-def playtest_points(variants: Sequence[Point], effort: float) -> list[Point]:
-    """All on the first variant's deals. Each variant gets the whole effort."""
-    points = []
-    for variant in variants:
-        if variant.cell.way or variant.precision:
-            raise BadInput("A playtest sets its own budgets. Remove method and precision.")
-        cell = replace(variant.cell, shared_key=variants[0].cell.stream_key, baseline=None)
-        slow = cell.plain or not (
-            cell.source.built_in or kernels_of(replace(cell, bots=Bots())).code
-        )
-        shape, work = Shape.of(cell), WORK * effort / (PLAIN_COST if slow else 1)
-        name = f"{variant.label}: " if len(variants) > 1 else ""
-        cells = {f"{name}equal players": (among_equals(cell), 0.4)}
-        for (guest, hosts), share in _matches(cell, shape).items() if searchable(cell) else ():
-            cells[f"{name}{guest} among {hosts}"] = match(cell, guest, hosts), share
-        if cell.winner and not cell.scores and cell.game.calls("deal", "seen_by"):
-            cells[f"{name}cards dealt"] = replace(cell, diary=True), 0.05
-        most = max(FEWEST_GAMES, int(MOST_GAMES * effort))
-        points += [
-            Point(one, min(_games(one, shape, work * share), most), label=label)
-            for label, (one, share) in cells.items()
+    @property
+    def learner(self) -> str:
+        return self.shape.learner(TRAINING * self.seconds)
+
+    def point(self, cell: Cell, share: float, label: str) -> Point:
+        most = MOST_GAMES * self.effort / (len(cell.turns) * 4 if cell.guest else 1)
+        return self.shape.point(cell, share * self.seconds, self.prefix + label, most)
+
+    def match(self, guest: str, hosts: str, share: float) -> Point:
+        return self.point(match(self.cell, guest, hosts), share, f"{guest} among {hosts}")
+
+    def first_points(self) -> list[Point]:
+        cell = self.cell
+        points = [
+            self.point(among_equals(cell), 0.08 if searchable(cell) else 0.4, "equal players")
         ]
-    return points
+        if cell.winner and not cell.scores and cell.game.calls("deal", "seen_by"):
+            points.append(self.point(replace(cell, diary=True), 0.05, "cards dealt"))
+        return points + self._tournament() if searchable(cell) else points
+
+    def _tournament(self) -> list[Point]:
+        """Each plays among the best guess. Where all seats are on one side, among its own kind."""
+        cell, rules = self.cell, list(self.cell.rules_of_thumb)
+        quick = [
+            *["solved"] * (self.shape.slowness == 1 and is_solvable(cell, quickly=True)),
+            self.learner,
+            *rules,
+        ]
+        searches = [
+            USUAL,
+            STRONG,
+            *(f"mcts:100+{rule}" for rule in rules[:3]),
+            f"mcts:40+{self.learner}",
+        ]
+        shares: dict[Match, float] = {}
+        for players, share in (([*quick, "random"], 0.006), (searches, 0.16 / len(searches))):
+            shares |= {(one, quick[0] if self.shape.shares else one): share for one in players}
+        if self.shape.shares:
+            pairs = itertools.product(quick, [*quick, "random"])
+            shares = dict.fromkeys([*pairs, ("random", "random")], 0.004) | shares
+        for lower, upper in itertools.pairwise(LADDER):
+            for pair in [(upper, lower)] if self.shape.shares else [(upper, upper), (lower, lower)]:
+                shares.setdefault(pair, 0.02)
+        return [self.match(*pair, share) for pair, share in shares.items()]
+
+
+def variants_of(points: Sequence[Point], effort: float) -> list[Variant]:
+    """All on the first one's deals. Each gets the whole effort."""
+    if any(point.cell.way or point.precision for point in points):
+        raise BadInput("A playtest sets its own budgets. Remove method and precision.")
+    key = points[0].cell.stream_key
+    return [
+        Variant(
+            replace(p.cell, shared_key=key, baseline=None),
+            f"{p.label}: " * (len(points) > 1),
+            effort,
+        )
+        for p in points
+    ]

@@ -226,7 +226,9 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     if stored.get("score_parts") == FINE:
         cell = replace(cell, score_parts=FINE)
     cell, trials = (
-        solvable(cell, stored.get("way", "deals") == "deals") if exact else (cell, keys["trials"])
+        solvable(cell, stored.get("way", "deals") == "deals", bool(stored.get("classes")))
+        if exact
+        else (cell, keys["trials"])
     )
     if stream := stored.get("stream"):
         cell = replace(cell, shared_key=(int(stream[:16], 16), int(stream[16:32], 16)))

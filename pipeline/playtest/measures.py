@@ -4,19 +4,20 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, proportion
-from cardlab.pipeline.analysis.pairing import of_means
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, proportion, total
+from cardlab.pipeline.analysis.pairing import of_means, paired_gap
 from cardlab.pipeline.plan.playtest_cells import LADDER, PEEK, STRONG, USUAL, Match
 from cardlab.sims.agents import diary
 from cardlab.sims.kit.outcomes import seat_words
 
-LENGTHS = "turn|round|move|step|length"
+LENGTHS = re.compile(r"(^|_)(turn|round|move|step|length)s?($|_)")
 STRICTER = 5  # a playtest speaks of what chance would give once in a hundred times, not twenty
+TRIED, WITHOUT = " | ", "/-"  # in the label of a change that was tried, and in a bot's name
 
 
 def is_clear(estimate: Estimate, among: int = 1) -> bool:
@@ -27,16 +28,35 @@ def _less(estimate: Estimate, amount: float) -> Estimate:
     return estimate - Estimate(amount, 0.0)
 
 
+def is_search(player: str) -> bool:
+    return player.startswith(("mcts:", "flat:", "peek:"))
+
+
+def peeking(player: str) -> tuple[str, str]:
+    """A search that sees every card, and the honest one that it is measured against."""
+    base = player.partition("+")[2] if is_search(player) else player * (player != "solved")
+    return (f"{PEEK}+{base}", f"{USUAL}+{base}") if base not in ("", "random") else (PEEK, USUAL)
+
+
 @dataclass(frozen=True, eq=False)
 class Playtest:
-    """`cells` may lack those that a wanted measure does not need."""
+    """`cells` may lack those that a wanted measure does not need. `chosen` overrules the ranking."""
 
     label: str
     cells: Sequence[Counted]
+    chosen: str | None = None
+    like: "Playtest | None" = None  # for a trial of a change: the playtest whose units it has
+
+    @cached_property
+    def tables(self) -> dict[str, Counted]:
+        """The games between equals, by who plays them."""
+        equal = (cell for cell in reversed(self.cells) if "guest" not in cell.params)
+        return {str(cell.params.get("bots")): cell for cell in equal}
 
     @cached_property
     def equal(self) -> Counted | None:
-        return next((cell for cell in self.cells if "guest" not in cell.params), None)
+        first = next((cell for cell in self.cells if "guest" not in cell.params), None)
+        return self.tables.get(self.player, first)
 
     @cached_property
     def matches(self) -> dict[Match, Counted]:
@@ -46,14 +66,90 @@ class Playtest:
     def seats(self) -> int:
         return sum(bool(re.fullmatch(r"p\d_score", name)) for name in self.cells[0].columns)
 
-    @property
+    @cached_property
     def by_shares(self) -> bool:
-        """A solitaire or a game of partners is measured in points, against a match of equals."""
-        return self.seats > 1 and not any(guest == hosts for guest, hosts in self.matches)
+        """Whether seats play against each other, and not alone or as partners."""
+        if self.like:
+            return self.like.by_shares
+        return (
+            self.seats > 1 and (LADDER[1], LADDER[1]) not in self.matches
+        )  # as only partners have
+
+    @property
+    def goal(self) -> str:
+        return str(self.cells[0].params.get("goal", "points"))
 
     @property
     def result(self) -> str:
-        return "wins" if self.by_shares or not self.seats else "score"
+        return "wins" if (self.goal == "wins" and self.by_shares) or not self.seats else "score"
+
+    # The players
+
+    def standing(self, guest: str, hosts: str, result: str | None = None) -> Estimate:
+        """The guest's mean share of wins, or score, over all seats."""
+        result, pairs = result or self.result, [(guest, hosts)]
+        pairs += [(guest, guest), (guest, "random")] * (self.seats == 1)
+        cell = next((self.matches[pair] for pair in pairs if pair in self.matches), None)
+        if not cell or f"guest {result}" not in cell.tally.moments:
+            return UNKNOWN
+        scale = cell.columns[f"p1_{result}"].scale
+        return of_means(cell.tally.moments[f"guest {result}"], lambda m: m[1] / m[0] / scale)
+
+    def even(self, hosts: str, result: str) -> Estimate:
+        """What one of the hosts gets among its own kind."""
+        found = self.standing(hosts, hosts, result)
+        if not math.isfinite(found.value) and (cell := self.tables.get(hosts)):
+            found = total(self._by_seat(cell, result)).scaled(1 / self.seats)
+        if result == "wins" and not found.value * self.seats > 1.001:  # there are no teams
+            return Estimate(1 / self.seats, 0.0)
+        return found
+
+    def gain(self, guest: str, hosts: str, result: str | None = None) -> Estimate:
+        result = result or self.result
+        has_own_table = not self.by_shares and (guest, hosts) not in self.matches
+        ours = self.standing(guest, guest if has_own_table else hosts, result)
+        theirs = self.even(hosts, result)
+        return Estimate(ours.value - theirs.value, ours.se + theirs.se, ours.n)
+
+    @cached_property
+    def host(self) -> str | None:
+        """The quick player among whom all the others have played."""
+        quick = [h for g, h in self.matches if g == h and h.startswith(("solved", "learned:"))]
+        return min(quick, key=lambda name: name != "solved", default=None)
+
+    @cached_property
+    def strengths(self) -> dict[str, Estimate]:
+        """Strongest first. A search is slow, and so comes first only if it is clearly better."""
+        pairs = (p for p in self.matches if p[1] == (self.host if self.by_shares else p[0]))
+        found = {g: self.standing(g, h) for g, h in pairs if WITHOUT not in g and "peek:" not in g}
+        found = {name: e for name, e in found.items() if math.isfinite(e.value)}
+
+        def merit(name: str) -> float:
+            errors = {"solved": 3.0, str(self.host): 1.0}.get(name, -3.0 * is_search(name))
+            return found[name].value + errors * found[name].se
+
+        return {name: found[name] for name in sorted(found, key=merit, reverse=True)}
+
+    @property
+    def player(self) -> str:
+        return self.chosen or next(iter(self.strengths if self.host else ()), STRONG)
+
+    @property
+    def beaten_by(self) -> list[str]:
+        guests = {g for g, h in self.matches if h == self.player and not re.search("peek:|/-", g)}
+        gains = {guest: self.gain(guest, self.player) for guest in sorted(guests)}
+        return [name for name, e in gains.items() if e.value > 0 and is_clear(e, len(gains))]
+
+    @cached_property
+    def second(self) -> "Playtest | None":
+        """As the next best player sees it."""
+        names = [name for name in self.strengths if name in self.tables and name != self.player]
+        return replace(self, chosen=names[0]) if names and self.host else None
+
+    # Fairness
+
+    def _by_seat(self, cell: Counted, result: str) -> list[Estimate]:
+        return [cell.mean(f"p{seat + 1}_{result}") for seat in range(self.seats)]
 
     @cached_property
     def shares(self) -> list[Estimate]:
@@ -61,7 +157,7 @@ class Playtest:
         if not (cell := self.equal):
             return []
         if self.seats:
-            return [cell.mean(f"p{s + 1}_wins") for s in range(self.seats * self.by_shares)]
+            return self._by_seat(cell, "wins") if self.by_shares else []
         for name, column in cell.columns.items():
             words = seat_words(column.words)
             seen = [round(cell.probability(name, w).value * cell.trials) for w in words]
@@ -72,28 +168,81 @@ class Playtest:
 
     @property
     def advantages(self) -> list[Estimate]:
-        return [_less(share, 1 / len(self.shares)) for share in self.shares]
+        even = sum(share.value for share in self.shares) / max(len(self.shares), 1)
+        return [_less(share, even) for share in self.shares]
 
-    def standing(self, guest: str, hosts: str) -> Estimate:
-        """The guest's mean share of wins, or score, over all seats."""
-        if not (cell := self.matches.get((guest, "random" if self.seats == 1 else hosts))):
-            return UNKNOWN
-        scale = cell.columns[f"p1_{self.result}"].scale
-        return of_means(cell.tally.moments[f"guest {self.result}"], lambda m: m[1] / m[0] / scale)
+    @cached_property
+    def advantages_in_points(self) -> list[Estimate]:
+        """Each seat's mean score, less the mean of all the seats."""
+        if not (self.equal and self.by_shares):
+            return []
+        scores = self._by_seat(self.equal, "score")
+        return [
+            total([e.scaled((n == seat) - 1 / self.seats) for n, e in enumerate(scores)])
+            for seat in range(self.seats)
+        ]
 
-    def gain(self, guest: str, hosts: str) -> Estimate:
-        if self.by_shares:
-            return _less(self.standing(guest, hosts), 1 / self.seats)
-        ours, theirs = self.standing(guest, hosts), self.standing(hosts, hosts)
-        return Estimate(ours.value - theirs.value, ours.se + theirs.se, min(ours.n, theirs.n))
+    @property
+    def edges(self) -> list[Estimate]:
+        """The seats' advantages, in what the players want."""
+        return self.advantages if self.result == "wins" else self.advantages_in_points
+
+    @property
+    def tolerance(self) -> float:
+        """An edge that is too small to mind: a game in a hundred, or as much of a score's spread."""
+        if self.result == "wins" or not self.equal:
+            return 0.01
+        return 0.02 * (self.equal.outcomes["p1_score"]["sd"] or 0)
+
+    @property
+    def favoured(self) -> int | None:
+        """The seat with a clear edge."""
+        if not self.edges or not all(math.isfinite(edge.value) for edge in self.edges):
+            return None
+        clear = any(
+            is_clear(e, len(self.edges)) and abs(e.value) > self.tolerance / 2 for e in self.edges
+        )
+        return (
+            max(range(len(self.edges)), key=lambda seat: self.edges[seat].value) if clear else None
+        )
+
+    # Skill
+
+    def over_random(self, result: str) -> Estimate:
+        """The gain of the player, or of any other that does clearly better against random play."""
+        players = [self.player, *(name for name in self.strengths if name != "random")]
+        gains = [
+            e for name in players if math.isfinite((e := self.gain(name, "random", result)).value)
+        ]
+        clear = [e for e in gains if e.value > 0 and is_clear(e, len(gains))]
+        return (
+            max(clear, key=lambda e: e.low)
+            if clear and gains[0] not in clear
+            else next(iter(gains), UNKNOWN)
+        )
 
     @property
     def rungs(self) -> dict[str, Estimate]:
-        return {upper: self.gain(upper, lower) for lower, upper in itertools.pairwise(LADDER)}
+        result = "wins" if self.by_shares else "score"
+        return {up: self.gain(up, down, result) for down, up in itertools.pairwise(LADDER)}
 
     @property
     def depth(self) -> int:
         return sum(gain.value > 0 and gain.differs_from(0, 3) for gain in self.rungs.values())
+
+    def worth_of_secrets(self, result: str) -> Estimate:
+        peek, honest = peeking(self.player if self.host else USUAL)
+        if self.host and self.by_shares:
+            return self.standing(peek, self.hosts_of_peek, result) - self.standing(
+                honest, self.hosts_of_peek, result
+            )
+        return self.gain(peek, honest, result)
+
+    @property
+    def hosts_of_peek(self) -> str:
+        return next(name for name in (self.player, *self.strengths) if not is_search(name))
+
+    # Length
 
     @cached_property
     def length(self) -> str | None:
@@ -105,12 +254,18 @@ class Playtest:
             for name, column in cell.columns.items()
             if column.scale == 1 and not (column.words or column.yes_or_no or column.at_deal)
         ]
-        named = [name for name in counts if re.search(LENGTHS, name)]
+        named = sorted(filter(LENGTHS.search, counts), key=lambda name: "_" in name)
         return next(iter(named if self.matches else named or counts), None)
 
     def thought(self, name: str, per: str | None = None) -> Estimate:
-        products = self.equal.tally.moments.get("diary") if self.equal else None
-        if not products or not products[0][1]:  # nobody searched
+        """From the diary of the player, or for what only a search has an opinion of, a search's."""
+        searched = (cell for player, cell in self.tables.items() if is_search(player))
+        cell = self.equal if name.startswith(("decisions", "options")) else next(searched, None)
+        products = cell.tally.moments.get("diary") if cell else None
+        if cell and not (products and products[0][1]):  # it does not think
+            cell = next(searched, None)
+            products = cell.tally.moments.get("diary") if cell else None
+        if not products or not products[0][1]:
             return UNKNOWN
         top, bottom = (diary.COLUMNS.index(column) for column in (name, per or name))
         return of_means(products, lambda m: m[top] / (m[bottom] if per else diary.SCALE))
@@ -124,33 +279,68 @@ class Playtest:
         """Those that apply."""
         found = {"first_seat_advantage": (self.advantages or [UNKNOWN])[0]}
         found |= {f"seat_{n}_advantage": e for n, e in enumerate(self.advantages[1:], 2)}
+        found["first_seat_advantage_in_points"] = (self.advantages_in_points or [UNKNOWN])[0]
         if cell := self.equal:
             name = self.length
             found["length"] = cell.mean(name) if name else self.thought("decisions")
             found["stalemates"] = proportion(cell.trials - cell.statuses["finished"], cell.trials)
-        skill = self.gain(STRONG, "random")
-        if self.by_shares:
-            found["skill"] = skill.scaled(1 / (1 - 1 / self.seats))
-        else:
-            found["skill_in_points"] = skill
-        found |= {f"gain_of_{rung.replace(':', '_')}": e for rung, e in self.rungs.items()}
+        if self.matches and self.by_shares:
+            room = 1 - self.even("random", "wins").value
+            found["skill"] = self.over_random("wins").scaled(1 / room if room else math.nan)
+        if self.matches:
+            found["skill_in_points"] = self.over_random("score")
+            found |= {f"gain_of_{rung.replace(':', '_')}": e for rung, e in self.rungs.items()}
+            found["worth_of_secrets"] = self.worth_of_secrets("wins" if self.by_shares else "score")
+            found["worth_of_secrets_in_points"] = self.worth_of_secrets("score")
         found |= {"decisions": self.thought("decisions"), "choice_gap": self.thought("gap")}
         found["options"] = self.thought("options", per="decisions")
         if self.seats > 1:
             found |= {"drama": self.thought("comeback"), "lateness": self.thought("lateness")}
-        found["worth_of_secrets"] = self.gain(PEEK, USUAL)
         return {name: e for name, e in found.items() if math.isfinite(e.value)}
+
+    # Cards
+
+    @cached_property
+    def needs(self) -> dict[str, Estimate]:
+        """Most needed first: what a learned player loses if it shuns a pick, on the same deals."""
+        found = {}
+        for (guest, _), cell in self.matches.items():
+            if WITHOUT in guest:
+                scale = cell.columns[f"p1_{self.result}"].scale
+                loss = paired_gap(cell.tally.moments[f"loss {self.result}"], scale, scale)
+                least = 3.7 / max(loss.n, 1) * (1 if self.result == "wins" else 50 * self.tolerance)
+                found[guest.partition(WITHOUT)[2]] = loss.within(
+                    min(loss.low, loss.value - least), max(loss.high, loss.value + least)
+                )
+        known = [(name, e) for name, e in found.items() if math.isfinite(e.value)]
+        return dict(sorted(known, key=lambda pair: -pair[1].value))
+
+    @property
+    def needed(self) -> list[str]:
+        clear = ((n, e) for n, e in self.needs.items() if is_clear(e, len(self.needs)))
+        return [name for name, e in clear if e.value > 3 * self.tolerance]
+
+    @property
+    def never_worth(self) -> list[str]:
+        """Picks that are surely worth little, in a game where others are worth much more."""
+        bar = min(self.tolerance, self.needs[self.needed[0]].low / 5) if self.needed else -math.inf
+        return [name for name, e in reversed(self.needs.items()) if e.high < bar]
 
     @cached_property
     def worth(self) -> dict[str, dict[str, Estimate]]:
         return {kind: self._worth_by(kind) for kind in ("group", "card")}
 
+    @property
+    def dealt_result(self) -> str:
+        return "wins" if self.by_shares or not self.seats else "score"
+
     def _worth_by(self, kind: str) -> dict[str, Estimate]:
         """Strongest first: the slope of a seat's result on the copies dealt."""
-        if not (cell := next((one for one in self.cells if "diary" in one.tally.moments), None)):
+        kept = [one for one in self.cells if "diary" in one.tally.moments]
+        if not (cell := max(kept, key=lambda one: one.trials, default=None)):
             return {}
-        prefix = f"{self.result} {kind} "
-        scale = cell.columns[f"p1_{self.result}"].scale if self.seats else 1
+        prefix = f"{self.dealt_result} {kind} "
+        scale = cell.columns[f"p1_{self.dealt_result}"].scale if self.seats else 1
 
         def slope(m: Any) -> Any:
             held, results = m[2 : len(m) // 2 + 1], m[len(m) // 2 + 1 :]

@@ -68,6 +68,14 @@ def caveats(study: Results) -> list[str]:
             f"and {capped:,} were capped. Means and distributions of counts cover finished games."
         )
     lines += notices(study)
+    for name in dict.fromkeys(
+        n for c in study.cells for n, one in c.outcomes.items() if not one["n"]
+    ):
+        if (
+            not any(c.outcomes[name]["distribution"] for c in study.cells if name in c.outcomes)
+            and not endless + capped
+        ):
+            lines.append(f"No game counts for {name}, so it has no value.")
     for cell in [cell for cell in study.cells if "won" in cell.facts and not study.answer][
         :MOST_NAMED
     ]:

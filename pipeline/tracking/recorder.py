@@ -181,6 +181,7 @@ class Recorder:
             study=None,
             question=None,
             search={},
+            variants=(),
         )
         study = replace(
             Results.of(alone, [replace(cell, run_id=run_id)]), run_id=run_id, whole=False

@@ -78,6 +78,12 @@ class Tuner:
         cells = [
             playtest_cells.match(point.cell, *match) for match in dict.fromkeys(needs) if match
         ]
+        in_points = [MEASURES.get(want.name) for want in self.wants if "_in_points" in want.name]
+        cells += [
+            playtest_cells.match(point.cell, pair[1], pair[1])
+            for pair in dict.fromkeys(in_points)
+            if pair
+        ]
         if None in needs:
             cells.append(playtest_cells.among_equals(point.cell))
         elif len(needs) < len(self.wants):
@@ -111,7 +117,7 @@ class Tuner:
                 own = [want for want in self.wants if MEASURES.get(want.name) == match]
                 if (
                     not any(w.direction for w in own)
-                    and Standing(own, one.standing.found).miss(2 * HOPE) <= 0
+                    and replace(one.standing, wants=own).miss(2 * HOPE) <= 0
                 ):
                     one.enough[cell] = GROWTH * one.games
 
@@ -181,7 +187,9 @@ class Tuner:
         for setting in best:
             one, values = self.tried[setting], self.space.values(setting)
             blur = one.standing.blur if one.standing else 1
-            games = min(one.ceiling, max(FIRST_GAMES, math.ceil(one.games * blur / 100) * 100))
+            games = min(
+                one.ceiling, max(FIRST_GAMES, math.ceil(one.games * max(blur, 1) / 100) * 100)
+            )
             for point in self._points(one, games):
                 fresh = replace(point.cell, seed=(point.cell.seed + 1) % 2**63)
                 role = f": {fresh.guest.written} among {fresh.bots.written}" if fresh.guest else ""

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, Verdict
 from cardlab.pipeline.playtest.measures import Playtest
 from cardlab.pipeline.tune.wants import Want
 
 MISSED = 100.0  # a loss above this is that of a setting which misses a want
+MOST_UNFINISHED = 0.05  # of the games, past which a mean of the others meets no want
 SHARP = 5  # standard errors in a want's unit, at which a setting is well enough known
 
 
@@ -21,14 +22,24 @@ def measured(name: str, cells: Sequence[Counted]) -> Estimate:
     return Playtest("", cells).measures.get(name, UNKNOWN)
 
 
+def _unfinished(name: str, cells: Sequence[Counted]) -> float:
+    """Labels count such games, and so does `stalemates`. Any other figure leaves them out."""
+    column = next((cell.columns[name] for cell in cells if name in cell.columns), None)
+    if "." in name or name == "stalemates" or (column and column.at_deal):
+        return 0.0
+    return max(1 - cell.statuses["finished"] / cell.trials for cell in cells)
+
+
 @dataclass(frozen=True)
 class Standing:
     wants: Sequence[Want]
     found: Mapping[str, Estimate]
+    capped: Mapping[str, float]  # for a mean of finished games: the share of the others
 
     @staticmethod
     def of(wants: Sequence[Want], cells: Sequence[Counted]) -> "Standing":
-        return Standing(wants, {want.name: measured(want.name, cells) for want in wants})
+        found = {want.name: measured(want.name, cells) for want in wants}
+        return Standing(wants, found, {want.name: _unfinished(want.name, cells) for want in wants})
 
     @property
     def is_measured(self) -> bool:
@@ -46,7 +57,26 @@ class Standing:
         misses = (
             w.miss(self.found[w.name].value) + errors * self._error(w) / w.unit for w in bounded
         )
-        return max(misses, default=-1)
+        lost = (self.capped[w.name] / MOST_UNFINISHED - 1 for w in self.wants if self.is_spoilt(w))
+        return max([*misses, *lost], default=-1)
+
+    def is_spoilt(self, want: Want) -> bool:
+        return self.capped[want.name] > MOST_UNFINISHED
+
+    def verdict(self, want: Want) -> Verdict:
+        """By the 95% interval."""
+        if self.is_spoilt(want) or math.isnan((found := self.found[want.name]).value):
+            return "fails"
+        if want.direction or (found.low == found.high and want.low <= found.value <= want.high):
+            return "holds"
+        slack = 1e-12  # a probability's interval may end at its bound, as with stalemates<=0.01
+        return found.between(want.low - slack, want.high + slack)
+
+    def games_to_settle(self, want: Want) -> float:
+        """If the estimate stayed where it is."""
+        found = self.found[want.name]
+        room = min(abs(found.value - want.low), abs(found.value - want.high))
+        return found.n * (1.5 * (found.high - found.low) / 2 / room) ** 2 if room else math.inf
 
     def loss(self, errors: float = 0) -> float:
         """Lower is better. Among settings that meet the rest, the wants of max and min decide.
@@ -61,7 +91,7 @@ class Standing:
 
     @property
     def met(self) -> bool:
-        return self.miss() <= 0
+        return all(self.verdict(want) == "holds" for want in self.wants)
 
     @property
     def blur(self) -> float:

@@ -25,6 +25,9 @@ WANT = re.compile(
 MEASURES: dict[str, tuple[str, str] | None] = {
     "skill": (STRONG, "random"),
     "worth_of_secrets": (PEEK, USUAL),
+    "skill_in_points": (STRONG, "random"),
+    "worth_of_secrets_in_points": (PEEK, USUAL),
+    "first_seat_advantage_in_points": None,
     **dict.fromkeys(("first_seat_advantage", *(f"seat_{n}_advantage" for n in range(2, 9)))),
     **dict.fromkeys("length stalemates decisions options choice_gap drama lateness".split()),
 }
@@ -47,6 +50,12 @@ class Want:
         if math.isfinite(self.high - self.low):
             return (self.high - self.low) / 2
         return max(abs(min(self.low, self.high, key=abs)) / 50, 0.01)
+
+    @property
+    def room(self) -> str:
+        if math.isfinite(self.high - self.low):
+            return f"from {self.low:.6g} to {self.high:.6g}"
+        return f"at least {self.low:g}" if math.isfinite(self.low) else f"at most {self.high:g}"
 
     def miss(self, value: float) -> float:
         """In units. At 0 or below, it is met."""
@@ -87,8 +96,8 @@ def check_want(want: Want, cell: Cell) -> None:
     if want.name not in MEASURES:
         known = [*measurable(cell), *MEASURES]
         raise BadInput(f"'{want.text}' names no outcome or measure. {nearest(want.name, known)}")
-    about_seats = want.name.endswith("_advantage")
-    if about_seats and cell.winner and not cell.scores:
+    about_seats = "_advantage" in want.name
+    if want.name.endswith("_advantage") and cell.winner and not cell.scores:
         return
     if about_seats and not cell.scores:
         raise BadInput(f"{want.name} needs scores, or a Label of the words p1, p2. Add either.")

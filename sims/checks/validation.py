@@ -1,15 +1,17 @@
 """A checked cell: all that can be checked of a game, its rules, deck and players before any work."""
 
+import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from cardlab.sims.decks.build import build_deck
-from cardlab.sims.decks.deck import Deck
+from cardlab.sims.decks.build import as_seated, build_deck
+from cardlab.sims.decks.deck import MAX_CARDS, Deck
 from cardlab.sims.decks.face import JOKER
+from cardlab.sims.decks.seated import SEATED, with_seats
 from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.trial import failure_of, run_rules
 from cardlab.sims.errors import BadInput, nearest
@@ -33,10 +35,12 @@ def make_cell(
     deck: Mapping[str, Any],
     seed: int = 0,
     bots: Any = "random",
+    decks: Sequence[Mapping[str, Any]] = (),
 ) -> Cell:
     """A checked cell, or BadInput with the reason why this deck cannot carry this game."""
-    game, built = load_game(source), build_deck(deck)
+    game = load_game(source)
     values = read_keys("game", game.options, options)
+    built = build_deck(_with_a_deck_for_each_seat(Cell(source, values, deck), decks))
     for name, option in game.options.items():
         if isinstance(option, Points):
             _check_points(name, values[name], option, built)
@@ -55,6 +59,30 @@ def make_cell(
         if is_slip:
             raise BadInput(fault)
     return with_bots(_with_its_shape(cell), bots)
+
+
+def _with_a_deck_for_each_seat(cell: Cell, decks: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """The deck's keys, with as many seats as some random games take a deck for."""
+    game, keys = cell.game, cell.deck_keys
+    calls = game.calls_on_table("deck") if "deck" in game.own_names else game.calls("deck")
+    own = [call for call in calls if call.args or call.keywords]
+    if decks and not own:
+        raise BadInput(
+            f"game={game.name} never calls table.deck(seat), so `decks` has no use. Write deck=FILE."
+        )
+    if keys.get("type") == SEATED or not own:
+        return keys
+    keys = as_seated(keys, decks, len(own) < len(calls))
+    largest = max(len(build_deck(one)) for one in filter(None, [*keys["decks"], keys["common"]]))
+    room = with_seats(keys, max(1, min(SEATS, MAX_CARDS // largest - bool(keys["common"]))))
+    tables = itertools.islice(_probes(replace(cell, deck_keys=room, seats=SEATS)), SEAT_PROBES)
+    seats = max(table._opened for table in tables).bit_length() - 1
+    if len(decks) > seats > 0:
+        raise BadInput(
+            f"decks names {len(decks)} decks, and game={game.name} takes {seats}. "
+            "To set each against each other, use `cardlab matchups`."
+        )
+    return with_seats(keys, max(seats, 1))
 
 
 def with_bots(cell: Cell, given: Any) -> Cell:

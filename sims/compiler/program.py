@@ -11,7 +11,7 @@ from cardlab.sims.compiler.frontend.lowering import ARENA, NotCompiled, lower
 from cardlab.sims.compiler.frontend.memory import FIRST_TOP
 from cardlab.sims.compiler.ir.nodes import Module
 from cardlab.sims.compiler.ir.passes import run_passes
-from cardlab.sims.compiler.ir.types import Box, Type, Value, describe
+from cardlab.sims.compiler.ir.types import Box, Register, Slot, Type, Value, describe
 from cardlab.sims.compiler.llvm import machine
 from cardlab.sims.compiler.llvm.emitter import llvm_text
 from cardlab.sims.compiler.runtime.host import FRAME_WORDS, Image, TypeMismatch, answerer
@@ -66,7 +66,9 @@ class Program:
         }
         found: dict[int, set[str]] = {}
         for line, one, variables in self.built.suspensions:
-            names = (name for name, slots in variables.items() if kept.get(one, set()) & {*slots})
+            names = (
+                name for name, slots in variables.items() if _are_among(slots, kept.get(one, set()))
+            )
             found.setdefault(line, set()).update(names)
         return found
 
@@ -99,6 +101,11 @@ class Program:
         return Runnable(
             self.entry, image, answer, list(b.lines), self.first_top, b.walks_through_sets
         )
+
+
+def _are_among(slots: Sequence[Slot], kept: set[Register]) -> bool:
+    """The first of several slots may be a union's tag, which other variables share."""
+    return any(slot in kept for slot in slots[len(slots) > 1 :])
 
 
 def _in_full(kind: Type, depth: int = 3) -> str:

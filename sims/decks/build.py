@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -13,6 +13,7 @@ from cardlab.sims.decks.changes import changed
 from cardlab.sims.decks.deck import MAX_CARDS, Deck
 from cardlab.sims.decks.face import CHARACTERISTIC, COMPLETE, JOKER, LETTERS, Face
 from cardlab.sims.decks.listed import clean_cards, column_name, listed_faces
+from cardlab.sims.decks.seated import DIALS, SEATED, joined, parts_of
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Choice, Data, Flag, Names, Option, Real, Text, Whole, read_keys
 
@@ -54,6 +55,8 @@ COMMON: dict[str, Option] = {
 }
 # These are left out of a deck's keys unless they are given.
 READING: dict[str, Option] = {
+    "zone": Text(None, "the part of a deck list: main, side, or all"),
+    "database": Text(None, "a file of cards that gives the list its attributes, by name"),
     "sheet": Text(None, "the workbook's sheet"),
     "encoding": Text(None, "the file's encoding, such as cp1251"),
     "header": Names("the columns' names, for a file with no header"),
@@ -87,6 +90,15 @@ def default_keys(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def deck_keys(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every key of the deck, checked and canonical. Builds no cards."""
+    if given.get("type") == SEATED:
+        own = {key: value for key, value in given.items() if key not in ("type", "common", "decks")}
+        dials = {k: v for k, v in deck_keys(own).items() if k in ("name", *DIALS)}
+        common = given["common"] and deck_keys(given["common"])
+        return dials | {
+            "type": SEATED,
+            "common": common,
+            "decks": list(map(deck_keys, given["decks"])),
+        }
     kind = _type_of(given)
     schema = TYPES[kind] | COMMON
     optional = {
@@ -116,6 +128,17 @@ def deck_keys(given: Mapping[str, Any]) -> dict[str, Any]:
     return keys
 
 
+def as_seated(
+    keys: Mapping[str, Any], decks: Sequence[Mapping[str, Any]], has_common: bool
+) -> dict[str, Any]:
+    """Without `decks`, each seat has a copy of the deck. Its dials then apply to all the decks."""
+    whole = deck_keys(keys)
+    dials = {key: whole.pop(key) for key in DIALS if key in whole}
+    name = " v ".join(str(deck["name"]) for deck in decks) or whole["name"]
+    parts = {"common": whole if has_common else None, "decks": list(decks) or [whole]}
+    return {"name": name, "type": SEATED, **parts, **dials}
+
+
 def _by_card(key: str, given: Mapping[Any, Any], option: Option) -> dict[str, Any]:
     return {str(name): option.read(f"deck.{key}.{name}", value) for name, value in given.items()}
 
@@ -141,6 +164,10 @@ def build_deck(given: Mapping[str, Any]) -> Deck:
 @lru_cache(maxsize=256)
 def _build(text: str) -> Deck:
     keys = deck_keys(json.loads(text))
+    if keys["type"] == SEATED:
+        deck = joined(keys, parts_of(keys, build_deck))
+        _check_size(keys, len(deck))
+        return deck
     _check_size(keys, size_of(keys), least=0)
     makers = {"ranked": _ranked, "attributes": _attributes, "triangular": _triangular}
     kind = keys["type"]

@@ -36,6 +36,9 @@ class Deck:
     ordered: bool
     joker_probability: float
     before: "Deck | None" = None
+    ends: tuple[
+        int, ...
+    ] = ()  # if seats have their own: 0, and where the common deck and each ends
     _matrices: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -134,5 +137,6 @@ class Deck:
             for face in self.faces
         ]
         tagged = [list(self.keys["tags"])] if self.keys.get("tags") else []
+        tagged += [list(self.ends)] if self.ends else []
         text = json.dumps([faces, self.jokers, self.joker_probability, *tagged])
         return hashlib.sha256(text.encode()).hexdigest()

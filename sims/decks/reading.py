@@ -8,15 +8,18 @@ from typing import Any
 
 from cardlab.sims.decks import roles
 from cardlab.sims.decks.build import ALL_KEYS, READING
+from cardlab.sims.decks.database import with_database
 from cardlab.sims.decks.listed import clean_cards
-from cardlab.sims.decks.sheets import SheetRows, csv_rows, table_records, workbook_rows
-from cardlab.sims.decks.typed import is_typed_list, typed_records
+from cardlab.sims.decks.sheets import WORKBOOKS, SheetRows, csv_rows, table_records, workbook_rows
+from cardlab.sims.decks.typed import cockatrice_records, is_typed_list, typed_records, ydk_records
+from cardlab.sims.decks.zones import keep_zone
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import read_keys
 from cardlab.sims.textfiles import AllText, load_yaml, read_text
 
-YAML, WORKBOOKS, LISTS = (".yaml", ".yml"), (".xlsx", ".xlsm", ".xls", ".ods"), (".txt", ".dec")
-SUFFIXES = (*YAML, ".json", ".csv", ".tsv", *LISTS, *WORKBOOKS)
+YAML, LISTS = (".yaml", ".yml"), (".txt", ".dec")
+EXPORTS = {".ydk": ydk_records, ".cod": cockatrice_records}
+SUFFIXES = (*YAML, ".json", ".csv", ".tsv", *LISTS, *EXPORTS, *WORKBOOKS)
 
 
 def read_deck_file(path: Path) -> dict[str, Any]:
@@ -30,6 +33,8 @@ def read_deck_file(path: Path) -> dict[str, Any]:
     keys = _deck_keys_in(content)
     if keys is None:
         return itself
+    if isinstance(keys.get("database"), str):
+        keys["database"] = str((path.parent / keys["database"]).absolute())
     if isinstance(keys.get("cards"), str):
         keys["cards"] = str((path.parent / keys["cards"]).absolute())
     elif "cards" in keys:
@@ -37,8 +42,8 @@ def read_deck_file(path: Path) -> dict[str, Any]:
     return keys | {"name": keys.get("name") or path.stem}
 
 
-def _document(path: Path, encoding: str | None) -> Any:
-    text = read_text(path, encoding=encoding)
+def _document(path: Path, encoding: str | None, doubts: list[str] | None = None) -> Any:
+    text = read_text(path, encoding=encoding, doubts=doubts)
     if path.suffix.lower() in YAML:
         return load_yaml(text, path, AllText)
     try:
@@ -76,7 +81,7 @@ def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     for number, card in enumerate(listed, 1):
         place = f"{path}, card {number}"
         if not isinstance(card, dict):
-            for row in typed_records(path, str(card)).rows or [{}]:
+            for row in typed_records(path, str(card), True).rows or [{}]:
                 found.add(row, place)
             continue
         if not (keys and path.suffix.lower() in YAML):
@@ -88,30 +93,33 @@ def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     return found, tags
 
 
-def _records(path: Path, keys: Mapping[str, Any]) -> tuple[SheetRows, list[str]]:
+def _records(path: Path, keys: Mapping[str, Any], doubts: list[str]) -> tuple[SheetRows, list[str]]:
     suffix = path.suffix.lower()
     if keys["sheet"] and suffix not in WORKBOOKS:
         raise BadInput(f"deck.sheet is for a workbook, and {path.name} is none. Remove the key.")
     if suffix in (*YAML, ".json"):
-        return _document_records(path, _document(path, keys["encoding"]))
+        return _document_records(path, _document(path, keys["encoding"], doubts))
     if suffix in WORKBOOKS:
-        rows, doubts = workbook_rows(path, keys["sheet"])
-    else:
-        text = read_text(path, encoding=keys["encoding"])
-        if suffix in LISTS and not keys["header"] and is_typed_list(text):
-            return typed_records(path, text), []
-        rows, doubts = csv_rows(path, text), []
-    found = table_records(path, rows, keys)
-    found.doubts += doubts
-    return found, []
+        rows, more = workbook_rows(path, keys["sheet"])
+        doubts += more
+        return table_records(path, rows, keys), []
+    text = read_text(path, encoding=keys["encoding"], doubts=doubts)
+    if suffix in EXPORTS:
+        return EXPORTS[suffix](path, text), []
+    if suffix in LISTS and not keys["header"] and is_typed_list(text):
+        found = typed_records(path, text, keys["comments"])
+        return found, ["tags"] * any("tags" in row for row in found.rows)
+    return table_records(path, csv_rows(path, text), keys), []
 
 
 def with_cards(keys: Mapping[str, Any], path: Path) -> tuple[dict[str, Any], list[str]]:
     """The keys with the file's cards in them, and lines that say what was read."""
     given = {key: keys[key] for key in (*READING, "tags", "relate", "aces") if key in keys}
-    stat = path.stat() if path.is_file() else None
+    files = [path, Path(str(keys.get("database") or path)).expanduser()]
+    version = (Path.cwd(), *(file.stat().st_ctime_ns for file in files if file.is_file()))
     path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    found, lines = _read(path, json.dumps(given), (Path.cwd(), stat and stat.st_ctime_ns))
+    found, lines = _read(path, json.dumps(given), version)
+    keys = {**keys, "database": files[1].name} if keys.get("database") else keys
     return {**keys, **found}, lines
 
 
@@ -119,8 +127,14 @@ def with_cards(keys: Mapping[str, Any], path: Path) -> tuple[dict[str, Any], lis
 def _read(path: Path, given: str, _version: object) -> tuple[dict[str, Any], list[str]]:
     others = json.loads(given)
     keys = read_keys("deck", READING, {k: v for k, v in others.items() if k in READING})
-    records, tags = _records(path, keys)
+    guesses: list[str] = []
+    records, tags = _records(path, keys, guesses)
+    left_out = keep_zone(records, keys["zone"])
     rows, said, doubts = roles.with_roles(records.rows, keys)
+    said, doubts = left_out + said, guesses + doubts
+    if keys["database"]:
+        doubts += with_database(rows, records.places, Path(keys["database"]).expanduser())
+        tags += ["tags"] * any("tags" in row for row in rows)
     cards = clean_cards(rows, records.places)
     tags = others.get("tags", sorted({*map(str.casefold, tags), *roles.tag_columns(cards)}))
     blank = [p for row, p in zip(rows, records.places, strict=True) if row.get("count") == ""]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,10 +12,12 @@ from typing import Any
 from cardlab.sims.decks.listed import column_name, tidy
 from cardlab.sims.decks.roles import KNOWN
 from cardlab.sims.errors import BadInput, first_line, nearest
-from cardlab.sims.textfiles import MAX_VALUES, read_bytes
+from cardlab.sims.textfiles import MAX_BYTES, MAX_VALUES, read_bytes
 
 Row = tuple[int, list[str]]
 END = "\x03"  # a last line, which only an open quote can swallow
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
 NAME_THEM = "name the columns: 'deck.header=[rank,suit]'"
 
 
@@ -25,6 +28,7 @@ class SheetRows:
     rows: list[dict[str, Any]] = field(default_factory=list)
     places: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    maybe_aside: list[int] = field(default_factory=list)  # rows that may be a sideboard
 
     def add(self, row: dict[str, Any], place: str) -> None:
         self.rows.append(row)
@@ -51,6 +55,13 @@ def csv_rows(path: Path, text: str) -> list[Row]:
     return [(line, [tidy(cell) for cell in cells]) for line, cells in rows]
 
 
+def separator_of(text: str) -> tuple[str, int]:
+    """For a large table, from its first line: the separator, and where the header begins."""
+    if hint := re.match(r'"?sep=(.)"?\n', text, re.I):
+        return hint[1], hint.end()
+    return max(",;\t|", key=text[:100_000].lstrip().partition("\n")[0].count), 0
+
+
 def _fit(rows: list[Row]) -> tuple[bool, float, int]:
     """The right separator splits the header, and leaves the other rows as wide."""
     rows = [row for row in rows if not row[1][0].startswith("# ")]
@@ -59,12 +70,14 @@ def _fit(rows: list[Row]) -> tuple[bool, float, int]:
     return headed, split, sum(len(cells) for _, cells in rows)
 
 
-def workbook_rows(path: Path, sheet: str | None) -> tuple[list[Row], list[str]]:
+def workbook_rows(
+    path: Path, sheet: str | None, max_bytes: int = MAX_BYTES
+) -> tuple[list[Row], list[str]]:
     """One sheet's rows, and any doubt about which sheet is meant."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data := read_bytes(path, max_bytes)))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError as error:
         raise BadInput(f"{path} is not a workbook: {first_line(error)}. Save it again.") from None
@@ -73,13 +86,37 @@ def workbook_rows(path: Path, sheet: str | None) -> tuple[list[Row], list[str]]:
     if not named:
         fix = nearest(sheet, filled) if sheet and filled else "Add the cards."
         raise BadInput(f"{path} has no sheet {f'{sheet!r} ' if sheet else ''}with cards. {fix}")
-    named.sort(key=lambda name: not _has_header(sheets[name].to_python(nrows=10)))
+    hidden = {one.name for one in book.sheets_metadata if one.visible != SheetVisibleEnum.Visible}
+    named.sort(key=lambda n: (n in hidden, not _has_header(sheets[n].to_python(nrows=10))))
     chosen = sheets[named[0]]
-    if chosen.total_height * chosen.total_width > MAX_VALUES:
-        raise BadInput(f"{path} has more than {MAX_VALUES:,} cells, which is the limit.")
+    if chosen.total_height * chosen.total_width > (most := max(MAX_VALUES, max_bytes // 10)):
+        raise BadInput(f"{path} has more than {most:,} cells, which is the limit.")
     rows = [[tidy(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False)]
+    _fill_merged(rows, chosen.merged_cell_ranges or [])
+    if path.suffix.lower() in WORKBOOKS[:2] and max_bytes == MAX_BYTES:
+        _show_errors(rows, data, named[0])
     doubt = f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
     return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] if len(named) > 1 else []
+
+
+def _fill_merged(rows: list[list[str]], ranges: Any) -> None:
+    """Below the header, a merged cell's value holds for all that it covers."""
+    header = next((n for n, row in enumerate(rows[:10]) if _has_header([row])), 0)
+    for (top, left), (bottom, right) in ranges:
+        if header < top < len(rows) and left < len(rows[top]):
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+
+
+def _show_errors(rows: list[list[str]], data: bytes, sheet: str) -> None:
+    """Calamine gives a cell with an error as an empty one."""
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):  # of styles
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        for cells in book[sheet].iter_rows(max_row=len(rows), max_col=len(rows[0])):
+            for cell in (cell for cell in cells if cell.data_type == "e"):
+                rows[cell.row - 1][cell.column - 1] = cell.value if cell.value in ERRORS else "#N/A"
 
 
 def _has_header(rows: list[list[Any]]) -> bool:
@@ -101,6 +138,8 @@ def table_records(path: Path, rows: list[Row], keys: Mapping[str, Any]) -> Sheet
         place = f"{path}, row {line}"
         if list(map(column_name, cells)) == list(map(column_name, header)):
             continue  # the header again, from joining two sheets
+        for error in ERRORS.intersection(cells):
+            raise BadInput(f"{place} has the error {error}. Mend its formula, or empty the cell.")
         if cells[0].startswith("#") and _is_comment(line, cells, header, keys["comments"], found):
             continue
         _check_row(place, cells, header)

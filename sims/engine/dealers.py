@@ -34,9 +34,8 @@ class StreamDealer(Dealer):
     def card(self, index: int) -> Card:
         return self.pack[index]
 
-    def fill(self, stock: Pile, first: int, stop: int) -> None:
-        for index in range(first, stop):
-            stock._cards.append(self.card(index))
+    def fill(self, stock: Pile, size: int) -> None:
+        self.lay_out(stock, 0, size)
         self.stream.shuffle(stock._cards, streams.DEAL)
 
     def shuffle(self, pile: Pile) -> None:
@@ -84,12 +83,12 @@ class PlainDealer(StreamDealer):
     def count_jokers(self, cards: int) -> int:
         return sum(card.is_joker for card in self.pack)
 
-    def fill(self, stock: Pile, first: int, stop: int) -> None:
+    def fill(self, stock: Pile, size: int) -> None:
         self.stock = stock
         if self.given:
             stock._cards.extend(self.pack)
         else:
-            super().fill(stock, first, stop)
+            super().fill(stock, size)
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         self.stock, self.took_any = stock, bool(self.given)

@@ -46,12 +46,12 @@ class PlainWatcher(WatchingDealer):
             return token
         return self._cards.setdefault(index, Card(self.cell, index))
 
-    def fill(self, stock: Pile, first: int, stop: int) -> None:
+    def fill(self, stock: Pile, size: int) -> None:
         if self.imagined and self.real.given:
-            self.real.fill(stock, first, stop)
+            self.real.fill(stock, size)
             self.imagine_shuffle(stock)
         else:
-            super().fill(stock, first, stop)
+            super().fill(stock, size)
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         (self.real if self.real.given else super()).fill_sorted(stock, order, size)

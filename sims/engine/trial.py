@@ -11,6 +11,7 @@ from cardlab.sims.errors import Mistake, TrialFailed, TrialOverdue, nearest
 from cardlab.sims.kit.outcomes import (
     ENDLESS,
     FINISHED,
+    LEFT_OUT,
     STATUSES,
     Label,
     Outcome,
@@ -63,17 +64,15 @@ class Trial:
 
     @property
     def outcomes(self) -> dict[str, float | str | None]:
-        kinds = self.cell.outcomes.items()
-        return {
-            name: kind.words[value]
-            if isinstance(kind, Label)
-            else (
-                (value if kind.scale == 1 else value / kind.scale)
-                if kind.at_deal or self.row[0] == FINISHED
-                else None
-            )
-            for (name, kind), value in zip(kinds, self.row[1:], strict=True)
-        }
+        found: dict[str, float | str | None] = {}
+        for (name, kind), value in zip(self.cell.outcomes.items(), self.row[1:], strict=True):
+            if value == LEFT_OUT or not (kind.at_deal or self.row[0] == FINISHED):
+                found[name] = None
+            elif isinstance(kind, Label):
+                found[name] = kind.words[value]
+            else:
+                found[name] = value if kind.scale == 1 else value / kind.scale
+        return found
 
     @property
     def notes(self) -> list[str]:

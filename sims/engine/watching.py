@@ -102,13 +102,12 @@ class WatchingDealer(Dealer):
     def count_jokers(self, cards: int) -> int:
         return self.real.count_jokers(cards)
 
-    def fill(self, stock: Pile, first: int, stop: int) -> None:
+    def fill(self, stock: Pile, size: int) -> None:
         if self.imagined:
-            for index in range(first, stop):
-                stock._cards.append(self.card(index))
+            self.lay_out(stock, 0, size)
             self.imagine_shuffle(stock)
         else:
-            self.real.fill(stock, first, stop)
+            self.real.fill(stock, size)
             self._shuffled(stock, -1)
 
     def shuffle(self, pile: Pile) -> None:

@@ -35,9 +35,14 @@ class Dealer:
     def card(self, index: int) -> Card:
         raise NotImplementedError
 
-    def fill(self, stock: Pile, first: int, stop: int) -> None:
-        """With these cards of the deck, shuffled."""
+    def fill(self, stock: Pile, size: int) -> None:
+        """With the deck, shuffled."""
         raise NotImplementedError
+
+    def lay_out(self, stock: Pile, first: int, stop: int) -> None:
+        """With these cards of the deck, in their order."""
+        for index in range(first, stop):
+            stock._cards.append(self.card(index))
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         for index in order:

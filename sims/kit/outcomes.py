@@ -14,6 +14,7 @@ STATUSES = ("finished", "endless", "capped")
 FINISHED, ENDLESS, CAPPED = range(3)
 UNDECIDED = -1  # from a kernel that hands the trial back; never counted
 MAX_COUNT = 10**9
+LEFT_OUT = -(2**31) + 1  # counted for an outcome that a game has set to None
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Count:
 
     def accepted(self, name: str, value: Any) -> Any:
         """The value as `out` keeps it. Compiled code calls this too."""
+        if value is None:
+            return None
         if not isinstance(value, Integral) and type(value).__name__ != "bool":
             raise Mistake(
                 f"out.{name} is a whole number, and cannot be {value!r}. "
@@ -43,7 +46,9 @@ class Count:
         return int(value)
 
     def counted(self, name: str, value: Any, status: int) -> int:
-        return round(value * self.scale) if status == FINISHED or self.at_deal else 0
+        if status != FINISHED and not self.at_deal:
+            return 0
+        return LEFT_OUT if value is None else round(value * self.scale)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class YesNo(Count):
     """True or False, counted as 1 or 0, so that its mean is a probability."""
 
     def accepted(self, name: str, value: Any) -> Any:
+        if value is None:
+            return None
         if not 0 <= Count.accepted(self, name, value) <= 1:
             raise Mistake(
                 f"out.{name} is a YesNo, and cannot be {value}. Set it with `=` or `|=`, "
@@ -73,6 +80,8 @@ class Amount(Count):
         return int(10**self.decimals)
 
     def accepted(self, name: str, value: Any) -> Any:
+        if value is None:
+            return None
         most = MAX_COUNT / self.scale
         if not isinstance(value, Real) or not -most <= float(value) <= most:
             raise Mistake(f"out.{name} is a number within ±{most:,.0f}, and cannot be {value!r}")
@@ -116,7 +125,7 @@ class Score(Amount):
                 f"{name} is {value}, {FINER}. `cardlab run` then starts again with finer counts. "
                 "Here, multiply all scores by one number"
             )
-        return parts
+        return parts + (parts == LEFT_OUT)
 
 
 def seat_words(words: Sequence[str]) -> list[str]:
@@ -139,6 +148,8 @@ class Label:
         self.about = about
 
     def accepted(self, name: str, value: Any) -> Any:
+        if value is None:
+            return ""  # since None is what it has before it is set
         if value not in self.declared:
             raise Mistake(f"out.{name} cannot be {value!r}. {nearest(value, self.declared)}")
         return value
@@ -148,7 +159,7 @@ class Label:
             return len(self.declared) - 1 + status
         if value is None:
             raise Mistake(f"the game ended without setting out.{name} to one of {self.declared}")
-        return self.declared.index(value)
+        return self.declared.index(value) if value else LEFT_OUT
 
 
 Outcome = Count | Label

@@ -43,7 +43,7 @@ class Table:
         self._teams, self._active = OWN_TEAMS, 0  # the seats that have chosen, scored or teamed up
         self._size = dealer.count_cards()
         if in_python():
-            self._transcript = Transcript(notes)
+            self._transcript = Transcript(notes, dealer)
 
     @property
     def size(self) -> int:
@@ -55,22 +55,32 @@ class Table:
         """The highest rank in the deck, jokers aside."""
         return self._cell.deck.top_rank
 
-    def deck(self) -> Pile:
-        """The shuffled deck. A game takes it once."""
-        stock = self._open()
-        self._dealer.fill(stock, 0, self._size)
+    def deck(self, seat: int | None = None) -> Pile:
+        """The shuffled deck, or a seat's own. A game takes each once."""
+        ends = self._cell.deck.ends
+        if seat is None and not self._cell.deck.ends:
+            stock = self._open(0)
+            self._dealer.fill(stock, self._size)
+            return stock
+        part = 0 if seat is None else 1 + within("the seat", seat, 0, MAX_SEATS - 1)
+        if part + 1 >= len(ends) or ends[part] == ends[part + 1]:
+            raise Mistake("take each seat's deck in every game, and by the name `table.deck`")
+        stock = self._open(part)
+        stock._owner = part - 1
+        self._dealer.lay_out(stock, ends[part], ends[part + 1])
+        self._dealer.shuffle(stock)
         return stock
 
     def sorted_deck(self, points: Mapping[str, int]) -> Pile:
         """The deck unshuffled, most points on top, for a game that uses `draw_any` on it."""
-        stock = self._open()
+        stock = self._open(0)
         self._dealer.fill_sorted(stock, self._cell.by_points(points), self._size)
         return stock
 
-    def _open(self) -> Pile:
-        if self._opened:
+    def _open(self, part: int) -> Pile:
+        if self._opened >> part & 1:
             raise Mistake("there is one deck, and it was taken already. Keep it in a variable")
-        self._opened = 1
+        self._opened |= 1 << part
         return self.pile()
 
     def pile(self, limit: int = -1, name: str | None = None, owner: int | None = None) -> Pile:

@@ -6,14 +6,18 @@ import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from cardlab.sims.errors import Mistake
+
 if TYPE_CHECKING:
+    from cardlab.sims.kit.dealer import Dealer
     from cardlab.sims.kit.pile import Pile
 
 MAX_NOTES = 200_000
 
 
 class Transcript:
-    def __init__(self, takes_notes: bool) -> None:
+    def __init__(self, takes_notes: bool, dealer: Dealer) -> None:
+        self.dealer = dealer
         self.takes_notes, self.notes = takes_notes, list[str]()
         self.piles: list[Pile] = []
         self.cycle: tuple[int, int] | None = None  # the lead-in and the period
@@ -44,3 +48,11 @@ class _InPlay(threading.local):
 
 
 in_play = _InPlay()
+
+
+def dealer_in_play() -> Dealer:
+    if not in_play.transcript:
+        raise Mistake(
+            "`random` is used outside a game. Move this into `play`, or into what it calls"
+        )
+    return in_play.transcript.dealer

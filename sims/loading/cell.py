@@ -27,6 +27,7 @@ from cardlab.sims.kit.outcomes import (
 )
 from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.game import Game, load_game
+from cardlab.sims.loading.searches import with_pulls
 from cardlab.sims.loading.source import Source
 
 WINS = ("won", "win", "wins", "cleared", "solved", "success")
@@ -83,6 +84,7 @@ class Cell:
     baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
     guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
     explained: bool = False  # whether its learned players are also written down as rules
+    orders_copies: bool = False  # whether a tree must decide in which order a set has its copies
     classes: tuple[int, ...] = ()  # in place of `likeness`: all that the rules never tell apart
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -94,7 +96,7 @@ class Cell:
 
     @cached_property
     def game(self) -> Game:
-        return load_game(self.source)
+        return load_game(with_pulls(self.source) if self.way == "tree" else self.source)
 
     @cached_property
     def deck(self) -> Deck:
@@ -252,6 +254,7 @@ class Cell:
         by_name = self.scores and not self.source.built_in and not self.game.calls_on_table("score")
         found = {
             "scores are no longer rounded to hundredths": self.score_parts != HUNDREDTHS,
+            "in a tree of chance, copies of a card lie in the deck's order in a set": self.orders_copies,
             "a seat that never chooses or scores wins nothing": self.idle,
             "the kit's methods are known by their type, and not their name": plays_note or by_name,
         }

@@ -64,6 +64,11 @@ class Game:
     def calls(self, *methods: str) -> list[ast.Call]:
         return [call for tree in self.trees.values() for call in calls_of(tree, set(methods))]
 
+    def imports(self, module: str) -> bool:
+        nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
+        names = (getattr(n, "module", None) or (isinstance(n, ast.alias) and n.name) for n in nodes)
+        return module in names
+
     @cached_property
     def own_names(self) -> set[str]:
         return {name for tree in self.trees.values() for name in defined_in(tree)}

@@ -1,6 +1,7 @@
 """Mistakes in a game's file that can be seen before it is played."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,9 +10,12 @@ from cardlab.sims.errors import nearest
 from cardlab.sims.kit.options import Choice, Option
 from cardlab.sims.kit.outcomes import Label, Outcome
 
-OWN_RANDOMNESS = {"random", "secrets", "uuid"}
+OTHER_RANDOMNESS = re.compile(
+    r"(secrets$|secrets\.(choice|rand|token)\w*|uuid|os\.urandom|numpy\.random|random\.(System)?Random)\b"
+)
 _CHANGES = {"draw", "draw_any", "take", "put_under", "put_on_top", "shuffle", "deal", "sort"}
 _CHANGES |= {"reverse", "coin", "pick", "roll", "chance", "capped", "repeats", "deck"}
+_CHANGES |= {"pull", "choice", "choices", "sample", "randint", "randrange", "random", "uniform"}
 _CHANGES |= {"draw_set", "choose", "score", "show", "pop", "popleft", "append", "remove", "add"}
 
 
@@ -64,24 +68,34 @@ def _tested_words(node: ast.AST) -> Iterator[tuple[Any, str]]:
             yield side, word.value
 
 
+def _other_randomness(node: ast.AST, numpy: set[str | None]) -> str | None:
+    names = []
+    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+        names = [f"{'numpy' if node.value.id in numpy else node.value.id}.{node.attr}"]
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        names = [module + alias.name for alias in node.names]
+    if not any(map(OTHER_RANDOMNESS.match, names)):
+        return None
+    return (
+        "Other randomness cannot be replayed. Write `import random`, and then random.shuffle(cards), "
+        "random.sample(cards, 5), random.choice(cards), random.randint(1, 6) or random.random()."
+    )
+
+
 def lint(
     tree: ast.Module, options: Mapping[str, Option], outcomes: Mapping[str, Outcome]
 ) -> Iterator[tuple[int, str]]:
     """Faults with their lines."""
     known: dict[str, Mapping[str, object]] = {"rules": options, "out": outcomes}
     borrowed, own = _borrowed(tree), defined_in(tree)
+    aliases = (
+        alias for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names
+    )
+    numpy = {alias.asname for alias in aliases if alias.name == "numpy"}
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom | ast.Attribute):
-            paths = [getattr(node, "module", None) or getattr(node, "attr", "")]
-            paths += [alias.name for alias in getattr(node, "names", [])]
-            if OWN_RANDOMNESS & {part for path in paths for part in path.split(".")}:
-                yield (
-                    node.lineno,
-                    (
-                        "Other randomness cannot be replayed. Use table.coin(), table.roll(6), "
-                        "table.pick(n), table.chance(p) or pile.shuffle()."
-                    ),
-                )
+        if fault := _other_randomness(node, numpy):
+            yield node.lineno, fault  # type: ignore[attr-defined]
         if isinstance(node, ast.Global):
             yield node.lineno, "A global would carry one trial into the next. Use a local variable."
         if isinstance(node, ast.Attribute) and node.value not in borrowed:

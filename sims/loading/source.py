@@ -19,6 +19,7 @@ from typing import Any
 from cardlab.sims.compiler.stdlib import portable
 from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES
 from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.kit import random
 from cardlab.sims.loading.guards import Overdue
 from cardlab.sims.loading.rewriting import HELPERS, rewritten
 
@@ -175,6 +176,8 @@ class _Loader:
             name = resolve_name("." * level + name, ".".join(package))
         if name == "math" and self.as_game:
             return portable.MODULE
+        if name == "random" and self.as_game:
+            return random
         top = name.partition(".")[0]
         if not any(
             f == f"{top}.py" or (f.startswith(f"{top}/") and f.endswith(".py")) for f in self.files

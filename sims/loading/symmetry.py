@@ -7,9 +7,9 @@ the deck into two kinds, and not into one for each name. In doubt, cards are kep
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any
 
-from cardlab.sims.decks.face import Face
 from cardlab.sims.kit.card import Card
 from cardlab.sims.loading.cell import Cell
 
@@ -18,7 +18,7 @@ ABOUT_ONE = {"rank", "is_joker", "attributes", "has", "points"}
 # These can reach a card's text, or its place in the deck, by ways that the syntax does not show.
 OPAQUE = {
     *"getattr attrgetter methodcaller hasattr vars str repr format ascii hash id map eval".split(),
-    *"related alike same sorted_deck pull repeats _index _face".split(),
+    *"related alike same sorted_deck repeats _index _face".split(),
 }
 DATA = (int, float, str, tuple, frozenset, list, dict, set)
 Question = Callable[[Card], object]
@@ -139,6 +139,11 @@ def classes_of(cell: Cell) -> tuple[int, ...]:
             name = getattr(path[0], "attr", None)
             if _is_opaque(path[0]) or _keeps_order(path):
                 return ()
+            if name == "pull":
+                word = getattr(next(iter(getattr(path[1], "args", ())), None), "value", None)
+                if not isinstance(word, str):
+                    return ()
+                questions.append(methodcaller("has", word))
             if name == "sort":
                 questions.append(lambda card: card.rank)
             if (
@@ -149,7 +154,7 @@ def classes_of(cell: Cell) -> tuple[int, ...]:
                 if not (question := _question(path, constants)):
                     return ()
                 questions.append(question)
-    faces: tuple[Face, ...] = cell.deck.faces
+    faces = cell.deck.faces
     first: dict[object, int] = {}
     answers = (
         (face.joker, *(_answer(q, Card(cell, n)) for q in questions))

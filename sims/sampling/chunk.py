@@ -226,12 +226,13 @@ def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
         from cardlab.sims.sampling.native.counting import count
     parts, records, notices = [], Records(), Counter[str]()
     columns = [[0, *map(cell.columns.index, view)] for view in cell.views]
-    played = [*cell.turns, *filter(None, [cell.baseline])]
+    played = [*cell.turns, *(cell.baseline.turns if cell.baseline else ())]
     together = zip(*(blocks(one, start, stop, notices) for one in played), strict=True)
     for (first, rows, weight), *others in together:
         sums = moments.of_diary(cell, rows) if cell.diary else {}
         if cell.guest:
-            sums |= moments.of_rotation(cell, [rows, *(other[1] for other in others)])
+            turns = [rows, *(other[1] for other in others)]
+            sums |= moments.of_rotation(cell, turns[: cell.seats], turns[cell.seats :])
         elif cell.baseline:
             sums |= moments.of_pair(cell, rows, cell.baseline, others[0][1])
         tables = dict(zip(cell.views, count(rows, columns), strict=True))
@@ -252,7 +253,7 @@ def _records(
     def earliest(found: np.ndarray, value: int) -> list[tuple[int, int]]:
         return [(value, first + n) for n in np.flatnonzero(found)[:RECORDS_KEPT].tolist()]
 
-    values = table.finished().keys[:, 1]
+    values = table.finished().counted().keys[:, 1]
     kept: dict[str, list[tuple[int, int]]] = {
         "longest": [],
         "shortest": [],

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.agents import diary
-from cardlab.sims.kit.outcomes import FINISHED, Label, seat_words
+from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, Label, seat_words
 from cardlab.sims.loading.cell import Cell
 
 Moments = dict[str, list[list[int]]]
@@ -33,7 +33,7 @@ def added(parts: Iterable[Mapping[str, list[list[int]]]]) -> Moments:
 def _measures(cell: Cell, rows: np.ndarray) -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
     """For each mean and each label's probability: whether a game has it, and its value."""
     for values, (name, kind) in zip(rows[1:], cell.outcomes.items(), strict=False):
-        has = (rows[0] == FINISHED) | kind.at_deal
+        has = ((rows[0] == FINISHED) | kind.at_deal) & (values != LEFT_OUT)
         if isinstance(kind, Label):
             yield from ((f"{name}={w}", (has, values == n)) for n, w in enumerate(kind.words))
         else:
@@ -61,15 +61,17 @@ def _results(cell: Cell) -> list[str]:
     return ["score", "wins"][: 1 + (cell.seats > 1)]
 
 
-def of_rotation(cell: Cell, turns: Sequence[np.ndarray]) -> Moments:
+def of_rotation(cell: Cell, turns: Sequence[np.ndarray], baseline: Sequence[np.ndarray]) -> Moments:
     """`turns[s]` has the guest in seat s. The games that ended, and the guest's results in them."""
-    ended = sum((rows[0] == FINISHED).astype(np.int64) for rows in turns)
-    return {
-        f"guest {what}": products(
-            ended, sum(_by_seat(cell, r, what)[s] for s, r in enumerate(turns))
-        )
-        for what in _results(cell)
-    }
+
+    def series(tables: Sequence[np.ndarray], what: str) -> tuple[Any, Any]:
+        ended = sum((rows[0] == FINISHED).astype(np.int64) for rows in tables)
+        return ended, sum(_by_seat(cell, rows, what)[seat] for seat, rows in enumerate(tables))
+
+    found = {f"guest {what}": products(*series(turns, what)) for what in _results(cell)}
+    for what in _results(cell) if baseline else ():
+        found[f"loss {what}"] = products(*series(baseline, what), *series(turns, what))
+    return found
 
 
 def card_groups(cell: Cell) -> dict[str, list[int]]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.errors import Failure
-from cardlab.sims.kit.outcomes import FINISHED, STATUSES
+from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, STATUSES
 from cardlab.sims.loading.cell import View, digest_of
 from cardlab.sims.sampling.moments import Moments, added
 
@@ -101,6 +101,11 @@ class Counts:
 
     def finished(self) -> Counts:
         return self.where(self.keys[:, 0] == FINISHED)
+
+    def counted(self) -> Counts:
+        """Without the games that have set one of its outcomes to None."""
+        left_out = (self.keys == LEFT_OUT).any(1)
+        return self.where(~left_out) if left_out.any() else self
 
     def columns(self, *which: int) -> Counts:
         return Counts.of(self.keys[:, which], self.counts)
@@ -211,8 +216,8 @@ class Tally:
 
     def values(self, name: str, at_deal: bool) -> tuple[np.ndarray, np.ndarray]:
         """The distinct values in order, and their counts, over the games that have the outcome."""
-        table = self.table(name)
-        if table.keys[-1, 0] != FINISHED:
+        table = self.table(name).counted()
+        if len(table.keys) and table.keys[-1, 0] != FINISHED:
             table = table.columns(1) if at_deal else table.finished()
         return table.keys[:, -1], table.counts
 

@@ -220,8 +220,8 @@ def test_oh_hell_move_for_move_against_openspiel():
         return (option.rank - 2) % 13 * 4 + "cdsh".index(option.suit[0])
 
     class Following(PlainDealer):
-        def fill(self, stock, first, stop):
-            super().fill(stock, first, stop)
+        def fill(self, stock, size):
+            super().fill(stock, size)
             for move in (5, 2, *map(action, stock[:16])):  # tricks, dealer, hands and trump
                 state.apply_action(move)
 

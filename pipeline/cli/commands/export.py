@@ -23,7 +23,7 @@ from cardlab.pipeline.reports.study import Study
 from cardlab.pipeline.tracking.loading import StoredRun
 from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.sims.errors import BadInput, Failure
-from cardlab.sims.kit.outcomes import FINISHED, STATUSES
+from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, STATUSES
 from cardlab.sims.sampling.chunk import blocks
 from cardlab.sims.sampling.tally import Tally
 from cardlab.sims.solvers.chance.deals import all_deals
@@ -71,12 +71,13 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
         }
         for values, (name, column) in zip(rows[1:], cell.columns.items(), strict=True):
             key = f"outcome.{name}" if f"outcome.{name}" in schema.names else name
+            lacks = (values == LEFT_OUT) | ((rows[0] != FINISHED) & (not column.at_deal))
             if column.words:
-                data[key] = pa.array(list(map(text, column.words))).take(values)
-            else:
-                data[key] = pa.array(
-                    column.number(values), mask=None if column.at_deal else rows[0] != FINISHED
+                data[key] = pa.array(list(map(text, column.words))).take(
+                    pa.array(values, mask=lacks)
                 )
+            else:
+                data[key] = pa.array(column.number(values), mask=lacks)
         same = {
             **cell.params,
             "cell": cell.label,

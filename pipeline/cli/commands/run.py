@@ -16,6 +16,7 @@ from cardlab.pipeline.config.overrides import typed, written
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.plan.expansion import as_playtest, make_plans, top_level
+from cardlab.pipeline.plan.matchups import matchups_plan
 from cardlab.pipeline.plan.plan import Plan, deck_params, labels_of
 from cardlab.pipeline.plan.stored import from_config, read_config
 from cardlab.pipeline.reports.text import table
@@ -113,6 +114,10 @@ def do_learn(args: Namespace, output: Output) -> int:
 
 
 do_solve = do_learn
+
+
+def do_matchups(args: Namespace, output: Output) -> int:
+    return _run([matchups_plan(args.overrides, args.sides, args.config_dir)], args, output)
 
 
 def do_tune(args: Namespace, output: Output) -> int:

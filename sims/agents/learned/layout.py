@@ -43,6 +43,7 @@ class Layout:
     named: dict[int, str] = field(default_factory=dict)  # those that are a card or a word
     questions: dict[int, str] = field(default_factory=dict)  # by line
     decisions: float = 0.0  # in a game, with two options or more
+    events: dict[str, float] = field(default_factory=dict)  # in a game, by who plays it
 
     def identity_of(self, name: str) -> int:
         for key, known in (self.picks | self.named).items():
@@ -95,6 +96,8 @@ def _watch(cell: Cell, trial: int, layout: Layout, roles: dict[int, set[Role]]) 
     for pile in witness.piles:
         role = _role(cell, pile, witness.paths.get(pile, ()), lengths)
         roles.setdefault(pile._number, set()).add(role)
+    name = str(cell.bots.written)
+    layout.events[name] = layout.events.get(name, 0) + len(witness.events) / GAMES
     return sum(len(one.options) > 1 for one in witness.made_decisions)
 
 

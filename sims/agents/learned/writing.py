@@ -30,11 +30,21 @@ from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.loading.bots import Bot, Bots, read_bots
 from cardlab.sims.loading.cell import Cell
 
-MOST_RULES, ROUNDS, MOST_TRIES = 8, 3, 40
+MOST_RULES, ROUNDS, MOST_TRIES = 8, 3, 30
 LOGGED, MOST_TARGETS, MOST_NUMBERS, CUTS, PHASES = 6000, 40, 80, 8, 3
 MOST_REGRET, STEPS, LEAST_GAIN = 6.0, 100, 0.002  # in units of the network's output
 FAR = 2**40
 Number = tuple[int, int, int]
+
+
+class Style(NamedTuple):
+    """How much one bad pick can weigh, and what a rule with a condition is worth beside one without."""
+
+    most_regret: int
+    discount: float
+
+
+STYLES = (Style(600, 1.0), Style(600, 0.75), Style(200, 1.0), Style(200, 0.5))
 
 
 class Rule(NamedTuple):
@@ -90,7 +100,7 @@ def _commonest(items: Iterator[Any], most: int) -> list[Any]:
     return sorted(counts, key=lambda item: -counts[item])[:most]
 
 
-def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool) -> list[Rule]:
+def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool, style: Style) -> list[Rule]:
     """Greedy: each rule goes where it saves most regret. The sums are whole, so exact anywhere."""
     line, best = data[0].line, (one.identities[one.regrets.index(0)] for one in data)
     targets = [(r.NAMED, key) for key in _commonest(best, MOST_TARGETS) if key in layout.picks]
@@ -99,6 +109,7 @@ def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool) -> list[Rule]
     taken = [[_taken(one, *target, layout) for target in targets] for one in data]
     offered = np.array(taken) >= 0
     costs = np.array([[one.regrets[n] for n in row] for one, row in zip(data, taken, strict=True)])
+    costs = costs.clip(max=style.most_regret)
     tests, holds = [Rule(line, 0, 0)], [np.ones(len(data), bool)]
     for number in _commonest((name for one in data for name in one.numbers), MOST_NUMBERS):
         values = np.array([one.numbers.get(number, 0) for one in data])
@@ -108,7 +119,9 @@ def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool) -> list[Rule]
             tests += [Rule(line, 0, 0, *number, high=cut), Rule(line, 0, 0, *number, low=cut + 1)]
             holds += [values <= cut, values > cut]
     matrix, chosen = np.array(holds, float), list[tuple[int, int]]()
-    at_random = np.array([sum(one.regrets) // len(one.regrets) for one in data])
+    at_random = np.array(
+        [sum(min(x, style.most_regret) for x in one.regrets) // len(one.regrets) for one in data]
+    )
 
     def played(rules: Sequence[tuple[int, int]]) -> tuple[np.ndarray, np.ndarray]:
         regret, place = at_random.copy(), np.full(len(data), len(rules))
@@ -123,7 +136,7 @@ def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool) -> list[Rule]
         savings, gains = (regret[:, None] - costs) * offered, []
         for at in range(len(chosen) + 1):
             gain = matrix @ (savings * (place >= at)[:, None])
-            gain[1:] = gain[1:] * 0.75 - least  # a condition must earn its words
+            gain[1:] = gain[1:] * style.discount - least  # a condition must earn its words
             gains.append((gain.max(), at, np.unravel_index(gain.argmax(), gain.shape)))
         gain, at, (test, target) = max(gains)
         if gain < least:
@@ -224,14 +237,17 @@ def write_rules(recipe: Recipe, code: Runnable | None) -> Strategy:
 
     games = max(10, min(int(LOGGED / max(layout.decisions, 1)), bot.budget))
     own_play = list(_read(seated(replace(cell, bots=everyone), []).log(0, games)))
-    data, lists = list(own_play), []
+    data, results_of = list(own_play), dict[tuple[Rule, ...], float]()
+    writers = replace(cell, bots=Bots((bot,) * len(cell.bots.seats)))
     for n in range(1, ROUNDS + 1):
-        lines = sorted({one.line for one in data})
-        parts = ([one for one in data if one.line == line] for line in lines)
-        lists.append([rule for part in parts for rule in _fitted(part, layout, cell.deck.ordered)])
-        writers = replace(cell, bots=Bots((bot,) * len(cell.bots.seats)))
-        data += _read(seated(writers, lists[-1]).log(n * games, games // 2)) if n < ROUNDS else ()
-    rules = _improved(max(lists, key=lambda one: math.fsum(play(one))), play)
+        parts = [[one for one in data if one.line == at] for at in sorted({d.line for d in data})]
+        for style in STYLES:
+            fitted = (_fitted(part, layout, cell.deck.ordered, style) for part in parts)
+            if (found := tuple(rule for part in fitted for rule in part)) not in results_of:
+                results_of[found] = math.fsum(play(list(found)))
+        rules = list(max(results_of, key=results_of.__getitem__))
+        data += _read(seated(writers, rules).log(n * games, games // 2)) if n < ROUNDS else ()
+    rules = _improved(rules, play)
     texts = [
         f"{layout.questions.get(line) or f'In line {line}'}: take "
         + "; else ".join(in_words(rule, layout) for rule in rules if rule.line == line)

@@ -48,6 +48,7 @@ from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.options import Choice, Flag
 from cardlab.sims.kit.pile import MAX_PILES, Pile, piles_of
 from cardlab.sims.kit.table import Table
+from cardlab.sims.kit.transcript import dealer_in_play
 from cardlab.sims.loading.cell import Cell
 
 FIRST_PILE = 1  # in the frame
@@ -184,7 +185,8 @@ class CardHooks:
             return static(self.cell.game.play)
         if part.path == ("reported",):
             return packed(list(map(static, self.cell.reported)))
-        if part.path[:-1] == ("rules",) and part.path[-1] in self.switches:
+        is_switch = part.path[:-1] == ("rules",) and part.path[-1] in self.switches
+        if is_switch or part.path == ("deck", "ends"):
             b.assumed[part] = part(self.cell)
             return lower_constant(b, part(self.cell))
         if not isinstance(_or_unset(part, self.cell), (*DATA, Scalar)):
@@ -215,6 +217,8 @@ class CardHooks:
             return self._call_in_python(b, target, args)
         if target is index_of:
             return split(b, args[0], lambda one: whole(self.index(b, one)))
+        if target is dealer_in_play:
+            return read_field(b, _the(b, Table), "_dealer")
         if target is overrides.ring_size:
             return whole(self.room)
         if target is piles_of:

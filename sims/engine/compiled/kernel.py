@@ -15,6 +15,7 @@ from cardlab.sims.compiler.runtime.host import TypeMismatch
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine.compiled import loops
 from cardlab.sims.engine.compiled.dialect import (
+    COMPARES_CARDS,
     CardHooks,
     GameEntry,
     Given,
@@ -64,6 +65,14 @@ def bound(cell: Cell, entry: GameEntry) -> Runnable:
     program = program_for(cell, entry)
     with _lock:
         return program.bind(cell)
+
+
+def compares_cards(cell: Cell, entry: GameEntry) -> bool:
+    """Whether the rules may ask if two cards are the very same. Only their types can rule it out."""
+    try:
+        return COMPARES_CARDS in program_for(cell, entry).built.remarks
+    except NotCompiled:
+        return True
 
 
 def check_not_overdue(code: Runnable, cell: Cell, trial: int) -> None:

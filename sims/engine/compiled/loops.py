@@ -47,12 +47,12 @@ class StackedDealer(StreamDealer):
     def count_cards(self) -> int:
         return self.size
 
-    def fill(self, stock: Any, first: int, stop: int) -> None:
+    def fill(self, stock: Any, size: int) -> None:
         for n in range(self.size):
             stock._cards.append(as_card(self.decks[self.start + n]))
 
     def fill_sorted(self, stock: Any, order: Any, size: int) -> None:
-        self.fill(stock, 0, size)
+        self.fill(stock, size)
         self.took_any = True
 
     def any_of(self, pile: Any) -> int:

@@ -13,7 +13,6 @@ from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.compiler.stdlib.primitives import word_number
 from cardlab.sims.engine.compiled import kernel
-from cardlab.sims.engine.compiled.dialect import COMPARES_CARDS
 from cardlab.sims.engine.link import HandedBack, Link
 from cardlab.sims.engine.port import MAX_OPTIONS
 from cardlab.sims.errors import BadInput
@@ -72,13 +71,12 @@ class Solver:
     def __init__(self, cell: Cell) -> None:
         self.cell, self.namer = cell, Namer(cell)
         self.code: Runnable | None = None
+        self.size = 0.0  # about how many positions or endings the chosen method will meet
         self.store = np.empty(STORE_SIZE, np.int64)
         self.constant = self.sign = 0.0  # the second seat gets constant + sign * the first's result
-        self.compares_cards = True  # then a card that is shuffled back is not like its copies
+        # If so, a card that is shuffled back is not like its copies.
+        self.compares_cards = kernel.compares_cards(cell, BRANCHING)
         with suppress(NotCompiled):
-            self.compares_cards = (
-                COMPARES_CARDS in kernel.program_for(cell, BRANCHING).built.remarks
-            )
             self.code = None if cell.plain else kernel.bound(cell, BRANCHING)
 
     def _refusal(self, why: str) -> BadInput:
@@ -178,6 +176,7 @@ class Solver:
             raise self._refusal("partners with secrets from each other have no one best play.")
         if not fits:
             raise self._refusal(size)
+        self.size = endings.mean()
         return self._by_histories
 
     def _fault_of_facts(self, size: str) -> BadInput | None:
@@ -203,7 +202,9 @@ class Solver:
                 f"differently.{''.join(shown)}"
             )
         once, twice = (int((visits == n).sum()) for n in (1, 2))
-        estimate = task[w.NODES] + once * (once - 1) / (2 * (twice + 1))  # Chao's lower bound
+        estimate = self.size = task[w.NODES] + once * (once - 1) / (
+            2 * (twice + 1)
+        )  # Chao's lower bound
         if task[w.VERDICT] or estimate > w.MOST_POSITIONS:
             many = (
                 f"it has at least {estimate:.1e} positions, and the limit is {w.MOST_POSITIONS:,}."

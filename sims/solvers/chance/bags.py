@@ -30,6 +30,7 @@ class Bags:
         self.cards, self.parents, self.links = reserved(ROOM), reserved(ROOM), reserved(ROOM)
         self.deck_size = self.deck_groups = 0
         self.of_the_deck = reserved(ROOM)  # the groups of bag 0
+        self.ranked = reserved(ROOM)  # slots of the deck, with their places among their copies
         self.groups = reserved(ROOM)  # those from which a set is being drawn
 
     def begin(self, size: int) -> None:
@@ -43,6 +44,7 @@ class Bags:
         self._cut_back(size, self.deck_groups)
         for part in (self.tokens, self.first_token, self.first_group, self.undecided, self.left):
             part.clear()
+        self.ranked.clear()
         self.left.extend(self.sizes)
         self._open(0, size)
 
@@ -107,6 +109,7 @@ class Bags:
     def _decide(self, token: int) -> None:
         bag = self.bag_of(token)
         groups = self.groups_of(bag)
+        self.walk.offer(self.left, groups)
         skip, group = self.walk.branch(sum(self.left[g] > 0 for g in groups)), groups.start
         while skip or not self.left[group]:
             skip -= self.left[group] > 0
@@ -201,6 +204,24 @@ class Bags:
         if self.likeness[self.cards[x]] != self.likeness[self.cards[y]]:
             return False
         return self._in_the_deck(x) == self._in_the_deck(y)
+
+    def place_among_copies(self, token: int) -> int:
+        """Which of its copies it is. That is decided only when they are put in order."""
+        slot = self._in_the_deck(self.slot(token))
+        for known, place in self.ranked:
+            if known == slot:
+                return place
+        group = max(g for g in range(self.deck_groups) if self.first_slot[g] <= slot)
+        first, size = self.first_slot[group], self.sizes[group]
+        taken = [place for known, place in self.ranked if first <= known < first + size]
+        free = [place for place in range(size) if place not in taken]
+        self.ranked.append((slot, place := free[self.walk.branch(len(free))]))
+        self.walk.weigh(1, len(free))
+        return place
+
+    def take_known(self, token: int, group: int) -> None:
+        """For a card that is searched for: its place among the free tokens does not matter."""
+        self._take(token, self.bag_of(token), group)
 
     def _in_the_deck(self, slot: int) -> int:
         while slot >= self.deck_size:

@@ -63,7 +63,9 @@ class TreeDealer(Dealer):
         return LazyCard(self, index)
 
     def index_of(self, card: Card) -> int:
-        return self.bags.cards[self.bags.slot(token_of(card))]
+        """A negative token is no card of a pile, and only shows a face."""
+        token = token_of(card)
+        return ~token if token < 0 else self.bags.cards[self.bags.slot(token)]
 
     def same_card(self, a: Card, b: Card) -> bool:
         return self.bags.are_one_card(token_of(a), token_of(b))
@@ -72,9 +74,32 @@ class TreeDealer(Dealer):
         self.bags.hold(token_of(card := pile._cards[position]))
         return card
 
-    def fill(self, stock: Pile, first: int, stop: int) -> None:
-        for token in range(first, stop):
+    def fill(self, stock: Pile, size: int) -> None:
+        for token in range(size):
             stock._cards.append(self.card(token))
+
+    def lay_out(self, stock: Pile, first: int, stop: int) -> None:
+        for index in range(first, stop):
+            self.bags.lay_out(index, index)
+            stock._cards.append(self.card(index))
+
+    def first_with(self, pile: Pile, word: str) -> int:
+        """Where it is the only such card, and is sure to be in the pile, nothing branches."""
+        bags, tokens = self.bags, [token_of(card) for card in pile._cards]
+        if (
+            tokens
+            and bags.are_free(tokens)
+            and bags.undecided[bags.bag_of(tokens[0])] == len(tokens)
+        ):
+            groups = [
+                group
+                for group in bags.groups_of(bags.bag_of(tokens[0]))
+                if bags.left[group] and self.card(~bags.cards[bags.first_slot[group]]).has(word)
+            ]
+            if len(groups) == 1 and bags.sizes[groups[0]] == 1:
+                bags.take_known(tokens[0], groups[0])
+                return 0
+        return Dealer.first_with(self, pile, word)
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         for index in order:
@@ -106,11 +131,26 @@ class TreeDealer(Dealer):
 
     def put_in_order(self, pile: Pile) -> None:
         tokens = [token_of(card) for card in pile._cards]
-        if tokens and self.bags.are_free(tokens):
+        is_fresh = len(tokens) > 0 and self.bags.are_free(tokens)
+        if is_fresh:
             self.bags.decide_as_set(tokens)
             if not self.cell.has_twins and not self.cell.deck.has_copies:
                 return  # they were decided in the deck's order
         Dealer.put_in_order(self, pile)
+        if self.cell.orders_copies and (self.luck or not is_fresh):
+            self._order_copies(pile)
+
+    def _order_copies(self, pile: Pile) -> None:
+        """Copies lie in the deck's order, which matters if the rules have met one of them before."""
+        copies = self.cell.deck.first_copies
+        faces = [copies[self.index_of(card)] for card in pile._cards]
+        places = [
+            self.bags.place_among_copies(token_of(card)) if faces.count(face) > 1 else 0
+            for card, face in zip(pile._cards, faces, strict=True)
+        ]
+        order = sorted(range(len(faces)), key=lambda n: (faces[n], places[n]))
+        for position, card in enumerate([pile._cards[n] for n in order]):
+            pile._cards[position] = card
 
     def below(self, n: int, seats: int) -> int:
         self.luck += 1

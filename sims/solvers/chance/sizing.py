@@ -8,8 +8,10 @@ from decimal import Decimal
 from functools import cache
 from io import StringIO
 
+from cardlab.sims.engine.compiled.kernel import SAMPLE, compares_cards
 from cardlab.sims.errors import BadInput, Mistake
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.symmetry import classes_of
 from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals, uses_chance
 from cardlab.sims.solvers.chance.formulas import MAX_SOLVER_STEPS, solver_steps
 from cardlab.sims.solvers.chance.walk import NO_END, Walk
@@ -28,19 +30,36 @@ class _TooLarge(BaseException):
 
 
 class _Probe(Walk):
-    """One path at random. The product of its branchings estimates the leaves (Knuth, 1975)."""
+    """One path at random. The product of its branchings estimates the leaves (Knuth, 1975).
+
+    Half of the paths take a card as often as it has copies, which suits games that go through a
+    whole deck. The two halves are combined by the balance heuristic (Veach and Guibas, 1995).
+    """
 
     def __init__(self, cell: Cell, most: float) -> None:
         super().__init__(cell)
         self.random, self.most = random.Random(0), most
         self.size, self.in_set, self.side = 1.0, False, None
+        self.copies: list[int] = []  # behind each branch of the next card
+        self.by_copies, self.odds = False, 1.0  # of this path, by copies against evenly
+
+    def offer(self, left: list[int], groups: range) -> None:
+        self.copies = [left[group] for group in groups if left[group]]
 
     def _add_node(self, count: int, choice: int) -> None:
-        super()._add_node(
-            count, self.random.randrange(count) if self.side is None else self.side % count
-        )
-        self.size *= 1 if self.in_set else count
-        if self.size > self.most and self.side is None:
+        copies = self.copies if len(self.copies) == count else [1]
+        self.copies, is_even = [], len(set(copies)) == 1
+        if self.side is not None:
+            choice = self.side % count
+        elif self.by_copies and not is_even:
+            choice = self.random.choices(range(count), copies)[0]
+        else:
+            choice = self.random.randrange(count)
+        super()._add_node(count, choice)
+        if not self.in_set:
+            self.size *= count
+            self.odds *= 1 if is_even else copies[choice] * count / sum(copies)
+        if min(self.size, self.size / self.odds) > self.most and self.side is None:
             raise _TooLarge
 
     def begin_set(self, left: list[int], groups: list[int], size: int) -> None:
@@ -57,7 +76,7 @@ class _Probe(Walk):
     def leaves(self, side: int | None = None) -> float:
         for part in (self.choices, self.counts, self.lows, self.steps):
             part.clear()
-        self.size, self.side = 1.0, side
+        self.size, self.odds, self.side = 1.0, 1.0, side
         self.play_leaf()
         return self.size
 
@@ -72,39 +91,56 @@ def _sets(counts: tuple[int, ...], size: int) -> int:
 
 def tree_size(cell: Cell, most: float = 1e300, probes: int = PROBES) -> float:
     """Infinite past `most`. Raises Mistake if the tree has no end, or `symbol` is wrong."""
-    probe = _Probe(replace(cell, units=1), most)
-    sizes: list[float] = []
+    probe = _Probe(replace(cell, way="tree", units=1), most)
+    even: list[float] = []
+    mixed: list[float] = []
     with redirect_stdout(StringIO()):
         try:
-            while len(sizes) < probes:
-                sizes.append(probe.leaves())
-                if sum(sizes) > 1000 * probes * MAX_LEAVES and len(sizes) >= 10:
-                    return sum(sizes) / len(sizes)
+            for probe.by_copies in (False, True):
+                for n in range(1, probes + 1):
+                    mixed.append(2 * (size := probe.leaves()) / (1 + probe.odds))
+                    even += [] if probe.by_copies else [size]
+                    if sum(mixed) > 1000 * probes * MAX_LEAVES and n >= 10:
+                        return sum(mixed) / len(mixed)
             for side in (0, -1):  # a loop that waits for luck mostly lies along one of these
                 probe.leaves(side)
         except (_TooLarge, OverflowError):
             return math.inf
-    return sum(sizes) / len(sizes)
+    # The size is part of a checkpoint's name, so the estimate of format 2 stands where it is near.
+    first, better = sum(even) / len(even), sum(mixed) / len(mixed)
+    return first if better / 1.5 < first < 1.5 * better else better
 
 
 def _refusal(cell: Cell, reason: str) -> BadInput:
     return BadInput(f"game={cell.game.name} on deck={cell.deck.name} has no exact answer: {reason}")
 
 
-def solvable(cell: Cell, by_deals: bool = False) -> tuple[Cell, int]:
+def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tuple[Cell, int]:
     """The cell with its way, and the units of work: 0 for a solver, or deals, or about leaves.
 
     `by_deals` takes that way wherever it is open, as it was when some stored runs were made.
+    `by_classes` branches only on what the game asks of a card.
     """
-    if cell.bots.search:
-        raise _refusal(cell, "a searching player has no tree of chance. Use method=sample.")
+    if any(cell.bots.scripted):
+        raise _refusal(
+            cell, "a player that searches or learns has no tree of chance. Use method=sample."
+        )
     steps = solver_steps(cell)
     if steps is not None and steps <= MAX_SOLVER_STEPS:
         return replace(cell, way="solver"), 0
     groups = all_deals(cell)
     deals = sum(group.count for group in groups)
-    trusted = by_deals or cell.source.built_in or not cell.game.calls(*CHANCE)
+    trusted = (
+        by_deals
+        or cell.source.built_in
+        or not (cell.game.calls(*CHANCE) or cell.game.imports("random"))
+    )
     dealt = deals <= MAX_DEALS and trusted and not any(uses_chance(cell, groups))
+    whole = cell
+    if cell.deck.has_copies and not cell.source.built_in and cell.game.calls("draw_set"):
+        cell = replace(cell, orders_copies=compares_cards(cell, SAMPLE))
+    if by_classes and not (dealt and deals <= FEW_DEALS):
+        cell = replace(cell, classes=classes_of(cell))
     try:
         checked = cell.has_twins and not cell.source.built_in
         leaves = (
@@ -119,7 +155,7 @@ def solvable(cell: Cell, by_deals: bool = False) -> tuple[Cell, int]:
     except Exception as error:
         raise BadInput(cell.source.blame(error)) from None
     if dealt and (by_deals or deals <= max(FEW_DEALS, 10 * leaves)):
-        return replace(cell, way="deals"), deals
+        return replace(whole, way="deals"), deals
     if leaves > MAX_LEAVES:
         slow = f"its solver would take {Decimal(steps):.2g} steps, and " if steps else ""
         size = f"about {leaves:.1e}" if leaves < math.inf else "more than 1e+300"

@@ -41,6 +41,9 @@ class Walk:
         self.leaf, self.factors, self.twin = reserved(ENTRY), reserved(ENTRY), reserved(ENTRY)
         self.above = self.below = self.depth = self.start = self.draws = 0
 
+    def offer(self, left: list[int], groups: range) -> None:
+        """The next branch is a card of one of these groups."""
+
     def branch(self, count: int) -> int:
         if count == 1:
             return 0

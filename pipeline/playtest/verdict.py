@@ -1,0 +1,203 @@
+"""A playtest in a designer's words: a sentence for each question."""
+
+import math
+from collections.abc import Sequence
+
+from cardlab.pipeline.analysis.findings import Estimate
+from cardlab.pipeline.analysis.training import Training
+from cardlab.pipeline.playtest.cures import Cure
+from cardlab.pipeline.playtest.measures import Playtest, is_clear, is_search
+from cardlab.pipeline.reports.answers import listed, plainly
+
+SEATS = "first second third fourth fifth sixth seventh eighth".split()
+RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
+MOST_NAMED, DOMINANT = 4, 0.9
+
+
+def training_of(test: Playtest) -> Training | None:
+    found = [one for cell in test.cells if (one := Training.of(cell))]  # type: ignore[arg-type]
+    return max(found, key=lambda one: bool(one.about_rules), default=None)
+
+
+def _is_rule(player: str) -> bool:
+    return not (
+        is_search(player) or player.startswith("learned:") or player in ("solved", "random")
+    )
+
+
+def _amount(test: Playtest, value: float, result: str | None = None) -> str:
+    if (result or test.result) == "wins":
+        return f"{100 * value:.{0 if abs(value) > 0.1 else 1}f} games in 100"
+    return f"{value:.{3 if abs(value) > 1 else 2}g} points"
+
+
+def trust(test: Playtest) -> str:
+    player, training = test.player, training_of(test)
+    if not test.host or test.equal is not test.tables.get(player):
+        name = test.equal.params.get("bots") if test.equal else None
+        return f"Played by {name}." if name else ""
+    if player == "solved":
+        return "Played with the best strategy, which was solved."
+    if _is_rule(player):
+        return f"Played by your rule `{player}`, which no computer player has clearly beaten."
+    if player == "random":
+        return "Played at random, since no computer player did better."
+    quick = player.partition("+")[2] if player.partition("+")[2] in test.strengths else player
+    rival = next((name for name in test.strengths if _is_rule(name) and name != quick), "random")
+    title = "random play" if rival == "random" else f"your rule `{rival}`"
+    kind = (
+        f"a computer player that searches ahead{f' from your rule `{quick}`' * _is_rule(quick)}"
+        if is_search(player)
+        else "a computer player"
+    )
+    gain = test.gain(player if (player, rival) in test.matches else quick, rival)
+    if not math.isfinite(gain.value):
+        gain = test.strengths[player] - test.strengths[rival]
+    link = "and" if is_search(player) else "that"
+    if not (gain.value > 0 and gain.differs_from(0)):
+        how = f"{link} does about as well as {title}"
+    elif (
+        test.by_shares
+        and math.isfinite(
+            wins := test.standing(
+                player if (player, rival) in test.matches else quick, rival, "wins"
+            ).value
+        )
+        and test.result == "wins"
+    ):
+        luck = f" (luck gives {100 * test.even(rival, 'wins').value:.0f})" * (test.seats > 2)
+        how = f"{link} wins {100 * wins:.0f} games in 100 against {title}{luck}"
+    else:
+        how = f"{link} gains {_amount(test, gain.value)} a game on {title}"
+    improving = ", and was still improving" * bool(
+        "learned" in player and training and training.is_improving
+    )
+    beaten = f" But {listed(test.beaten_by)} beats it." if test.beaten_by else ""
+    return f"Played by {kind} {how}{improving}.{beaten}"
+
+
+def _seat(test: Playtest, seat: int) -> str:
+    if test.result == "wins":
+        even = 100 * (test.shares[seat].value - test.advantages[seat].value)
+        return (
+            f"wins {100 * test.shares[seat].value:.0f} games in 100, where {even:.0f} would be even"
+        )
+    return f"scores {_amount(test, test.edges[seat].value)} a game more than the average seat"
+
+
+def fairness(test: Playtest) -> str:
+    if not test.edges:
+        return "With no seats that play against each other, fairness does not apply." * bool(
+            test.seats
+        )
+    if (seat := test.favoured) is not None:
+        text = f"The {SEATS[seat]} seat {_seat(test, seat)}."
+    elif math.isfinite(most := max(max(edge.high, -edge.low) for edge in test.edges)):
+        claim = "The seats are fair" if most < 5 * test.tolerance else "No seat has a clear edge"
+        text = f"{claim}, to within {_amount(test, most)}."
+    else:
+        return ""
+    other = test.second
+    gaps = [a - b for a, b in zip(test.edges, other.edges, strict=True)] if other else []
+    if other and other.favoured != seat and any(gap.differs_from(0, len(gaps)) for gap in gaps):
+        then = (
+            "no seat has a clear edge"
+            if other.favoured is None
+            else f"the {SEATS[other.favoured]} seat {_seat(other, other.favoured)}"
+        )
+        text += f" This depends on who plays: with {other.player}, {then}."
+    return text
+
+
+def skill_of(test: Playtest) -> Estimate | None:
+    return test.measures.get("skill" if test.result == "wins" else "skill_in_points")
+
+
+def skill(test: Playtest) -> str:
+    if not (found := skill_of(test)):
+        return "There are no scored choices, so skill, depth and drama do not apply."
+    other = test.measures.get("skill_in_points" if test.result == "wins" else "skill")
+    if not any(e and e.value > 0 and is_clear(e) for e in (found, other)):
+        return "No sign of skill: no player that was tried does clearly better than random play."
+    if test.result == "wins" or not (found.value > 0 and is_clear(found)):
+        even = test.even("random", "wins").value
+        wins = even + test.over_random("wins").value
+        return f"Skill matters: a good player wins {wins:.0%} against random ones, where luck gives {even:.0%}."
+    return (
+        f"Skill matters: a good player scores {_amount(test, found.value)} more than a random one."
+    )
+
+
+def length(test: Playtest) -> str:
+    found, parts = test.measures, []
+    if "length" in found:
+        what = test.length.replace("_", " ") if test.length else "choices"
+        parts.append(f"A game has {plainly(found['length'])} {what} on average.")
+    if "stalemates" in found and found["stalemates"].value:
+        parts.append(f"{100 * found['stalemates'].value:.2g}% of games never end.")
+    return " ".join(parts)
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed(
+        [*names[:MOST_NAMED], *[f"{len(names) - MOST_NAMED} more"] * (len(names) > MOST_NAMED)]
+    )
+
+
+def picks(test: Playtest) -> str:
+    if not test.needs:
+        return ""
+    parts = ["No one pick is needed to do well."]
+    if needed := test.needed:
+        loss = _amount(test, test.needs[needed[0]].value)
+        parts = [f"A player needs {_some(needed)}: to go without {needed[0]} costs {loss}."]
+    if unused := test.never_worth:
+        parts.append(f"{_some(unused)} {'are' if unused[1:] else 'is'} never worth taking.")
+    return " ".join(parts)
+
+
+def way_of_playing(test: Playtest) -> str:
+    if not (training := training_of(test)) or training.kept is None:
+        return ""
+    if training.kept >= DOMINANT:
+        return f"One way of playing dominates: these few rules keep {min(training.kept, 1):.0%} of the learned player's strength."
+    return f"No short recipe dominates: the best rules found keep {max(training.kept, 0):.0%} of the learned player's strength."
+
+
+def dealt(test: Playtest) -> str:
+    worth = test.worth["card"] | test.worth["group"]
+    clear = {n: e for n, e in worth.items() if e.value > 0 and is_clear(e, len(worth))}
+    if not clear:
+        return "No card stands out in the deal." * bool(worth)
+    name = max(clear, key=lambda name: clear[name].value - 4 * clear[name].se)
+    attribute, _, value = name.partition("=")
+    who = f"The {RANKS.get(value, value)}s are" if attribute == "rank" else f"Cards with {name} are"
+    amount = _amount(test, clear[name].value, test.dealt_result)
+    return f"{who if value else f'{name} is'} worth the most to be dealt: {amount}."
+
+
+def advice(test: Playtest, cure: Cure) -> str:
+    flaw, after, size = cure.flaw, cure.after, cure.flaw.size(test)
+    problem = {
+        "seat": lambda: f"The {SEATS[test.favoured or 0]} seat {_seat(test, test.favoured or 0)}.",
+        "stalemates": lambda: f"{size.value:.1%} of games never end.",
+        "strong": lambda: (
+            f"{flaw.pick} is needed far more than any other pick: {_amount(test, size.value)}."
+        ),
+        "weak": lambda: f"{flaw.pick} is never worth taking.",
+    }[flaw.kind]()
+    if not after:
+        tried = (
+            f"None of the {cure.tried} changes tried helped clearly."
+            if cure.tried
+            else "No option or number of the deck bears on it."
+        )
+        return (
+            f"{problem} {tried} Give the game an option for it, and check the flaw with more games:"
+        )
+    now = after.edges[test.favoured or 0] if flaw.kind == "seat" else flaw.size(after)
+    if flaw.kind == "seat" and test.result == "wins":
+        now = after.shares[test.favoured or 0]
+    shown = now.scaled(100 if test.result == "wins" or flaw.kind == "stalemates" else 1)
+    what = "going without it costs" if flaw.pick else "it is"
+    return f"{problem} With {cure.change} {what} {shown} (n = {now.n:,}):"
