@@ -111,7 +111,7 @@ def analyse(study: Study) -> Iterator[Item]:
     yield Answer("\n".join(lines), {"matchups": fields})
     unit = "share of wins" if result == "wins" else "mean points"
     games = min(cell.trials for cell in study.cells)
-    caption = f"The row's {unit} against the column, over both seats, with ± one standard error ({games:,} deals or more)."
+    caption = f"The row's {unit} against the column, over both seats, ± one standard error (n ≥ {games:,})."
     yield Sheet(
         "matchups",
         caption,

@@ -232,10 +232,11 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
         f"{unit} above the average seat", (0, "even"),
         "The strongest player sits in every seat.",
     )  # fmt: skip
+    hosts = first.host if first.by_shares else "its own kind"
     level = first.strengths.get("random", UNKNOWN).value
     yield from section(
         "skill", "Skill", verdict.skill, lambda test: test.strengths, unit, (level, "random"),
-        f"Each player takes each seat in turn, at a table of {first.host if first.by_shares else 'its own kind'}.",
+        f"Each player takes each seat in turn, at a table of {hosts}.",
     )  # fmt: skip
     for length in dict.fromkeys(test.length for test in tests if test.length):
         alike = [test for test in tests if test.length == length]

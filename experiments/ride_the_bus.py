@@ -17,7 +17,7 @@ from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.fit_charts import draw_fits, fit_plot
 from cardlab.pipeline.reports.style import clipped, ordered_colours
-from cardlab.sims.solvers.chance import formulas as solvers
+from cardlab.sims.solvers.chance import sizing as solvers
 
 NEEDS = ["dealt", "emptied"]
 MOST_SOLVED, MOST_STEPS, MOST_DRAWN = 60, 5_000_000, 12

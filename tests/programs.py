@@ -19,7 +19,7 @@ from cardlab.sims.errors import BadInput, TrialFailed
 from cardlab.sims.loading.source import Source
 
 HEAD = """
-import bisect, copy, heapq, math, itertools as it, operator, statistics, numpy as np
+import bisect, copy, random, heapq, math, itertools as it, operator, statistics, numpy as np
 from collections import Counter, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum
@@ -62,6 +62,21 @@ class Rich(Base):
         self.bonus = 5
     def worth(self):
         return 2 * super().worth()
+class Ledger:
+    def __init__(self):
+        self.n = 0
+    def note(self, n):
+        self.n += n % 7
+    def score(self, seat, n):
+        self.n += seat + n % 5
+        return self.n
+    def choose(self, seat, xs):
+        return len(xs) + seat
+    def show(self, n):
+        self.n ^= n % 3
+def credit(t, n):
+    t.note(f"credit {n}")
+    return t.roll(3) + n
 class Over(Exception):
     def __init__(self, n):
         self.n = n
@@ -98,6 +113,7 @@ def play(table, rules, out):
     cs, t, u = [stock.draw() for _ in range(3)], (i, 2), tuple(ys)
     d, s, k, q = {1: 2, i: 5}, {1, i}, Counter(xs), deque(xs, maxlen=7)
     m, dd, box, z = [[1, 2], [i]], defaultdict(list), Box(i), np.zeros(5, dtype=np.int32)
+    led, tb, die, say = Ledger(), table, table.roll, table.note
     def bump(by=1):
         nonlocal j
         j += by
@@ -106,7 +122,7 @@ def play(table, rules, out):
 """
 TAIL = """
     out.h = fold([i % 9973, j % 9973, b, letters(w), c.rank, -1 if o is None else o % 97, box.n % 97,
-                  fold(xs), fold(ys), fold(t), fold(u), fold(sorted(s)), fold(q), hue is Hue.RED])
+                  led.n, fold(xs), fold(ys), fold(t), fold(u), fold(sorted(s)), fold(q), hue is Hue.RED])
     out.g = fold([fold(a * 3 + n for a, n in d.items()), fold(a * 5 + n for a, n in k.items()),
                   fold(map(fold, m)), fold(a + fold(n) for a, n in dd.items()), fold(box.items),
                   fold(x.rank + letters(x.suit) for x in [*cs, *pile]), fold(z), isinstance(v, int)])
@@ -114,7 +130,7 @@ TAIL = """
 """
 # `<type>` stands for any expression of that type. The first line of each has no such holes.
 GRAMMAR = {
-    "int": """i; j; 0; 1; -3; 7; rules.n; table.roll(6); box.n; len(pile); t[1]; bump(); Level.HIGH + 0
+    "int": """led.n; die(4); tb.pick(3); credit(tb, 1); led.score(1, 3); random.randint(1, 6); i; j; 0; 1; -3; 7; rules.n; table.roll(6); box.n; len(pile); t[1]; bump(); Level.HIGH + 0
         <int> + <int>; <int> - <int>; <int> * <int>; <int> // <nonzero>; <int> % <nonzero>; -<int>
         <int> ** <small>; <int> << <small>; <int> >> <small>; <int> & <int>; <int> | <int>; ~<int>
         <int> ^ <int>; abs(<int>); min(<int>, <int>); max(<int>, <int>, 2); <int> + <bool>
@@ -173,7 +189,8 @@ GRAMMAR = {
     "counter": "k; Counter()\nCounter(<iter>); <counter> + <counter>; <counter> - <counter>; <counter> & <counter>; <counter> | <counter>",
     "any": "q; pile; box\n<int>; <list>; <opt>; <word>; <dict>; <tuple>; <float>; <set>",
 }
-SIMPLE = """i = <int> % 1000; j += <int> % 50; b = <bool>; f = <float>; w = <word>; c = <card>; o = <opt>; v = <number>; v /= 2
+SIMPLE = """led.note(<int>); led.show(<int>); led.score(0, <int>); j += led.choose(1, xs); say("x"); tb.note(f"{i}"); random.shuffle(xs)
+i = <int> % 1000; j += <int> % 50; b = <bool>; f = <float>; w = <word>; c = <card>; o = <opt>; v = <number>; v /= 2
     xs = <list> or [4]; ys = <list>; cs = <cards>; t = <pair>; u = <tuple>; d = <dict>; s = <set>; k = <counter>; i, j = j, i; hue = Hue("b")
     i, *ys = <list> + [1]; *ys, i, j = <list> + [1, 2]; (i, j), b = <pair>, <bool>; ys.append(<int>); ys.extend(<list>[:4]); ys += <tuple>
     ys.insert(<int>, <int>); ys and ys.pop(<int> % len(ys)); ys and ys.remove(ys[-1]); ys.sort(reverse=<bool>); ys.reverse(); ys.clear()

@@ -100,10 +100,27 @@ def lead_of(cell: CellResult, wanted: str | None) -> str:
     return wanted if wanted and wanted in cell.columns else cell.length
 
 
+def _what_varies(cells: Sequence[CellResult]) -> str | None:
+    """The length, or else the first outcome that is not the same in all these games."""
+    for name in (cells[0].length, *cells[0].columns):
+        seen = {
+            word for cell in cells for word in cell.outcomes.get(name, {}).get("distribution", ())
+        }
+        if len(seen) != 1:
+            return name
+    return (
+        next((name for name in cells[0].columns if name != "jokers"), None)
+        if cells[0].length == "jokers"
+        else None
+    )
+
+
 def lead_groups(study: Results) -> list[Group]:
+    games = dict.fromkeys(cell.params["game"] for cell in study.cells)
+    leads = {g: _what_varies([c for c in study.cells if c.params["game"] == g]) for g in games}
     found: dict[tuple[str, bool], list[CellResult]] = {}
     for cell in study.cells:
-        outcome = lead_of(cell, study.outcome)
+        outcome = lead_of(cell, study.outcome or leads[cell.params["game"]])
         found.setdefault((outcome, bool(cell.columns[outcome].words)), []).append(cell)
     return [
         Group(cells, outcome, [a for a in study.axes if len({level_of(c, a) for c in cells}) > 1])

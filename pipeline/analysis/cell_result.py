@@ -113,6 +113,12 @@ class CellResult(Counted):
         return [result for fit in own for result in fit_cells(fit, [self])]
 
     @property
+    def requested(self) -> list[Fit]:
+        """The fits that the user has asked for, beside the game's own."""
+        usual = read_fits(self.point.cell.game.fits) if self.point else []
+        return [fit for fit in self.asked if fit not in usual]
+
+    @property
     def compiled(self) -> bool:
         """False where the game was played in plain Python."""
         return not self.tally.notices.get("plain")

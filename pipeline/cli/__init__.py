@@ -102,7 +102,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
                   [_arg("run", metavar="RUN|FILE"), OVERRIDES, TRUST, JSON, FOLDERS]),
     "export": ("export", "one row a trial, as .parquet or .csv; or a FOLDER/ to send",
                [RUN, FILE, SUMMARY, CELL, TRUST]),
-    "replay": ("play", "one trial of a stored run, move by move", 
+    "replay": ("play", "one trial of a stored run, move by move",
                [RUN, RECORD, SEAT, CELL, TRUST, JSON]),
     "play": ("play", "one game, move by move", [OVERRIDES, DEAL, TRIAL, CELL, JSON, FOLDERS]),
     "deck": ("survey", "a deck's cards and how they relate",
@@ -111,7 +111,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
                 [OVERRIDES, PORT, HOST, FOLDERS]),
     "new": ("author", "write a game and an experiment to start from",
             [_arg("name", metavar="NAME")]),
-    "check": ("author", "the conformance test, on a game's file", 
+    "check": ("author", "the conformance test, on a game's file",
               [FILE, OVERRIDES, SHOW, FOLDERS]),
     "checkpoints": ("history", "show the saved counts", [_flag("--clear", "delete them"), JSON]),
 }  # fmt: skip

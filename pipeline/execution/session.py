@@ -51,7 +51,7 @@ class Session:
         self._dispatcher: Dispatcher | None = None
         self._news, self._ended = threading.Condition(), set[Job]()
         self._failure: BaseException | None = None
-        self.maker = Maker(checkpoints and Shelf(checkpoints.folder), resume, progress)
+        self.maker = Maker(Shelf(checkpoints.folder) if checkpoints else None, resume, progress)
 
     def __enter__(self) -> Self:
         return self

@@ -71,7 +71,7 @@ class Maker:
     ) -> None:
         flying: dict[Future[Reply], Recipe] = {}
         attempts, began = dict.fromkeys(recipes, 0), time.monotonic()
-        due, epoch, before = began, pool.epoch, self._done(recipes)
+        due, epoch, before = began, pool.epoch, self.done(recipes)
         try:
             while left := [recipe for recipe in recipes if not self._is_made(recipe)]:
                 pool.check()
@@ -93,7 +93,7 @@ class Maker:
                 time.sleep(0.05 * (not flying and not pool.cores))
                 if time.monotonic() > due:
                     due = time.monotonic() + LINE_SECONDS
-                    self._tell(left, self._done(recipes), before, time.monotonic() - began)
+                    self._tell(left, self.done(recipes), before, time.monotonic() - began)
                 meanwhile()
         finally:
             for future in flying:
@@ -108,7 +108,7 @@ class Maker:
         self._keep(recipe, result)
         return True
 
-    def _done(self, recipes: Sequence[Recipe]) -> float:
+    def done(self, recipes: Sequence[Recipe]) -> float:
         stages = [self.stages[r] for r in recipes if not r.bot.is_a(LEARNED_RULES)] or [None]
         return sum(float(stage.about["done"]) for stage in stages if stage) / len(stages)
 

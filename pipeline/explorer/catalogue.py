@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +14,21 @@ from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.explorer.opening import opening_of
 from cardlab.pipeline.explorer.view import SEAT, View
 from cardlab.pipeline.plan.expansion import make_plan
-from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.plan.plan import Plan, against
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import Choice, Flag, Option, Real, Relation, Whole, shortest_by_seat
-from cardlab.sims.loading.bots import SEARCHERS, SEATS
+from cardlab.sims.loading.bots import MADE, SEARCHERS, SEATS
 from cardlab.sims.loading.game import Game, load_game
 from cardlab.sims.solvers.chance.sizing import is_as_quick
 
 MOST_LEAVES = 2_000_000  # an exact answer is shown where it takes a few seconds at most
 MOST_COUNTS = 120  # kinds of card with a control
 COUNT = "deck.count."
-ON_OFFER = ("flat:50", "mcts:10", "mcts:50", "mcts:200", "mcts:1000", "peek:50")
-SEARCHER = re.compile(rf"({'|'.join(SEARCHERS)})(:\d+)?")
+ON_OFFER: tuple[str, ...] = ("flat:50", "mcts:10", "mcts:50", "mcts:200", "mcts:1000", "peek:50")
+ON_OFFER += ("learned:20000", "learned", "solved")
+SEARCHER = re.compile(rf"({'|'.join([*SEARCHERS, *MADE])})(:\d+)?(\+\w+(:\d+)?)?")
 SIMPLE = (Flag, Real, Whole, Choice)  # the types whose values need none of Hydra's grammar
 
 
@@ -129,6 +130,16 @@ class Catalogue:
             with suppress(BadInput):  # a closer look may find that there is no exact answer
                 return make_plan([*words, "method=exact"], self.config_dirs)
         return plan
+
+    def pinned_plan(self, view: View, plan: Plan) -> Plan | None:
+        """On the deals of the view's own plan, so that their difference is paired."""
+        if not (pinned := view.pinned):
+            return None
+        (point,) = plan.points
+        other = self.plan(replace(pinned, exact=bool(point.cell.way)))
+        if point.cell.way or other.points[0].cell.identity == point.cell.identity:
+            return replace(other, study=None)
+        return replace(other, points=[against(other.points[0], point)], study=None)
 
 
 def misfits(view: View, keys: Mapping[str, Key]) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.session import Session
 from cardlab.pipeline.explorer.catalogue import Catalogue, Key, misfits
 from cardlab.pipeline.explorer.controls import WIDE, Panel, games_slider
-from cardlab.pipeline.explorer.picture import Picture, picture_of
+from cardlab.pipeline.explorer.picture import Picture, as_html, picture_of
 from cardlab.pipeline.explorer.plots import Plots
 from cardlab.pipeline.explorer.refining import refine
 from cardlab.pipeline.explorer.view import View
@@ -36,6 +36,7 @@ TEMPLATE = """{% block postamble %}
 <style>html, body { height: auto; display: block; }</style>
 {% endblock %}"""
 SLOW_MS, WATCH_MS = 1500, 500
+PIN_LABELS = ("Pin this view", "Unpin")
 PLAYING = "Playing …"
 COMPILING = "Playing. A game is compiled on its first use, which takes a few seconds."
 _logging = threading.Lock()
@@ -47,7 +48,7 @@ def _text(name: str) -> Any:
 
 
 def _error(text: str) -> str:
-    return f'<pre class="error">{escape(text)}</pre>'
+    return f'<pre class="error">{as_html(text)}</pre>'
 
 
 class Page:
@@ -58,8 +59,7 @@ class Page:
         self.view, self.saved = catalogue.opening.view.at_address(asked), catalogue.saved()
         self.cancelled = threading.Event()  # of the view in hand
         self.plan: Plan | None = None
-        self.shown: Study | None = None
-        self.pinned: Study | None = None
+        self.logged: dict[str, str] = {}  # what was said of each command that was logged
         self.adjusting = False  # while the page itself sets a control
         names = "question notes message headline status command answer legend table logged"
         self.texts = {name: _text(name) for name in names.split()}
@@ -86,7 +86,7 @@ class Page:
         self.games = games_slider(view.trials)
         self.exact = Checkbox(label="exact, where that is quick", active=view.exact)
         self.log = Button(label="Log this view to MLflow", button_type="primary", align="end")
-        self.pin = Button(label="Pin this view", align="end")
+        self.pin = Button(label=PIN_LABELS[bool(view.pin)], align="end")
         self._watch(self.game, self._with_game)
         self._watch(self.deck, self._with_deck)
         self._watch(self.games, lambda text: replace(self.view, trials=int(text.replace(",", ""))))
@@ -166,9 +166,8 @@ class Page:
             self._change(self.view)
 
     def _pin(self) -> None:
-        self.pinned = None if self.pinned else self.shown
-        self.pin.label = "Unpin" if self.pinned else "Pin this view"
-        self._restart()
+        self.pin.label = PIN_LABELS[not self.view.pin]
+        self._change(replace(self.view, pin="" if self.view.pin else self.view.address))
 
     # Playing
 
@@ -205,27 +204,46 @@ class Page:
             fits = [fit.formula for fit in plan.points[0].fits if fit.scope == "cell"]
             fit = view.fit if view.fit in fits else "".join(fits[:1])
             self._soon(cancelled, self._planned, plan, fits, fit)
-            for study in refine(self.session, plan, cancelled):
-                if not cancelled.is_set():
-                    picture = picture_of(study, fit, self.pinned)
-                    self._soon(cancelled, self._show, study, picture, _status(plan, study))
+            self._draw(plan, self.catalogue.pinned_plan(view, plan), fit, cancelled)
         except CardlabError as error:
             self._soon(cancelled, self._refuse, str(error))
         except Exception as error:  # or the page would wait for ever
             self._soon(cancelled, self._refuse, f"{type(error).__name__}: {first_line(error)}")
 
+    def _draw(self, plan: Plan, pinned: Plan | None, fit: str, cancelled: threading.Event) -> None:
+        """The pinned view comes last, once it has as many games."""
+
+        def tell(status: str) -> None:
+            self._soon(cancelled, setattr, self.texts["status"], "text", escape(status))
+
+        study = None
+        for study in refine(self.session, plan, cancelled, tell):
+            if not cancelled.is_set():
+                status = "Playing the pinned view too …" if pinned else _status(plan, study)
+                self._soon(cancelled, self._show, picture_of(study, fit), status)
+        others = list(refine(self.session, pinned, cancelled, tell)) if pinned and study else []
+        if study and others and not cancelled.is_set():
+            self._soon(
+                cancelled, self._show, picture_of(study, fit, others[-1]), _status(plan, study)
+            )
+
     def _show_controls(self, view: View, keys: Mapping[str, Key], notes: Sequence[str]) -> None:
         self.view = view
         if notes:
             self.root.tags = [view.address]
-            self.texts["notes"].text = "".join(f"<p>{escape(note)}</p>" for note in notes)
+            self.texts["notes"].text = "".join(f"<p>{as_html(note)}</p>" for note in notes)
         opening = self.catalogue.opening.view
         lead = "".join(list(opening.values)[-1:]) if view.game == opening.game else ""
         self.panel.show(keys, view.values, lead)
 
     def _planned(self, plan: Plan, fits: list[str], fit: str) -> None:
         cell = plan.points[0].cell
-        self.plan, self.log.disabled = plan, False
+        self.texts["logged"].text = self.logged.get(plan.command, "")
+        self.plan, self.log.disabled = plan, plan.command in self.logged
+        notes = (note for note in plan.notes if not note.startswith("The exact answer"))
+        self.texts["notes"].text += "".join(
+            f'<p class="quiet">{as_html(note)}</p>' for note in notes
+        )
         self.games.disabled = cell.method == "exact"
         self.panel.seat(cell.seats)
         self.texts["command"].text = f"<pre>{escape(plan.command)}</pre>"
@@ -234,9 +252,9 @@ class Page:
         self.fit.update(options=fits, value=fit, visible=bool(fits))
         self.adjusting = False
 
-    def _show(self, study: Study, picture: Picture, status: str) -> None:
+    def _show(self, picture: Picture, status: str) -> None:
         self.document.hold("collect")
-        self.shown, self.results.visible, self.plots.histogram.visible = study, True, True
+        self.results.visible = self.plots.histogram.visible = True
         self.fitted.visible = picture.scatter is not None
         self.lead.css_classes = ["lead"] if picture.scatter else ["lead", "alone"]
         self.plots.show(picture)
@@ -247,7 +265,7 @@ class Page:
     def _refuse(self, reason: str) -> None:
         """The controls stay, so that the view can be mended."""
         self.results.visible = self.fitted.visible = self.plots.histogram.visible = False
-        self.shown, self.log.disabled, self.lead.css_classes = None, True, ["lead", "alone"]
+        self.log.disabled, self.lead.css_classes = True, ["lead", "alone"]
         self.texts["message"].text = _error(reason)
         self.texts["question"].text = "<h1>This cannot be played</h1>"
         self.texts["status"].text = self.texts["command"].text = self.texts["headline"].text = ""
@@ -260,12 +278,18 @@ class Page:
                 with _logging:
                     study = launch(plan, Store(), Progress(shown=False))
             except (CardlabError, OSError) as error:
+                del self.logged[plan.command]
                 self._soon(threading.Event(), failed, str(error))  # whatever the view is by now
                 self._soon(cancelled, offer_again, plan)
                 return
             link = f'<a href="{escape(study.link or "")}" target="_blank">in MLflow</a>'
             text = f"Logged as run {study.run_id}: see it {link}, after <code>cardlab ui</code>."
-            self._soon(cancelled, setattr, self.texts["logged"], "text", text)
+            self.logged[plan.command] = text
+            self._soon(threading.Event(), done, plan, text)
+
+        def done(plan: Plan, text: str) -> None:
+            if self.plan and self.plan.command == plan.command:
+                self.texts["logged"].text = text
 
         def failed(reason: str) -> None:
             self.texts["logged"].text = _error(reason)
@@ -273,9 +297,10 @@ class Page:
         def offer_again(plan: Plan) -> None:
             self.plan, self.log.disabled = plan, False
 
-        if self.plan:
+        if self.plan and self.plan.command not in self.logged:
+            self.logged[self.plan.command] = self.texts["logged"].text = "Logging …"
             threading.Thread(target=record, args=(self.plan, self.cancelled), daemon=True).start()
-            self.plan, self.log.disabled, self.texts["logged"].text = None, True, "Logging …"
+            self.log.disabled = True
 
 
 def _status(plan: Plan, study: Study) -> str:

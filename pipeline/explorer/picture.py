@@ -1,6 +1,7 @@
 """A study as the columns and the HTML that the page shows. Made off the server's thread."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -11,16 +12,18 @@ import numpy as np
 from cardlab.pipeline.analysis.axes import Group, lead_groups
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.comparison import changed_keys
-from cardlab.pipeline.analysis.findings import Sheet, shown
+from cardlab.pipeline.analysis.findings import Estimate, Sheet, shown
 from cardlab.pipeline.analysis.fits import FitResult
+from cardlab.pipeline.analysis.pairing import paired_gap
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.plan.plan import label_of
 from cardlab.pipeline.reports.answers import of_group, plainly, question_of
-from cardlab.pipeline.reports.charts import bin_band, bins_for, histogram
+from cardlab.pipeline.reports.charts import MOST_BINS, bin_band, bins_for, histogram
 from cardlab.pipeline.reports.fit_charts import Rows, styles_of
 from cardlab.pipeline.reports.sheets import outcomes_sheet, words_for
 from cardlab.pipeline.reports.style import COLOURS
 from cardlab.pipeline.reports.terminal import caveats
+from cardlab.sims.kit.outcomes import seat_words
 
 MARKS = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆"}
 DASHES = ("solid", "dashed", "dotted", "dotdash")
@@ -45,6 +48,11 @@ class Picture:
     outline: Columns
     bar_names: Sequence[str]
     bars_label: str
+    is_whole: bool  # whether the outcome has whole numbers only
+
+
+def as_html(text: str) -> str:
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
 
 
 def picture_of(study: Results, formula: str = "", pinned: Results | None = None) -> Picture:
@@ -60,26 +68,57 @@ def picture_of(study: Results, formula: str = "", pinned: Results | None = None)
     texts = {
         "question": f"<h1>{escape(question_of(study))}</h1>",
         "headline": f"<p>{escape(of_group(group))}</p>",
-        "answer": "".join(f"<p>{escape(line)}</p>" for line in lines)
+        "answer": "".join(f"<p>{as_html(line)}</p>" for line in lines)
         + f'<ul class="findings">{findings}</ul>',
         "table": _table(outcomes_sheet(cell)),
         "legend": scatter.legend if scatter else "",
     }
-    names, outline = _bar_names(cell, group.outcome), Columns(x=[], y=[])
-    if pinned:
-        old = pinned.cells[0]
-        alike = group.outcome in old.columns and _bar_names(old, group.outcome) == names
-        mark = f'<span style="color:{COLOURS[1]}">━</span>'
-        texts["headline"] += f"<p>{mark} {escape(_against(group, old, alike))}</p>"
-        outline = _outline(_bars(old, group.outcome, names)) if alike else outline
+    column, outline = cell.columns[group.outcome], Columns(x=[], y=[])
+    names = _bar_names([cell, *(pinned.cells if pinned else ())], group.outcome)
     bars = _bars(cell, group.outcome, names)
-    return Picture(texts, scatter, bars, outline, names, cell.columns[group.outcome].about)
+    if pinned:
+        old, mark = pinned.cells[0], f'<span style="color:{COLOURS[1]}">━</span>'
+        other = old.columns.get(group.outcome)
+        alike = bool(other and (other.words, other.yes_or_no) == (column.words, column.yes_or_no))
+        texts["headline"] += f"<p>{mark} {escape(_against(group, old, alike))}</p>"
+        if alike:
+            same = (
+                _bars(old, group.outcome, names) if names else _in_bins_of(cell, old, group.outcome)
+            )
+            outline = _outline(same)
+    return Picture(texts, scatter, bars, outline, names, column.about, column.scale == 1)
+
+
+def _in_bins_of(cell: CellResult, other: CellResult, outcome: str) -> Columns:
+    edges, _, width = histogram(cell, outcome, bins_for(cell))
+    own = histogram(other, outcome, bins_for(other))[0]
+    if len(edges) < 2 or len(own) < 2:
+        return _bars(other, outcome, [])
+    size = edges[1] - edges[0]
+    first, last = (
+        np.clip((end - edges[0]) / size, -MOST_BINS, 2 * MOST_BINS) for end in own[[0, -1]]
+    )
+    edges = edges[0] + size * np.arange(math.floor(first), math.ceil(last) + 1)
+    values, chances = other.distribution(outcome)
+    top = np.histogram(values, edges, weights=chances)[0] / width
+    return {"x": edges[:-1] + size / 2, "width": np.diff(edges), "top": top}
+
+
+def _gap(group: Group, old: CellResult, before: Estimate) -> Estimate:
+    """This view less the pinned one: paired, where they have played the same deals."""
+    (cell,), column = group.cells, old.columns[group.outcome]
+    keys = (f"paired {group.outcome}={word}" for word in column.words if group.title.endswith(word))
+    if products := old.tally.moments.get(next(keys, f"paired {group.outcome}")):
+        return paired_gap(products, column.scale, cell.columns[group.outcome].scale).scaled(-1)
+    return group.values[cell] - before
 
 
 def _against(group: Group, old: CellResult, alike: bool) -> str:
     (cell,) = group.cells
-    changed = [key for key in changed_keys(old, cell) if key in old.params and key != "trials"]
-    name = label_of(old.params, ["game"] if "game" in changed else changed[:3]) if changed else ""
+    changed = [key for key in changed_keys(old, cell) if key not in ("trials", "paired", "goal")]
+    params = {key: "as usual" for key in changed if key.startswith("deck.count.")} | old.params
+    changed = [key for key in changed if key in params]
+    name = label_of(params, ["game"] if "game" in changed else changed[:3]) if changed else ""
     pinned = f"Pinned ({name})" if name else "Pinned"
     if not alike:
         return f"{pinned} has no such outcome."
@@ -89,10 +128,11 @@ def _against(group: Group, old: CellResult, alike: bool) -> str:
     said = f"{pinned}: {plainly(before, group.is_chance)}."
     if old.identity == cell.identity:
         return f"{said} Change something to see it against this."
-    gap = (group.values[cell] - before).scaled(100 if group.is_chance else 1)
+    gap = _gap(group, old, before).scaled(100 if group.is_chance else 1)
     size = f"{gap.scaled(math.copysign(1, gap.value))}{' points' if group.is_chance else ''}"
     within = "" if gap.differs_from(0) or not gap.se else ", which may be chance"
-    return f"{said} This view is {size} {'higher' if gap.value > 0 else 'lower'}{within}."
+    deals = f" Both have played the same {old.trials:,} deals." * bool(old.tally.moments)
+    return f"{said} This view is {size} {'higher' if gap.value > 0 else 'lower'}{within}.{deals}"
 
 
 def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
@@ -126,9 +166,17 @@ def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:
     return Scatter(points, lines, labels, legend)
 
 
-def _bar_names(cell: CellResult, outcome: str) -> list[str]:
-    column = cell.columns[outcome]
-    return ["no", "yes"] if column.yes_or_no else list(column.words)
+def _bar_names(cells: Sequence[CellResult], outcome: str) -> list[str]:
+    """Without the seats that are not in the game."""
+    column = cells[0].columns[outcome]
+    seats = max(cell.params.get("game.players", 0) for cell in cells) or len(column.words)
+    seen = {
+        word for cell in cells for word in cell.outcomes.get(outcome, {}).get("distribution", ())
+    }
+    absent = set(seat_words(column.words)[seats:]) - seen
+    return (
+        ["no", "yes"] if column.yes_or_no else [word for word in column.words if word not in absent]
+    )
 
 
 def _bars(cell: CellResult, outcome: str, names: Sequence[str]) -> Columns:

@@ -61,6 +61,7 @@ class Plots:
             self.points.data, self.lines.data = picture.scatter.points, picture.scatter.lines
             _label(self.scatter, *picture.scatter.labels)
         self.bars.data, self.outline.data = picture.bars, picture.outline
+        self.numbers.min_interval = int(picture.is_whole)
         axis, names = self.histogram.xaxis[0], dict(enumerate(picture.bar_names))
         if list(axis.major_label_overrides) != list(names) or names:
             axis.ticker = FixedTicker(ticks=list(names)) if names else self.numbers

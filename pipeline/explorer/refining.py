@@ -1,13 +1,14 @@
 """Pictures of a cell while it is played, so that one comes soon and the work can be dropped."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import Event
 
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.session import Session, result_of
 from cardlab.pipeline.plan.plan import Plan
 from cardlab.pipeline.reports.study import Study, analysed
+from cardlab.sims.agents.strategies import recipes_of
 
 CHUNK_SECONDS, PICTURE_SECONDS = 0.05, 0.4
 
@@ -17,8 +18,28 @@ def quick_session(plan: Plan) -> Session:
     return Session(plan.cluster, plan.patience, Progress(shown=False), longest=CHUNK_SECONDS)
 
 
-def refine(session: Session, plan: Plan, cancelled: Event) -> Iterator[Study]:
+class _Dropped(Exception):
+    pass
+
+
+def refine(
+    session: Session, plan: Plan, cancelled: Event, tell: Callable[[str], None] = lambda text: None
+) -> Iterator[Study]:
     """The study on ever more of its first trials. The last one is that of `cardlab run`."""
+    recipes, told = recipes_of(plan.points[0].cell), [""]
+
+    def meanwhile() -> None:
+        if cancelled.is_set():
+            raise _Dropped
+        text = f"Making {recipes[-1].bot}: {session.maker.done(recipes):.0%} so far …"
+        if text != told[-1]:
+            tell(text)
+            told.append(text)
+
+    try:
+        session.prepare(plan.points, meanwhile)
+    except _Dropped:
+        return
     (job,) = session.add(plan.points)
     due, shown = time.monotonic() + 2 * CHUNK_SECONDS, 0
     try:

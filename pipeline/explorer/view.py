@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 SEAT = "bots."  # with the seat's number: the page has a key for each, and `run` one for all
 
@@ -18,6 +18,7 @@ class View:
     exact: bool = True
     outcome: str = ""
     fit: str = ""
+    pin: str = ""  # the address of the view that it is held against
 
     def with_value(self, key: str, text: str | None) -> "View":
         """None puts the key back to its default."""
@@ -34,7 +35,16 @@ class View:
     def address(self) -> str:
         fields = {"game": self.game, "deck": self.deck, **self.values, "trials": self.trials}
         fields |= {"exact": "" if self.exact else "false", "outcome": self.outcome, "fit": self.fit}
+        fields["pin"] = self.pin
         return "?" + urlencode({key: text for key, text in fields.items() if text}, safe="/:,")
+
+    @property
+    def pinned(self) -> "View | None":
+        """With this view's games and outcome."""
+        if not self.pin:
+            return None
+        other = self.at_address(dict(parse_qsl(self.pin.removeprefix("?"))))
+        return replace(other, trials=self.trials, outcome=self.outcome, pin="")
 
     def at_address(self, query: Mapping[str, str]) -> "View":
         """An address that names a game stands alone. Any other changes this view."""
@@ -48,5 +58,6 @@ class View:
             exact=given.pop("exact", "") != "false" and start.exact,
             outcome=given.pop("outcome", start.outcome),
             fit=given.pop("fit", start.fit),
+            pin=given.pop("pin", ""),
             values={**start.values, **given},
         )

@@ -42,7 +42,8 @@ def _with_players(point: Point, own_trials: bool) -> Point:
     cell = point.cell
     if cell.seats != 2 or not cell.scores:
         raise BadInput(
-            f"Matchups need two seats with scores, and game={cell.game.name} has {cell.seats * cell.scores}. Call table.score for both, or set game.players=2."
+            f"Matchups need two seats with scores, and game={cell.game.name} has "
+            f"{cell.seats * cell.scores}. Call table.score for both, or set game.players=2."
         )
     if searchable(cell) and cell.bots == Bots():
         cell = with_bots(cell, Shape.of(cell).learner(TRAINING_SECONDS))

@@ -16,9 +16,11 @@ PATIENCE_DEALS, HONEST_DEALS, QUICK_SIZE = 1000, 400, 60_000
 def is_solvable(cell: Cell, quickly: bool = False) -> bool:
     from cardlab.sims.solvers.best.solving import Solver
 
+    if cell.seats > 2:
+        return False
     try:
-        solver = Solver(with_bots(cell.bare, SOLVED)) if cell.seats < 3 else None
-        return bool(solver and solver.method() and not (quickly and solver.size > QUICK_SIZE))
+        (solver := Solver(with_bots(cell.bare, SOLVED))).method()
+        return not quickly or solver.size <= QUICK_SIZE
     except BadInput:
         return False
 

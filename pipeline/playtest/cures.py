@@ -35,11 +35,11 @@ class Flaw:
 
 
 def flaws_of(test: Playtest) -> Iterator[Flaw]:
-    if test.favoured is not None and test.edges[test.favoured].value > test.tolerance:
+    if test.favoured is not None and test.edges[test.favoured].low > test.tolerance:
         yield Flaw("seat")
     if test.measures.get("stalemates", UNKNOWN).low > MOST_STALEMATES:
         yield Flaw("stalemates")
-    needs = [(name, need) for name, need in test.needs.items()]
+    needs = list(test.needs.items())
     if test.needed and len(needs) > 2 and needs[0][1].low > STANDS_OUT * needs[1][1].high:
         yield Flaw("strong", needs[0][0])
     yield from (Flaw("weak", name) for name in test.never_worth[:1])

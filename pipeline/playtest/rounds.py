@@ -84,7 +84,7 @@ def _curing(plan: Plan, variant: Variant, test: Playtest) -> Iterator[Point]:
 
 def next_points(plan: Plan, study: Results, progress: Progress) -> list[Point]:
     """None once all rounds are played. Cures are looked for only where there is no grid."""
-    played, found = {cell.label for cell in study.all_cells}, []
+    played, found = {cell.label for cell in study.all_cells}, list[Point]()
     tests = [
         Playtest(
             "", [c for c in study.cells if c.label.startswith(one.prefix) and TRIED not in c.label]
@@ -98,7 +98,8 @@ def next_points(plan: Plan, study: Results, progress: Progress) -> list[Point]:
         if first == {cell.label for cell in test.cells}:
             progress.tell(f"{variant.prefix}Measuring with {test.player}, the strongest player.")
             found += _measuring(variant, test)
-    if not found and len(tests) == 1 and not any(TRIED in label for label in played):
-        if found := list(_curing(plan, plan.variants[0], tests[0])):
-            progress.tell(f"Trying {len(found)} changes on small samples.")
+    if found or len(tests) > 1 or any(TRIED in label for label in played):
+        return found
+    if found := list(_curing(plan, plan.variants[0], tests[0])):
+        progress.tell(f"Trying {len(found)} changes on small samples.")
     return found

@@ -122,7 +122,7 @@ def skill(test: Playtest) -> str:
     if test.result == "wins" or not (found.value > 0 and is_clear(found)):
         even = test.even("random", "wins").value
         wins = even + test.over_random("wins").value
-        return f"Skill matters: a good player wins {wins:.0%} against random ones, where luck gives {even:.0%}."
+        return f"Skill matters: a good player wins {wins:.0%} against random ones; luck gives {even:.0%}."
     return (
         f"Skill matters: a good player scores {_amount(test, found.value)} more than a random one."
     )
@@ -159,9 +159,9 @@ def picks(test: Playtest) -> str:
 def way_of_playing(test: Playtest) -> str:
     if not (training := training_of(test)) or training.kept is None:
         return ""
-    if training.kept >= DOMINANT:
-        return f"One way of playing dominates: these few rules keep {min(training.kept, 1):.0%} of the learned player's strength."
-    return f"No short recipe dominates: the best rules found keep {max(training.kept, 0):.0%} of the learned player's strength."
+    claim = "One way of playing" if training.kept >= DOMINANT else "No short recipe"
+    kept = max(0.0, min(training.kept, 1.0))
+    return f"{claim} dominates: these rules keep {kept:.0%} of the learned player's strength."
 
 
 def dealt(test: Playtest) -> str:

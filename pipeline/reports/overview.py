@@ -40,6 +40,7 @@ def _fits_of_cells(cells: Sequence[CellResult]) -> Iterator[Plot]:
     """For each formula, some cells from all through the grid, among those where it can be fitted."""
     for fit in dict.fromkeys(fit for cell in cells for fit in cell.asked if fit.scope == "cell"):
         asked = [cell for cell in cells if fit in cell.asked and cell.statuses["finished"]]
+        asked = [cell for cell in asked if len(cells) == 1 or fit in cell.requested]
         spread = dict.fromkeys(
             asked[round(n)] for n in np.linspace(0, len(asked) - 1, 4 if asked else 0)
         )

@@ -38,6 +38,8 @@ def measures(cell: CellResult, first: str | None, seen: set[str]) -> dict[str, E
     found: dict[str, Estimate] = {}
     for name in dict.fromkeys([lead_of(cell, first), *cell.columns]):
         column = cell.columns[name]
+        if name == "jokers" != first and not cell.facts["jokers"] and name == cell.length:
+            continue
         if column.words:
             words = (word for word in column.words if f"{name}={word}" in seen)
             found |= {f"P({name}={word})": cell.probability(name, word) for word in words}

@@ -11,7 +11,6 @@ from typing import Any
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.analysis.solutions import winnable
-from cardlab.pipeline.config.formulas import read_fits
 from cardlab.pipeline.reports.answers import headline, question_of
 from cardlab.pipeline.reports.sheets import cells_sheet, differences_sheet, outcomes_sheet
 from cardlab.pipeline.reports.text import table
@@ -157,8 +156,7 @@ def describe(study: Results) -> str:
     fits = [(fit.title, fit) for fit in study.fits]
     for cell in study.cells:
         place = f" in {cell.label}" if len(study.cells) > 1 else ""
-        usual = cell.point.cell.game.fits if cell.point and place else ()
-        asked = [fit for fit in cell.fits if fit.fit not in read_fits(usual)]
+        asked = [fit for fit in cell.fits if not place or fit.fit in cell.requested]
         fits += [(fit.title + place, fit) for fit in asked]
     lines = [f"{title}\n{_indented(fit.summary, width)}" for title, fit in fits[:MOST_ROWS]]
     if more := len(fits[MOST_ROWS:]):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, Verdict
@@ -34,7 +34,7 @@ def _unfinished(name: str, cells: Sequence[Counted]) -> float:
 class Standing:
     wants: Sequence[Want]
     found: Mapping[str, Estimate]
-    capped: Mapping[str, float]  # for a mean of finished games: the share of the others
+    capped: Mapping[str, float] = field(default_factory=dict)  # the share of games that each omits
 
     @staticmethod
     def of(wants: Sequence[Want], cells: Sequence[Counted]) -> "Standing":
@@ -61,7 +61,7 @@ class Standing:
         return max([*misses, *lost], default=-1)
 
     def is_spoilt(self, want: Want) -> bool:
-        return self.capped[want.name] > MOST_UNFINISHED
+        return self.capped.get(want.name, 0) > MOST_UNFINISHED
 
     def verdict(self, want: Want) -> Verdict:
         """By the 95% interval."""

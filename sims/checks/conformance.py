@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardlab.sims.checks.state import astray, check_state
 from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.engine.trial import Trial, play_trial
 from cardlab.sims.errors import BadInput, TrialFailed
@@ -13,6 +12,7 @@ from cardlab.sims.kit.options import Choice, Flag
 from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.chunk import COMPILED_DIFFERS, NOT_REPEATABLE, blocks
+from cardlab.sims.sampling.state_checks import astray, check_state
 
 CHECKS = (
     "deterministic",

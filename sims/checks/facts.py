@@ -89,7 +89,7 @@ def missing_facts(cell: Cell) -> dict[Place, list[str]]:
                 if one.seat == last.seat and one.event <= alike and one.place == other.place:
                     changed = (t for t, v in one.values.items() if other.values.get(t, v) != v)
                     unknown |= {(one.place, text) for text in changed}
-    live, found = _live(cell), {}
+    live, found = _live(cell), dict[Place, list[str]]()
     for place in dict.fromkeys(moment.place for moment in moments):
         here = [moment for moment in moments if moment.place == place]
         wanted = [

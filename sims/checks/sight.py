@@ -114,7 +114,7 @@ class Twin(Witness):
 
     def seen_by(self, seat: int) -> list[tuple[int, tuple[object, ...]]]:
         """Each event that the seat has noticed: its position, and all that the seat has of it."""
-        likeness, found = self.cell.likeness, []
+        likeness, found = self.cell.likeness, list[tuple[int, tuple[object, ...]]]()
         for n, event in enumerate(self.events):
             where = (event.kind, event.actor, event.pile is not None and event.pile._number)
             if event.seats >> seat & 1:
@@ -257,7 +257,11 @@ def _is_whispered(event: Event) -> bool:
 
 def slips_of(cell: Cell, games: int = GAMES) -> list[Slip]:
     """From some random games. Each kind is told once for each line, and that of hands once."""
-    cell, found, events = replace(cell, bots=Bots(), diary=False, guest=None), {}, 0
+    cell, found, events = (
+        replace(cell, bots=Bots(), diary=False, guest=None),
+        dict[object, Slip](),
+        0,
+    )
     for trial in range(games if cell.chooses else 0):
         (game := _Inspector(cell, trial)).play()
         for slip in (*game.slips, *_leaks(game), *_open_roles(game)):

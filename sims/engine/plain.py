@@ -54,7 +54,10 @@ class PlainWatcher(WatchingDealer):
             super().fill(stock, size)
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
-        (self.real if self.real.given else super()).fill_sorted(stock, order, size)
+        if self.real.given:
+            self.real.fill_sorted(stock, order, size)
+        else:
+            super().fill_sorted(stock, order, size)
 
     def any_of(self, pile: Pile) -> int:
         stacked = self.real.given and pile is self.real.stock and not self.imagined
@@ -78,7 +81,7 @@ class _Journal:
     """The port, for one run of the rules. While it repeats old steps, it leaves the port alone."""
 
     def __init__(self, words: np.ndarray) -> None:
-        self.words: Any = memoryview(words)
+        self.words: Any = words.data
         self.read: list[int] = []
         self.repeating: Iterator[int] | None = None
 

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from cardlab.sims.compiler.runtime.jit import inline, kernel, part
 from cardlab.sims.engine import streams
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.native import draws, simd
 from cardlab.sims.sampling.native.draws import DICE, GAMMA, JOKERS
-from cardlab.sims.sampling.native.jit import inline, kernel, part
 from cardlab.sims.sampling.native.memory import stack, start
 from cardlab.sims.sampling.native.simd import Vector, less, number, store, where
 

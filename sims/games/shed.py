@@ -1,5 +1,7 @@
 """Shed: lay a card that is related to the top card, or draw one. The first empty hand wins."""
 
+from collections.abc import Sequence
+
 from cardlab.kit import (
     Card,
     Count,
@@ -73,7 +75,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
             table.note(f"Player {seat + 1} draws {hand[-1]}")
         else:
             table.note(f"Player {seat + 1} passes")
-        if (now := ahead(hands)) not in (None, leader):
+        if (now := ahead(hands)) is not None and now != leader:
             out.lead_changes += leader is not None
             leader = now
         seat = (seat + 1) % rules.players
@@ -84,7 +86,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         table.score(seat, len(hand) == min(map(len, hands)))
 
 
-def ahead(hands: tuple[Pile, ...]) -> int | None:
+def ahead(hands: Sequence[Pile]) -> int | None:
     """The seat that alone has the smallest hand."""
     sizes = [len(hand) for hand in hands]
     return sizes.index(min(sizes)) if sizes.count(min(sizes)) == 1 else None

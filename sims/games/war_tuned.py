@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from cardlab.sims.compiler.runtime.jit import inline, kernel, part
 from cardlab.sims.engine import streams
 from cardlab.sims.games import _war_tables as tables
 from cardlab.sims.games._war_tables import (
@@ -27,7 +28,6 @@ from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.native import draws, simd
 from cardlab.sims.sampling.native.draws import COINS, DEAL, GAMMA, JOKERS, WORDS, u64
-from cardlab.sims.sampling.native.jit import inline, kernel, part
 from cardlab.sims.sampling.native.memory import offset, stack, start, viewer
 from cardlab.sims.sampling.native.simd import Vector, lookup, lowest, number, ones, store, where
 

@@ -42,7 +42,7 @@ class Piles(list["Pile"]):
         found = super().__getitem__(position)
         return Piles(found) if isinstance(position, slice) else found
 
-    def __add__(self, other: Any) -> Piles:
+    def __add__(self, other: Any) -> Any:
         return Piles([*self, *other])
 
     def __radd__(self, other: Any) -> Piles:

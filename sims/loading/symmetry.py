@@ -59,27 +59,15 @@ def _constants(cell: Cell, tree: ast.Module) -> dict[str, Any]:
     """Names that mean one thing all through the game's own file."""
     if len(cell.game.trees) > 1:
         return {}
-    inner = (
-        n
-        for part in tree.body
-        if isinstance(part, ast.FunctionDef | ast.ClassDef)
-        for n in ast.walk(part)
-    )
-    bound = [
-        getattr(n, "arg", None) or n.id
-        for n in inner
-        if isinstance(n, ast.arg) or (isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    ]  # type: ignore[union-attr]
-    known = {n: f for n, f in PURE.items() if n not in cell.game.names}
+    nested = [part for part in tree.body if isinstance(part, ast.FunctionDef | ast.ClassDef)]
+    inner = [node for part in nested for node in ast.walk(part)]
+    stored = {n.id for n in inner if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    bound = stored | {node.arg for node in inner if isinstance(node, ast.arg)}
+    known: dict[str, Any] = {n: f for n, f in PURE.items() if n not in cell.game.names}
     known |= {name: v for name, v in cell.game.names.items() if isinstance(v, DATA)}
     rules = cell.game.play.__code__.co_varnames[1]
-    stored = any(
-        isinstance(n, ast.Name) and n.id == rules and isinstance(n.ctx, ast.Store)
-        for n in ast.walk(tree)
-    )
-    return {n: v for n, v in known.items() if n not in bound} | (
-        {} if stored else {rules: cell.rules}
-    )
+    own = {} if rules in stored else {rules: cell.rules}
+    return {name: value for name, value in known.items() if name not in bound} | own
 
 
 def _question(path: tuple[ast.AST, ...], constants: dict[str, Any]) -> Question | None:

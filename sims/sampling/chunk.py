@@ -11,7 +11,6 @@ import numpy as np
 
 from cardlab.sims.agents import diary
 from cardlab.sims.agents.seating import Players
-from cardlab.sims.checks.state import FIRST_CHECKED, astray, check_state, checked_trials
 from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine.compiled import kernel
@@ -21,9 +20,10 @@ from cardlab.sims.errors import TrialFailed, TrialOverdue
 from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
 from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.sampling import leaves, moments
+from cardlab.sims.sampling import formulas, leaves, moments
+from cardlab.sims.sampling.state_checks import FIRST_CHECKED, astray, check_state, checked_trials
 from cardlab.sims.sampling.tally import RECORDS_KEPT, Counts, Records, Tally
-from cardlab.sims.solvers.chance import deals, formulas
+from cardlab.sims.solvers.chance import deals
 from cardlab.sims.solvers.chance.compiled import WALKING
 
 BLOCK = 1 << 17

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from cardlab.sims.agents.learned.training import practice_cell, train_a_stage
-from cardlab.sims.agents.learned.writing import write_rules
 from cardlab.sims.agents.strategies import Recipe, Strategy
+from cardlab.sims.agents.training.stages import practice_cell, train_a_stage
+from cardlab.sims.agents.training.writing import write_rules
 from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.engine.compiled import kernel
 from cardlab.sims.loading.bots import LEARNED_RULES, SOLVED

@@ -19,6 +19,7 @@ from cardlab.sims.engine.notation import read_deal, write_deal
 from cardlab.sims.engine.trial import play_with
 from cardlab.sims.engine.witness import Witness
 from cardlab.sims.errors import BadInput, TrialFailed
+from cardlab.sims.kit.observation import Observation
 from cardlab.sims.kit.options import Whole
 from cardlab.sims.kit.pile import MAX_SEATS
 from cardlab.sims.kit.table import Table
@@ -74,7 +75,7 @@ def _script(cell: Cell, number: int, given: Hands) -> Script:
 
 
 def _show_as_seen(cell: Cell, number: int, seat: int, output: Output) -> None:
-    seen, since = [], [0]
+    seen, since = list[Observation](), [0]
 
     def at_choice(table: Table, chooser: int, options: Any) -> None:
         witness.name_piles()
@@ -126,9 +127,8 @@ def _show(point: Point, number: int, given: Hands, output: Output) -> None:
         )
     elif trial.status == "capped":
         print("Capped: the step limit came before the end, and before any proof of a cycle.")
-    print(
-        ", ".join(f"{name}={value}" for name, value in trial.outcomes.items() if value is not None)
-    )
+    shown = {n: v for n, v in trial.outcomes.items() if n != "jokers" or v or cell.deck.jokers}
+    print(", ".join(f"{name}={value}" for name, value in shown.items() if value is not None))
 
 
 def _number(text: str, trials: int) -> int:

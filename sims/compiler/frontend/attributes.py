@@ -80,8 +80,8 @@ def get_attribute(b: Builder, value: Value, name: str) -> Value:
         return fresh_or_constant(b, getattr(kind.obj, name))
     if name == "__class__":
         return static(class_of(kind))
-    if isinstance(kind, Tuple) and name in getattr(kind.cls, "_fields", ()):
-        return unpacked(value)[kind.cls._fields.index(name)]
+    if isinstance(kind, Tuple) and name in (fields := list(getattr(kind.cls, "_fields", ()))):
+        return unpacked(value)[fields.index(name)]
     found = next((f for cls in classes_of(kind) if (f := defined(cls, name)) is not ABSENT), ABSENT)
     if isinstance(kind, Instance) and isinstance(found, cached_property):
         return either(

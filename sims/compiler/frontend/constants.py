@@ -192,8 +192,8 @@ def known_value(b: Builder, value: Value) -> Any:
         return tuple(map(partial(known_value, b), unpacked(value)))
     if kind is NONE:
         return None
-    if kind in SCALARS.values() or isinstance(kind, Member):
-        return b.words.read(kind, int(value.slots[0]))
+    if (kind in SCALARS.values() or isinstance(kind, Member)) and isinstance(value.slots[0], int):
+        return b.words.read(kind, value.slots[0])
     raise KeyError
 
 

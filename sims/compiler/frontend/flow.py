@@ -74,9 +74,10 @@ def arrive(b: Builder, label: JoinPoint) -> Value:
     if len(label.edges) == 1:
         b.out.block, b.env, value = label.edges[0]
         return value
-    result = (None, "result")
+    result: Any = (None, "result")
     envs: list[Any] = [env | {result: value} for _, env, value in label.edges]
-    merged, wanted = {}, {}
+    merged: Env = {}
+    wanted: dict[Variable, Any] = {}
     for variable in {variable: None for env in envs for variable in env}:
         values = [env.get(variable, MISSING) for env in envs]
         if values.count(values[0]) == len(values):
@@ -91,14 +92,14 @@ def arrive(b: Builder, label: JoinPoint) -> Value:
     ]
     for variable, kind in wanted.items():
         slots = []
-        for n in range(kind.width):  # type: ignore[union-attr]
+        for n in range(kind.width):
             given = [(values[variable].slots[n], block) for block, values in sources]
             if all(slot == given[0][0] for slot, _ in given):
                 slots.append(given[0][0])
             else:
                 slots.append(merge := b.out.function.new_register())
                 target.phis.append(Phi(merge, {block: slot for slot, block in given}))
-        merged[variable] = Value(kind, tuple(slots))  # type: ignore[arg-type]
+        merged[variable] = Value(kind, tuple(slots))
     b.out.block, b.env = target, merged
     return merged.pop(result)
 

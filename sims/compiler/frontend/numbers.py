@@ -63,7 +63,7 @@ def arithmetic(b: Builder, name: str, left: Value, right: Value, wraps: bool) ->
     function: Any = portable.power if name == "pow" else getattr(operator, name)
     constant = isinstance(left.slots[0], int) and isinstance(right.slots[0], int)
     if constant and not (wraps and name in _WHOLE and FLOAT not in (left.type, right.type)):
-        if name in ("pow", "lshift") and right.type is INT and int(right.slots[0]) > 2000:
+        if name in ("pow", "lshift") and right.type is INT and right.slots[0] in range(2001, 2**63):
             return b.fail()
         with suppress(Unsupported):  # past 64 bits, which only the trials that come here meet
             return call_pure(b, function, [left, right])

@@ -242,8 +242,13 @@ def binary(
     if isinstance(left.type, Tuple) and _are_tuples(left):
         if name == "add" and isinstance(right.type, Tuple) and _are_tuples(right):
             return packed(unpacked(left) + unpacked(right))
-        if name == "mul" and right.type is INT and right.slots[0] in range(-8, 33):
-            return packed(unpacked(left) * int(right.slots[0]))
+        if (
+            name == "mul"
+            and right.type is INT
+            and isinstance(n := right.slots[0], int)
+            and -8 <= n <= 32
+        ):
+            return packed(unpacked(left) * n)
     short = name.rstrip("_")
     for x, y, dunder in [(left, right, f"i{short}")][:in_place] + [
         (left, right, short),

@@ -136,8 +136,8 @@ def _outline(b: Builder, outlined: Outlined, callee: Callee, names: list[str]) -
             outlined.gives = b.types.join(outlined.gives, found.type)
             b.types.stale |= outlined.gives != promised and callee.code in b.known.recursive
             out.write_state(OLDEST, b.watchers[0])
-            slots = convert(b, found, outlined.gives).slots
-            out.block.end = Return(FINISHED, slots)
+            given = convert(b, found, outlined.gives).slots
+            out.block.end = Return(FINISHED, given)
     finally:
         b.out, b.env, b.watchers, b.assigning = saved
     out.function.returns = (outlined.gives or NOTHING.type).width

@@ -116,9 +116,10 @@ def _look_inside(b: Builder, node: ast.stmt) -> None:
     """For the faults under a line that is at fault itself."""
     scope, env, nowhere = b.current.scope, dict(b.env), b.label()
     spoilt = set(scope.spoilt)
-    scope.spoilt -= {name for inner in node.body for name in stored_in(ast.Module([inner], []))}
+    body: list[ast.stmt] = getattr(node, "body", [])
+    scope.spoilt -= {name for inner in body for name in stored_in(ast.Module([inner], []))}
     b.current.loops.append((nowhere, nowhere))
-    for inner in [*node.body, *getattr(node, "orelse", [])]:
+    for inner in [*body, *getattr(node, "orelse", [])]:
         with suppress(Dead, KeyError):
             _execute_users(b, inner)
     b.current.loops.pop()
@@ -133,6 +134,7 @@ def assign(b: Builder, target: ast.expr, value: Value) -> None:
     elif isinstance(target, ast.Subscript):
         set_item(b, evaluate(b, target.value), evaluate(b, target.slice), value)
     else:
+        assert isinstance(target, ast.Tuple | ast.List)
         stars = [n for n, inner in enumerate(target.elts) if isinstance(inner, ast.Starred)]
         if stars:
             after = whole(len(target.elts) - stars[0] - 1)
@@ -207,7 +209,7 @@ def _error(b: Builder, node: ast.expr) -> tuple[type, Value]:
     """The library's errors have a class, but no object that a handler could read."""
     if b.current.scope.trusted:
         cls = LIBRARY_ERRORS.get(getattr(node, "id", ""))
-        return cls or b.fail(), MISSING  # type: ignore[return-value]
+        return cls or b.fail(), MISSING
     error = evaluate(b, node)
     if isinstance(error.type, Static):
         error = b.call(error, [])

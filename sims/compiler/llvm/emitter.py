@@ -11,6 +11,7 @@ from cardlab.sims.compiler.ir.nodes import (
     Function,
     Instruction,
     Module,
+    Phi,
     Return,
 )
 from cardlab.sims.compiler.ir.types import Register, Slot
@@ -104,7 +105,8 @@ TEMPLATES = {
         for name in ("eq", "lt", "le", "gt", "ge")
     },
     **{
-        f"checked_{name}": f"{{r}}.p = call {{{{i64, i1}}}} @llvm.s{name}.with.overflow.i64(i64 {{0}}, i64 {{1}})"
+        f"checked_{name}": f"{{r}}.p = call {{{{i64, i1}}}} @llvm.s{name}.with.overflow.i64"
+        + "(i64 {0}, i64 {1})"
         + _PAIR
         for name in ("add", "sub", "mul")
     },
@@ -218,6 +220,10 @@ class _Writer:
         cases = " ".join(f"i64 {n}, {label}" for n, label in enumerate(labels[:-1]))
         return f"switch i64 {args[0]}, {labels[-1]} [{cases}]" if cases else f"br {labels[0]}"
 
+    def source(self, phi: Phi, block: Block, slot: Slot) -> str:
+        value = f"%{phi.result}.from{block.number}" if slot in self.mutable else self.read(slot)
+        return f"[{value}, %L{block.number}]"
+
     def function(self, function: Function) -> None:
         self.mutable, shape = function.mutable, f"[{1 + function.returns} x i64]"
         names = list(map(self.name_for, function.parameters))
@@ -230,10 +236,7 @@ class _Writer:
             self.lines.append(f"L{block.number}:")
             names = [self.name_for(phi.result) for phi in block.phis]
             for phi, name in zip(block.phis, names, strict=True):
-                sources = (
-                    f"[{f'%{phi.result}.from{b.number}' if s in self.mutable else self.read(s)}, %L{b.number}]"
-                    for b, s in phi.sources.items()
-                )
+                sources = (self.source(phi, *pair) for pair in phi.sources.items())
                 self.lines.append(f"{name} = phi i64 {', '.join(sources)}")
             self.keep(tuple(phi.result for phi in block.phis), names)
             for one in block.code:

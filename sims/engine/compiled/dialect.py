@@ -224,7 +224,7 @@ class CardHooks:
         if target is piles_of:
             made = b.run(tuple_of, *args)
             return b.run(list, made) if self.changing_piles else made
-        for method in (m for m in (*ABOUT_ONE, *ABOUT_TWO) if m is target):
+        if method := next((one for one in [*ABOUT_ONE, *ABOUT_TWO] if one is target), None):
             names = ["self", *(ABOUT_ONE | ABOUT_TWO)[method]]
             given = {"relation": NOTHING} | by_name(b, names, args, named)
             return self._about_cards(b, method, [given.get(name) or b.fail() for name in names])

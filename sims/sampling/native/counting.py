@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.sims.sampling.native.jit import kernel
+from cardlab.sims.compiler.runtime.jit import kernel
 from cardlab.sims.sampling.tally import Counts, narrow
 
 DENSE = 1 << 15

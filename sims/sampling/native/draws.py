@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from cardlab.sims.compiler.runtime.jit import inline, part
 from cardlab.sims.engine import streams
-from cardlab.sims.sampling.native.jit import inline, part
 
 u64 = np.uint64
 GAMMA, MIX1, MIX2 = u64(streams.GAMMA), u64(streams.MIX1), u64(streams.MIX2)

@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from cardlab.sims.compiler.runtime.jit import inline
 from cardlab.sims.sampling.native import draws
-from cardlab.sims.sampling.native.jit import inline
 
 _I32 = ir.IntType(32)
 

@@ -83,7 +83,7 @@ class Namer:
 
     def history(self, words: Sequence[int]) -> dict[str, Any]:
         """From the events that a seat has seen: its cards, what has happened, and the last facts."""
-        cards, story, facts = [], [], list[int]()
+        cards, story, facts = list[str](), list[str](), list[int]()
         for head, first, second in zip(words[::3], words[1::3], words[2::3], strict=True):
             kind, is_public = head & 255, head >> 8 & 255 == 255
             if kind in (p.ARRIVES, p.CARD):

@@ -227,7 +227,7 @@ class Solver:
         )
         value, worths = graph.solve()
         shares, regrets = graph.best_shares(worths), graph.regrets(worths)
-        exploitable, mistakes, counts = {}, {}, np.diff(built.firsts)
+        exploitable, mistakes, counts = {}, dict[str, Any](), np.diff(built.firsts)
         for rule in ("", *self.cell.rules_of_thumb) if len(seats) <= MOST_JUDGED else ():
             advised = (self._build(g.build, rule) if rule else built).nodes[:, g.ADVISED]
             sides = [seats == 0, seats == 1] if self.sign < 0 else [seats >= 0]

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
 
+from cardlab.sims.compiler.runtime.jit import kernel
 from cardlab.sims.errors import BadInput
-from cardlab.sims.sampling.native.jit import kernel
 
 TOLERANCE, MOST_SWEEPS, TIE = 1e-13, 100_000, 1e-10
 BEST, AT_RANDOM = -2, -1  # in place of an option that a seat is held to

@@ -13,10 +13,9 @@ from cardlab.sims.errors import BadInput, Mistake
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.symmetry import classes_of
 from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals, uses_chance
-from cardlab.sims.solvers.chance.formulas import MAX_SOLVER_STEPS, solver_steps
 from cardlab.sims.solvers.chance.walk import NO_END, Walk
 
-MAX_LEAVES = 2_000_000_000
+MAX_LEAVES, MAX_SOLVER_STEPS = 2_000_000_000, 500_000_000
 PROBES, TWIN_PROBES, FEW_DEALS, QUICK_SOLVER = 200, 1500, 2_000_000, 5_000_000
 CHANCE = ("coin", "pick", "roll", "chance", "shuffle", "draw_any", "choose", "sorted_deck")
 SHRINK = (
@@ -111,6 +110,11 @@ def tree_size(cell: Cell, most: float = 1e300, probes: int = PROBES) -> float:
     return first if better / 1.5 < first < 1.5 * better else better
 
 
+def solver_steps(cell: Cell) -> int | None:
+    solver = cell.game.companion("exact")
+    return sum(solver.steps(cell, jokers) for jokers in cell.deck.joker_chances) if solver else None
+
+
 def _refusal(cell: Cell, reason: str) -> BadInput:
     return BadInput(f"game={cell.game.name} on deck={cell.deck.name} has no exact answer: {reason}")
 
@@ -135,10 +139,11 @@ def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tu
         or cell.source.built_in
         or not (cell.game.calls(*CHANCE) or cell.game.imports("random"))
     )
-    dealt = deals <= MAX_DEALS and trusted and not any(uses_chance(cell, groups))
     whole = cell
     if cell.deck.has_copies and not cell.source.built_in and cell.game.calls("draw_set"):
         cell = replace(cell, orders_copies=compares_cards(cell, SAMPLE))
+    trusted = trusted and not cell.orders_copies  # the deals take all copies for one
+    dealt = deals <= MAX_DEALS and trusted and not any(uses_chance(cell, groups))
     if by_classes and not (dealt and deals <= FEW_DEALS):
         cell = replace(cell, classes=classes_of(cell))
     try:

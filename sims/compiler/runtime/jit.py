@@ -33,7 +33,9 @@ def part(function: Callable[..., Any]) -> Any:
 def _folder() -> Path:
     """Numba's own cache misses edits to other files, so each version of ours has a folder."""
     sims = Path(__file__).parents[2]
-    parts = (fingerprint_of(sims / name)[:12] for name in ("sampling/native", "games"))
+    parts = (
+        fingerprint_of(sims / name)[:12] for name in ("sampling/native", "games", "solvers/best")
+    )
     folder = cache_folder("kernels") / "".join(parts)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

@@ -16,16 +16,16 @@ from cardlab.sims.agents.learned import features as f
 from cardlab.sims.agents.learned import memory as m
 from cardlab.sims.agents.learned import rule_list as r
 from cardlab.sims.agents.learned.layout import Layout, layout_of
-from cardlab.sims.agents.learned.training import (
+from cardlab.sims.agents.learned.weights import Weights
+from cardlab.sims.agents.seating import Players
+from cardlab.sims.agents.strategies import Recipe, Strategy, strategy_for
+from cardlab.sims.agents.training.stages import (
     FIRST_TEST,
     practice_cell,
     results,
     summed_up,
     tables_of,
 )
-from cardlab.sims.agents.learned.weights import Weights
-from cardlab.sims.agents.seating import Players
-from cardlab.sims.agents.strategies import Recipe, Strategy, strategy_for
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.loading.bots import Bot, Bots, read_bots
 from cardlab.sims.loading.cell import Cell
@@ -77,7 +77,7 @@ def _read(log: np.ndarray) -> Iterator[Logged]:
         regrets = np.minimum(outputs.max() - outputs, MOST_REGRET) * STEPS
         named = {tuple(words[n : n + 3]): words[n + 3] for n in range(first + 3 * count, at, 4)}
         options = (words[first + n : first + 3 * count : 3] for n in (0, 1))
-        yield Logged(line, pick, *options, regrets.astype(int).tolist(), named)  # type: ignore[call-arg,arg-type]
+        yield Logged(line, pick, *options, regrets.astype(int).tolist(), named)  # type: ignore[call-arg]
 
 
 def _taken(one: Logged, way: int, target: int, layout: Layout) -> int:
@@ -116,7 +116,8 @@ def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool, style: Style)
         levels = np.unique(values)[:-1]
         cuts = levels if len(levels) <= 2 * CUTS else np.sort(values)[:: len(data) // CUTS // 2 + 1]
         for cut in np.unique(cuts).tolist() if _number_in_words(number, layout) else ():
-            tests += [Rule(line, 0, 0, *number, high=cut), Rule(line, 0, 0, *number, low=cut + 1)]
+            test = Rule(line, 0, 0, number[0], number[1], number[2])
+            tests += [test._replace(high=cut), test._replace(low=cut + 1)]
             holds += [values <= cut, values > cut]
     matrix, chosen = np.array(holds, float), list[tuple[int, int]]()
     at_random = np.array(

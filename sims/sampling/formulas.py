@@ -1,4 +1,4 @@
-"""The solvers that lie beside some built-in games."""
+"""The tally of a built-in game that has a solver of its own."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,13 +10,6 @@ from cardlab.sims.kit.outcomes import FINISHED
 from cardlab.sims.loading.cell import Cell, View
 from cardlab.sims.sampling.tally import Counts, Tally
 from cardlab.sims.solvers.chance.deals import joker_fractions
-
-MAX_SOLVER_STEPS = 500_000_000
-
-
-def solver_steps(cell: Cell) -> int | None:
-    solver = cell.game.companion("exact")
-    return sum(solver.steps(cell, jokers) for jokers in cell.deck.joker_chances) if solver else None
 
 
 def solve(cell: Cell, views: Sequence[View]) -> Tally:

@@ -1,0 +1,1 @@
+"""Making a learned player: `stages` trains its network, and `writing` finds its written rules."""

@@ -1,0 +1,179 @@
+"""Players that learn, on small games whose answers are known."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import GAMES, case, cell_of, game, make, near, played
+
+import cardlab
+from cardlab.pipeline.execution.checkpoints import FOLDER
+from cardlab.pipeline.execution.strategies import Shelf
+from cardlab.sims.agents import strategies
+from cardlab.sims.agents.strategies import Strategy, recipes_of
+from cardlab.sims.checks.facts import missing_facts
+from cardlab.sims.sampling.making import advance
+
+KUHN = "game=kuhn deck.ranks=3 deck.suits=1"
+slow = pytest.mark.slow
+
+
+def best_reply_gain(rows):
+    """From how often each card pays in each situation. Returns the mean gain of the two seats."""
+
+    def value(first, second):
+        total = 0
+        for a in (1, 2, 3):
+            for b in {1, 2, 3} - {a}:
+                win = 1 if a > b else -1
+                bet = second["call", b] * 2 * win + 1 - second["call", b]
+                answer = first["call", a] * 2 * win - (1 - first["call", a])
+                check = second["bet", b] * answer + (1 - second["bet", b]) * win
+                total += (first["bet", a] * bet + (1 - first["bet", a]) * check) / 6
+        return total
+
+    keys = [(move, card) for move in ("bet", "call") for card in (1, 2, 3)]
+    pure = [{key: n >> k & 1 for k, key in enumerate(keys)} for n in range(64)]
+    return (max(value(p, rows[1]) for p in pure) - min(value(rows[0], p) for p in pure)) / 2
+
+
+def kuhn_strategy(bots):
+    """Each seat's, read off its games against a random player."""
+    seats = []
+    for players, bet, call in (
+        (f"[{bots},random]", ({"bf", "bc"}, {"cc", "cbf", "cbc"}), ({"cbc"}, {"cbf"})),
+        (f"[random,{bots}]", ({"cbf", "cbc"}, {"cc"}), ({"bc"}, {"bf"})),
+    ):
+        words = f"{case('solve/kuhn')} deck.ranks=3 deck.suits=1 bots={players} trials=30000"
+        held = "held2" if seats else "held"
+        counts = Counter(
+            {
+                (h, w): n
+                for h, w, n in played(f"{words} joint=[[{held},line]]").counts(held, "line").values
+            }
+        )
+        seats.append({})
+        for move, sides in (("bet", bet), ("call", call)):
+            for card in (1, 2, 3):
+                yes, no = (sum(counts[card, line] for line in side) for side in sides)
+                seats[-1][move, card] = yes / max(yes + no, 1)
+    return seats
+
+
+def test_kuhn_poker_is_hard_to_exploit():
+    assert best_reply_gain(kuhn_strategy("random")) == pytest.approx(0.458, abs=0.02)
+    assert best_reply_gain(kuhn_strategy("learned")) < 0.1
+
+
+@slow
+def test_exploit_finds_the_best_reply():
+    assert near(played(f"{KUHN} bots=[exploit:40000,random] trials=40000").mean("p1_score"), 0.5)
+
+
+@slow
+@pytest.mark.parametrize(("talk", "value"), [("point", 0.8), ("silent", 1 / 3)])
+def test_partners_find_a_convention_and_nothing_else(talk, value):
+    words = f"{case('sight/blind_hand')} deck.ranks=3 deck.suits=2 game.talk={talk}"
+    assert played(f"{words} bots=learned trials=4000").mean("hit").value == pytest.approx(
+        value, abs=0.05
+    )
+
+
+@slow
+@pytest.mark.parametrize(
+    ("riddle", "value"),
+    [
+        ("hidden_card", 0.5),
+        ("in_a_variable", 0.5),
+        ("coming_die", 0.5),
+        ("secret_choice", 0.5),
+        ("remembers", 1),
+        ("open_choice", 1),
+    ],
+)
+def test_a_learned_player_knows_what_it_has_seen_and_no_more(riddle, value):
+    words = f"game={GAMES}/riddles.py deck.ranks=2 game.riddle={riddle} bots=[exploit:8000,random]"
+    assert near(played(f"{words} trials=1000").mean("p1_score"), value)
+
+
+@slow
+def test_plain_python_trains_to_the_same_bits():
+    digests = []
+    for plain in ("false", "true"):
+        strategies._held.clear()
+        digests.append(make(cell_of(f"{KUHN} bots=learned:600 plain={plain}"))[0].digest)
+    assert digests[0] == digests[1]
+
+
+def test_training_goes_on_from_its_checkpoint_to_the_same_bits(cli, folder):
+    words = f"{KUHN} bots=learned:4000 seed=5"
+    (recipe,) = recipes_of(cell := cell_of(words))
+    Shelf(folder / FOLDER).save(advance(recipe, advance(recipe, None)))
+    assert "goes on from 400 games" in cli("play", *words.split()).err
+    resumed = Strategy.from_bytes((folder / FOLDER / "players" / f"{recipe.key}.npz").read_bytes())
+    strategies._held.clear()
+    assert resumed.is_made and resumed.digest == make(cell)[0].digest
+
+
+def test_learn_reports_stores_and_reproduces(cli, store, folder):
+    body = """
+        price = table.roll(9)
+        table.facts("Buy?", price=price)
+        table.score(0, 4.5 - price if table.choose(0, ("buy", "pass"), always="buy") == "buy" else 0)
+    """
+    words = [game(folder, "n=Count()", body), "bots=learned:20000", "seed=1,2", "trials=2000"]
+    found = cli("learn", *words, "--json").json
+    for learned in (cell["learned"] for cell in found["cells"]):
+        assert learned["self"]["estimate"] == pytest.approx(8 / 9, abs=0.12)
+        assert set(learned["against"]) == set(learned["rules_against"]) == {"random", "always"}
+        assert (
+            "price is at most 4" in learned["rules"][0]
+            or "price is at least 5" in learned["rules"][0]
+        )
+    assert len(found["cells"]) == 2 and "Over 2 trainings" in found["answer"]
+    assert cli("export", "last", "sent/").status == 0
+    stored = sorted((folder / "sent/players").glob("learned_20000*.npz"))
+    assert (
+        len(stored) == 2 and np.load(stored[0], allow_pickle=False)["weights"].dtype == np.float32
+    )
+    assert "Training" not in cli("run", *words, "log=false").err
+    again = cli("reproduce", "last", "--trust-code", "cluster.workers=1", "--json")
+    assert again.json["reproduced"] and "Training" in again.err
+    assert cardlab.load().cell_extras == {
+        c["label"]: {"learned": c["learned"]} for c in again.json["cells"]
+    }
+
+
+def test_what_it_cannot_see_is_named(folder):
+    body = """
+        stock, chips, spent = table.deck(), table.roll(9), table.roll(9)
+        hidden, told = stock.top.rank, table.roll(4)
+        out.n = spent
+        table.facts(told=told + 0)
+        table.score(0, table.choose(0, (0, 1)) * chips + hidden + told)
+    """
+    assert list(missing_facts(cell_of(game(folder, "n=Count()", body))).values()) == [["chips"]]
+
+
+def test_a_rule_of_thumb_keeps_a_name_that_a_player_has_too(folder):
+    words = game(folder, "n=Count()", "table.score(0, table.choose(0, (1, 2), perfect=1))")
+    assert played(f"{words} bots=perfect trials=9").mean("p1_score").value == 1
+
+
+@slow
+def test_it_beats_the_rule_of_thumb_of_a_deck_builder():
+    assert (
+        played(f"{case('modern/realm')} bots=[learned:10000,money] trials=600")
+        .mean("p1_wins")
+        .value
+        > 0.6
+    )
+
+
+@slow
+def test_a_search_on_top_of_it_is_no_worse():
+    found = [
+        played(f"game=oh_hell bots=[{bot},random] trials=500").mean("p1_score")
+        for bot in ("learned:8000", "mcts:60+learned:8000")
+    ]
+    assert found[1].value > found[0].value - 2 * found[0].se
