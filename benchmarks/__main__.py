@@ -6,13 +6,20 @@ import command
 import games
 import honesty
 import kernels
+import learning
 import players
+import releases
 import scale
+import solving
 
 PARTS = {
     "kernels": kernels.figures,
     "games": games.figures,
     "players": players.figures,
+    "releases": releases.figures,
+    "learning": learning.figures,
+    "rules": learning.against_rules,
+    "solving": solving.figures,
     "coverage": honesty.coverage,
     "tuning": honesty.tuning,
     "small": command.small,

@@ -1,7 +1,8 @@
 """Oh Hell's players on one core: their strength, and their speed beside C and OpenSpiel."""
 
 import random
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pyspiel
@@ -10,7 +11,10 @@ from measuring import Figure, cell_of, in_c, seconds, side_by_side
 
 from cardlab.pipeline.analysis.pairing import of_means
 from cardlab.pipeline.plan.playtest_cells import match
-from cardlab.sims.sampling.chunk import play_chunk
+from cardlab.sims.checks.validation import make_cell
+from cardlab.sims.loading.bots import read_bots
+from cardlab.sims.loading.source import Source
+from cardlab.sims.sampling.chunk import kernels_of, play_chunk
 
 SMALL_DECK = "game=oh_hell deck.ranks=7 game.hand=9"
 
@@ -43,6 +47,41 @@ def games_in_c(games: int, budget: int) -> float:
     return in_c("oh_hell", games, budget, 7, 9)["games_per_second"]
 
 
+LONG = """
+def play(table, rules, out):
+    stock, laid = table.deck(), table.pile().face_up()
+    hands = stock.deal(2, 5)
+    for turn in range({moves} + 20):
+        hand = hands[turn % 2]
+        following = [card for card in hand if laid and card.suit == laid.top.suit] or list(hand)
+        card = table.choose(turn % 2, following)
+        hand.remove(card)
+        laid.put_on_top(card)
+        table.score(turn % 2, card.rank)
+        if not stock:
+            stock.put_under(laid)
+            stock.shuffle()
+        hand.put_under(stock.draw())
+"""
+
+
+def late(moves: int) -> Callable[[], float]:
+    """The cost of the searches of a game's last twenty moves. The earlier picks are given."""
+    text = LONG.format(moves=moves)
+    cell = make_cell(Source("long", "long.py", text), {}, {}, bots=["mcts:1000", "random"])
+    players = kernels_of(cell).players
+    picks = players.script(0, bots=read_bots(["flat:1", "random"])).picks[:-6]
+
+    def cost() -> float:
+        began = time.perf_counter()
+        players.script(0, picks, most=len(picks) + 1)  # the first search finds its first deal
+        first = time.perf_counter() - began
+        searches = len(players.script(0, picks).picks) - len(picks) - 1
+        return 1e3 * (time.perf_counter() - began - 2 * first) / searches
+
+    return cost
+
+
 def figures() -> Iterator[Figure | str]:
     yield f"| Score of `mcts:100`, 28 cards, hand 9 | {strength(SMALL_DECK, 1500)} |"
     yield f"| The same, 52 cards, hand 5 | {strength('game=oh_hell', 3000)} |"
@@ -58,3 +97,9 @@ def figures() -> Iterator[Figure | str]:
     ):
         pairs = side_by_side(lambda: 1e6 * searching(), theirs, 5)
         yield Figure(f"Games with one `mcts:1000`, to {name}", pairs, "games/s")
+
+    yield Figure(
+        "A simulation after 2,000 moves, to one after 20",
+        side_by_side(late(2000), late(20), 3),
+        "µs",
+    )

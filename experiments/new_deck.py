@@ -60,7 +60,9 @@ def ranked_figures(deck: Deck) -> Iterator[Published]:
         )
     by_colour, by_suit, sequence = map(deck.related, ("rank_or_colour", "rank_or_suit", "sequence"))
     twice = "Adding 3 and 25 counts twice the one card that has the same rank and the same colour."
-    yield Published("It is related to {} others by rank or colour.", 28, each(by_colour), twice)
+    yield Published(
+        "A standard card is related to {} others by rank or colour.", 28, each(by_colour), twice
+    )
     yield Published(
         "Two standard cards relate by rank or colour with chance {}%.",
         53,
@@ -74,11 +76,15 @@ def ranked_figures(deck: Deck) -> Iterator[Published]:
     yield Published(
         "A middle rank's neighbours are {}% of the other cards.", 15, middle * percent, f"{ITSELF}."
     )
-    yield Published("Over all ranks, neighbours are about {}%.", 14, each(sequence) * percent)
+    yield Published(
+        "Over all ranks, a standard card's neighbours are about {}% of the others.",
+        14,
+        each(sequence) * percent,
+    )
     apart = distances(by_suit)
     yield Published("A standard card has {} cards at distance 0.", 15, each(apart == 0))
     itself = "Taking 15 from 52 leaves the card itself among the rest."
-    yield Published("It has {} cards at distance 1.", 37, each(apart == 1), itself)
+    yield Published("A standard card has {} cards at distance 1.", 37, each(apart == 1), itself)
 
 
 def attribute_figures(deck: Deck) -> Iterator[Published]:
@@ -92,9 +98,15 @@ def attribute_figures(deck: Deck) -> Iterator[Published]:
     yield Published(
         "A Complete card shares with {} Complete cards.", 18, each(shares, whole, whole)
     )
-    yield Published("It shares two options with {} of them.", 6, each(common == 2, whole, whole))
-    yield Published("It shares with {} Characteristic cards.", 12, each(shares, whole, single))
-    yield Published("In all, it connects with {} cards.", 30, each(connects, whole))
+    yield Published(
+        "A Complete card shares two options with {} Complete cards.",
+        6,
+        each(common == 2, whole, whole),
+    )
+    yield Published(
+        "A Complete card shares with {} Characteristic cards.", 12, each(shares, whole, single)
+    )
+    yield Published("In all, a Complete card connects with {} cards.", 30, each(connects, whole))
     yield Published(
         "A Complete card connects with {}% of the other cards.",
         47,
@@ -105,9 +117,13 @@ def attribute_figures(deck: Deck) -> Iterator[Published]:
         "A Characteristic card connects with {} copies of itself.", 3, each(shares, single, single)
     )
     yield Published(
-        "It connects with {} others of its category.", 8, each(connects & ~shares, single)
+        "A Characteristic card connects with {} others of its category.",
+        8,
+        each(connects & ~shares, single),
     )
-    yield Published("It connects with {} Complete cards.", 9, each(shares, single, whole))
+    yield Published(
+        "A Characteristic card connects with {} Complete cards.", 9, each(shares, single, whole)
+    )
     yield Published(
         "In all, a Characteristic card connects with {} cards.", 20, each(connects, single)
     )
@@ -135,13 +151,19 @@ def attribute_figures(deck: Deck) -> Iterator[Published]:
             f"{{}} {kind} cards are at distance 1 from a Complete card.", cards, each(near, whole)
         )
         yield Published(
-            f"Each such {kind} card is reached through any of {{}}.", ways, over(through, near)
+            f"A {kind} card at distance 1 from a Complete card is reached through any of {{}}.",
+            ways,
+            over(through, near),
         )
     across = np.outer(single, single) & ~connects & ~np.eye(len(deck), dtype=bool)
     yield Published(
         "Characteristic cards of two categories are at distance {}.", 1, over(apart, across)
     )
-    yield Published("They are joined through any of {} cards.", 3, over(through, across))
+    yield Published(
+        "Characteristic cards of two categories are joined through any of {} cards.",
+        3,
+        over(through, across),
+    )
     within = connects & ~shares
     yield Published(
         "Different Characteristic cards of one category are at distance {}.", 2, over(apart, within)

@@ -17,7 +17,7 @@ from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.fit_charts import draw_fits, fit_plot
 from cardlab.pipeline.reports.style import clipped, ordered_colours
-from cardlab.sims.solvers.chance import sizing as solvers
+from cardlab.sims.sampling import formulas
 
 NEEDS = ["dealt", "emptied"]
 MOST_SOLVED, MOST_STEPS, MOST_DRAWN = 60, 5_000_000, 12
@@ -63,10 +63,10 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
 def solve(cell: CellResult) -> CellResult | None:
     if cell.exact or cell.point is None:
         return cell if cell.exact else None
-    steps = solvers.solver_steps(cell.point.cell)
+    steps = sizing.solver_steps(cell.point.cell)
     if steps is None or steps > MOST_STEPS:
         return None
-    tally = solvers.solve(cell.point.cell, [(name,) for name in cell.columns])
+    tally = formulas.solve(cell.point.cell, [(name,) for name in cell.columns])
     return replace(cell, params=cell.params | {"method": "exact"}, tally=tally)
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.plan.expansion import make_plan
-from cardlab.sims.agents.strategies import held, hold, recipes_of
 from cardlab.sims.sampling.chunk import blocks, play_chunk
-from cardlab.sims.sampling.making import advance
+from cardlab.sims.sampling.making import make_here
 
 GAMES = Path(__file__).parent / "games"
 
@@ -32,16 +31,6 @@ def cell_of(words):
     return point_of(words).cell
 
 
-def make(cell):
-    """The strategies that its players need, with no cluster and no checkpoints."""
-    for recipe in recipes_of(cell):
-        strategy = held(recipe.key)
-        while not (strategy and strategy.is_made):
-            strategy = advance(recipe, strategy)
-        hold(strategy)
-    return [held(recipe.key) for recipe in recipes_of(cell)]
-
-
 def case(name):
     """The overrides of a game in `games/`, with the deck of the same name."""
     decks = [path for path in GAMES.glob(f"{name}.*") if path.suffix != ".py"]
@@ -51,7 +40,7 @@ def case(name):
 def played(words):
     """One cell, played here and now with no cluster."""
     point = point_of(words)
-    make(point.cell)
+    make_here(point.cell)
     return CellResult.of(point, play_chunk(point.cell, 0, point.trials))
 
 

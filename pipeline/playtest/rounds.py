@@ -98,7 +98,7 @@ def next_points(plan: Plan, study: Results, progress: Progress) -> list[Point]:
         if first == {cell.label for cell in test.cells}:
             progress.tell(f"{variant.prefix}Measuring with {test.player}, the strongest player.")
             found += _measuring(variant, test)
-    if found or len(tests) > 1 or any(TRIED in label for label in played):
+    if found or len(tests) != 1 or any(TRIED in label for label in played):
         return found
     if found := list(_curing(plan, plan.variants[0], tests[0])):
         progress.tell(f"Trying {len(found)} changes on small samples.")

@@ -10,6 +10,7 @@ OPTIONS = {
     "natural": Real(1.5, 0, 3, "what a natural pays"),
     "replacement": Flag(False, "each card goes back at once, as if the shoe had no end"),
 }
+LATER_OPTIONS = ("split",)
 OUTCOMES = {
     "payoff": Amount("units won"),
     "result": Label("win", "push", "lose"),

@@ -191,11 +191,14 @@ class Cell:
     def identity(self) -> str:
         """Equal for two cells only if their counts are sure to be: it covers behaviour, not speed."""
         deck = self.deck
+        # An option that a built-in game has gained leaves old checkpoints valid at its default.
+        gained = self.game.names.get("LATER_OPTIONS", ()) if self.source.built_in else ()
+        later = {name: self.game.options[name].default for name in gained}
         names = [(face.name.casefold(), face.kind.casefold()) for face in deck.faces]
         return digest_of(
             [
                 self.stream_key,
-                self.options,
+                {n: v for n, v in self.options.items() if n not in later or v != later[n]},
                 names,
                 deck.rules,
                 deck.default_relation,

@@ -29,7 +29,7 @@ def test_the_last_picture_is_that_of_the_command_shown(game):
         *_, study = refine(session, plan, Event())
     cell = study.cells[0]
     assert cell.digest == played(shlex.split(plan.command)[2:]).digest
-    assert cell.exact == (game in ("ride_the_bus", "triads"))
+    assert cell.exact == (game in ("kuhn", "leduc", "ride_the_bus", "triads"))
     bars = picture_of(study).bars
     assert sum(bars["top"] * bars["width"]) == pytest.approx(
         step_of([cell], cell.length), abs=0.003

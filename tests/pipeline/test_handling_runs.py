@@ -70,7 +70,7 @@ def test_a_run_has_its_user_its_versions_and_each_finding_once(store, cli):
 
 def test_the_live_estimate_is_that_of_the_games_so_far():
     point = point_of("game=ride_the_bus trials=1000")
-    curves = LiveCurves([job := Job(point, Tally())], None)
+    curves = LiveCurves([job := Job(point, Tally())], None, {})
     job.tally = play_chunk(point.cell, 0, 400)
     points = {name: (value, step) for name, value, step in curves.points()}
     so_far = cardlab.run("game=ride_the_bus", "trials=400", log=False).cells[0].mean("dealt")

@@ -55,7 +55,7 @@ def test_a_new_game_from_its_file_to_a_reproduced_run(cli, store, folder):
         ("out.turn = 1", "line 7: out.turn = 1\n'turn' is not in OUTCOMES. Did you mean 'turns'"),
         ("out.turns = rules.hands", "Did you mean 'hand'"),
         ("out.turns = rules.mode == 'c'", "mode is never 'c'"),
-        ("import random", "cannot be replayed"),
+        ("import secrets", "cannot be replayed"),
         ("out.turns = (", "line 7"),
         ("table.note(stock.draw())", "A note may not change the game"),
         ("out.turns = 1\nstock.drow()", "line 8.*\n.*Did you mean 'draw'"),

@@ -82,7 +82,8 @@ def test_matchups_find_a_circle_of_dice(cli, store, folder):
         DICE = {"a": (2, 4, 9), "b": (1, 6, 8), "c": (3, 5, 7), "d": (0, 0, 1)}
         OPTIONS = {"first": Choice(*DICE), "second": Choice(*DICE)}
     """
-    body = "for seat, die in enumerate((rules.first, rules.second)):\n    table.score(seat, DICE[die][table.pick(3)])"
+    body = "for seat, die in enumerate((rules.first, rules.second)):\n"
+    body += "    table.score(seat, DICE[die][table.pick(3)])"
     found = cli(
         "matchups",
         game(folder, "n=Count()", body, top),

@@ -193,7 +193,8 @@ def test_a_game_can_be_left_out_of_an_outcome(cli, store, folder):
     assert played(f"{case('questions/given')} method=exact").mean("meadow").value == pytest.approx(
         0.805233, abs=1e-6
     )
-    body = "out.die = table.roll(6)\nout.high = out.die if out.die > rules.bar else None\nout.never = out.word = None"
+    body = "out.die = table.roll(6)\nout.high = out.die if out.die > rules.bar else None\n"
+    body += "out.never = out.word = None"
     words = game(
         folder,
         "die=Count(), high=Count(), never=Amount(), word=Label('a')",

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import GAMES, case, cell_of, game, make, near, played
+from helpers import GAMES, case, cell_of, game, near, played
 
 import cardlab
 from cardlab.pipeline.execution.checkpoints import FOLDER
@@ -12,7 +12,7 @@ from cardlab.pipeline.execution.strategies import Shelf
 from cardlab.sims.agents import strategies
 from cardlab.sims.agents.strategies import Strategy, recipes_of
 from cardlab.sims.checks.facts import missing_facts
-from cardlab.sims.sampling.making import advance
+from cardlab.sims.sampling.making import advance, make_here
 
 KUHN = "game=kuhn deck.ranks=3 deck.suits=1"
 slow = pytest.mark.slow
@@ -101,7 +101,7 @@ def test_plain_python_trains_to_the_same_bits():
     digests = []
     for plain in ("false", "true"):
         strategies._held.clear()
-        digests.append(make(cell_of(f"{KUHN} bots=learned:600 plain={plain}"))[0].digest)
+        digests.append(make_here(cell_of(f"{KUHN} bots=learned:600 plain={plain}"))[0].digest)
     assert digests[0] == digests[1]
 
 
@@ -112,7 +112,7 @@ def test_training_goes_on_from_its_checkpoint_to_the_same_bits(cli, folder):
     assert "goes on from 400 games" in cli("play", *words.split()).err
     resumed = Strategy.from_bytes((folder / FOLDER / "players" / f"{recipe.key}.npz").read_bytes())
     strategies._held.clear()
-    assert resumed.is_made and resumed.digest == make(cell)[0].digest
+    assert resumed.is_made and resumed.digest == make_here(cell)[0].digest
 
 
 def test_learn_reports_stores_and_reproduces(cli, store, folder):

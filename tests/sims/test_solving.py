@@ -3,11 +3,12 @@
 from functools import cache
 
 import pytest
-from helpers import GAMES, case, cell_of, game, make, near, played, rows_of
+from helpers import GAMES, case, cell_of, game, near, played, rows_of
 
 from cardlab import BadInput
 from cardlab.pipeline.analysis.solutions import winnable
 from cardlab.sims.engine.notation import write_deal
+from cardlab.sims.sampling.making import make_here
 from cardlab.sims.solvers.best import equilibrium
 
 slow = pytest.mark.slow
@@ -16,7 +17,7 @@ LEDUC = "game=leduc deck.ranks=3 deck.suits=2"
 
 
 def solution(words):
-    return make(cell_of(f"{words} bots=solved"))[0].about
+    return make_here(cell_of(f"{words} bots=solved"))[0].about
 
 
 @pytest.mark.parametrize(
@@ -155,9 +156,9 @@ def can_clear(ranks, columns, height):
     @cache
     def clears(heights, turned, top):
         for n, left in enumerate(heights):
-            if left and abs(piles[n][left - 1] - top) == 1:
-                if clears((*heights[:n], left - 1, *heights[n + 1 :]), turned, piles[n][left - 1]):
-                    return True
+            card, rest = piles[n][left - 1], (*heights[:n], left - 1, *heights[n + 1 :])
+            if left and abs(card - top) == 1 and clears(rest, turned, card):
+                return True
         return not any(heights) or (
             turned < len(stock) and clears(heights, turned + 1, stock[turned])
         )

@@ -87,7 +87,8 @@ def test_vectors_round_as_numpy_does_in_a_fixed_order():
     ("stage", "text"), [("types", "line 8: pot\n"), ("ir", "suspend"), ("llvm", "define i64 @main")]
 )
 def test_check_shows_each_stage(cli, folder, stage, text):
-    body = "pot = table.roll(6)\nspent = table.roll(6)\nout.n = spent\nbet = table.choose(0, (1, 2))\ntable.score(0, pot * bet)"
+    body = "pot = table.roll(6)\nspent = table.roll(6)\nout.n = spent\n"
+    body += "bet = table.choose(0, (1, 2))\ntable.score(0, pot * bet)"
     game(folder, "n=Count()", body)
     assert text in cli("check", "mine.py", "--show", stage).out
 
