@@ -18,6 +18,7 @@ from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.fit_charts import draw_fits, fit_plot
 from cardlab.pipeline.reports.style import clipped, ordered_colours
 from cardlab.sims.sampling import formulas
+from cardlab.sims.solvers.chance import sizing
 
 NEEDS = ["dealt", "emptied"]
 MOST_SOLVED, MOST_STEPS, MOST_DRAWN = 60, 5_000_000, 12

@@ -18,11 +18,14 @@ from sqlalchemy import create_engine
 import cardlab
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.execution.checkpoints import read_tally
+from cardlab.sims.agents.strategies import Strategy
+from cardlab.sims.loading.cell import PLAYERS_CORRECTION
 from cardlab.sims.loading.game import built_in_games
 from cardlab.sims.sampling.tally import Tally
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"
 FORMAT_2 = FORMAT_1.with_name("format2")
+FORMAT_3 = FORMAT_1.with_name("format3")
 STORED = "7190a7b3395042790ec11ae9b78944fa67fe1ee8d1ad4e8265f1668f49c8f198"
 PINNED = {
     "game=ride_the_bus game.start=13": "d995e1cb37fd8489",
@@ -106,16 +109,41 @@ def test_a_checkpoint_of_format_1_opens_and_equals_fresh_counts(old_store, cli):
     assert (saved.digest, saved.records) == (fresh.digest, fresh.tally.records)
 
 
-@pytest.mark.parametrize(
-    "run", ["paired", "tune", pytest.param("playtest", marks=pytest.mark.slow)]
-)
-def test_a_run_of_format_2_opens_and_reproduces(store, cli, run):
-    stored = json.loads((FORMAT_2 / run / "result.json").read_text("utf-8"))
-    tallies = json.loads(gzip.decompress((FORMAT_2 / run / "tallies.json.gz").read_bytes()))
+def opened(run):
+    stored = json.loads((run / "result.json").read_text("utf-8"))
+    tallies = json.loads(gzip.decompress((run / "tallies.json.gz").read_bytes()))
     for cell, tally in zip(stored["cells"], tallies["tallies"], strict=True):
         assert CellResult.from_json(cell, Tally.from_json(tally)).outcomes == cell["outcomes"]
-    again = cli("reproduce", FORMAT_2 / run / "config.yaml", "--json").json
-    assert again["reproduced"] and again["digest"] == stored["digest"]
+    return stored
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        FORMAT_2 / "paired",
+        FORMAT_2 / "tune",
+        pytest.param(FORMAT_3 / "learn", marks=pytest.mark.slow),
+        pytest.param(FORMAT_3 / "solve", marks=pytest.mark.slow),
+        FORMAT_3 / "decks",
+    ],
+    ids=lambda run: run.name,
+)
+def test_a_run_opens_and_reproduces(store, cli, run):
+    again = cli("reproduce", run / "config.yaml", "--json", "--trust-code").json
+    assert again["reproduced"] and again["digest"] == opened(run)["digest"]
+
+
+@pytest.mark.slow
+def test_a_playtest_of_format_2_opens_and_names_its_correction(store, cli):
+    assert opened(FORMAT_2 / "playtest")["cells"]
+    again = cli("reproduce", FORMAT_2 / "playtest/config.yaml")
+    assert again.status == 1 and PLAYERS_CORRECTION in again.out + again.err
+
+
+@pytest.mark.parametrize("run", ["learn", "solve"])
+def test_the_stored_players_open(run):
+    players = [Strategy.from_bytes(p.read_bytes()) for p in (FORMAT_3 / run).glob("players/*.npz")]
+    assert players and all(player.about["done"] for player in players)
 
 
 def test_a_checkpoint_of_format_2_is_resumed(store, cli, folder):

@@ -31,9 +31,11 @@ def test_the_last_picture_is_that_of_the_command_shown(game):
     assert cell.digest == played(shlex.split(plan.command)[2:]).digest
     assert cell.exact == (game in ("kuhn", "leduc", "ride_the_bus", "triads"))
     bars = picture_of(study).bars
-    assert sum(bars["top"] * bars["width"]) == pytest.approx(
-        step_of([cell], cell.length), abs=0.003
-    )
+    if game == "poker_hands":  # it leads with a label
+        assert sum(bars["top"]) == pytest.approx(1)
+    else:
+        area = sum(bars["top"] * bars["width"])
+        assert area == pytest.approx(step_of([cell], cell.length), abs=0.003)
 
 
 def test_it_refines_and_can_be_cancelled():

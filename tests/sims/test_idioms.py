@@ -31,8 +31,13 @@ a, b, k = r[0], r[1], r[2] % 4
 """
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, id=str(n), marks=[pytest.mark.slow] * (n % 20 > 0))
+        for n, case in enumerate(CASES)
+    ],
+)
 def test_an_idiom_equals_plain_python(folder, case):
     top, _, body = case.rpartition("\n==\n")
     before, _, last = body.rpartition("\n")

@@ -12,7 +12,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.S)
 
 
-@pytest.mark.parametrize("page", ["tutorial", "decks", "grids", "python"])
+@pytest.mark.parametrize("page", ["tutorial", "decks", "grids", "python", "scripts"])
 def test_the_examples_run(store, folder, page):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
