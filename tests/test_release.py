@@ -48,6 +48,11 @@ PINNED = {
     "game=poker_hands": "4437a8907cc9c733",
     "game=bounty deck=new_deck": "21a3494e8eb314a6",
     "game=war deck.count.K=2": "7f4f79b7d8c60112",
+    "game=kuhn deck.ranks=3 deck.suits=1": "497952a0b33e9bb6",
+    "game=leduc deck.ranks=3 deck.suits=2": "f6fbec9f4e77e830",
+    "game=pig bots=hold_at": "80ba27d0896bc5fe",
+    "game=golf bots=tallest": "8b8a47131997077e",
+    "game=blackjack game.split=true": "8c75523aaddf3174",
 }
 
 
@@ -60,11 +65,14 @@ def test_pinned_digests(words, digest):
 @pytest.mark.parametrize(
     ("words", "digest"),
     [
-        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "3881206701fa3642"),
-        ("game=crazy_eights bots=mcts:10", "b258101d8390b935"),
+        # PLAYERS_CORRECTION changed these two, from 3881206701fa3642 and b258101d8390b935.
+        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "a9b3471a6ebe6242"),
+        ("game=crazy_eights bots=mcts:10", "7205b6e9d7fa5c48"),
+        ("game=oh_hell bots=[learned:300,random]", "56edf4aee6f895ed"),
+        ("game=leduc deck.ranks=3 deck.suits=2 bots=[solved,random]", "e9c02cddced2cfe9"),
     ],
 )
-def test_pinned_digests_of_searching_players(words, digest):
+def test_pinned_digests_of_players(words, digest):
     assert played(f"{words} trials=100").digest[:16] == digest
 
 

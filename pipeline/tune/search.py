@@ -187,9 +187,8 @@ class Tuner:
         for setting in best:
             one, values = self.tried[setting], self.space.values(setting)
             blur = one.standing.blur if one.standing else 1
-            games = min(
-                one.ceiling, max(FIRST_GAMES, math.ceil(one.games * max(blur, 1) / 100) * 100)
-            )
+            more = max(blur, 1) * (GROWTH if setting == best[0] else 1)  # so that it is decided
+            games = min(one.ceiling, max(FIRST_GAMES, math.ceil(one.games * more / 100) * 100))
             for point in self._points(one, games):
                 fresh = replace(point.cell, seed=(point.cell.seed + 1) % 2**63)
                 role = f": {fresh.guest.written} among {fresh.bots.written}" if fresh.guest else ""

@@ -72,6 +72,7 @@ class PlainDealer(StreamDealer):
         self.script, self.decisions = None if script is None else iter(script), 0
         self.stock: Pile | None = None
         self.drawn: list[Card] = []
+        self.order: list[Card] = []  # the stock's at the start, for as long as no chance upsets it
         self.hands: list[list[Card]] = []
         self.only_deal = self.took_any = False
 
@@ -89,6 +90,7 @@ class PlainDealer(StreamDealer):
             stock._cards.extend(self.pack)
         else:
             super().fill(stock, size)
+        self.order = list(stock._cards)
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         self.stock, self.took_any = stock, bool(self.given)
@@ -97,7 +99,16 @@ class PlainDealer(StreamDealer):
     def any_of(self, pile: Pile) -> int:
         stacked = pile is self.stock and bool(self.given)
         self.took_any |= stacked
+        self._upset(pile)
         return 0 if stacked else super().any_of(pile)
+
+    def shuffle(self, pile: Pile) -> None:
+        self._upset(pile)
+        super().shuffle(pile)
+
+    def _upset(self, pile: Pile) -> None:
+        if pile is self.stock:
+            self.order = []
 
     def draws(self) -> int:
         return super().draws() + self.decisions * self.cell.watched

@@ -65,7 +65,8 @@ def write_deal(cell: Cell, trial: int, given: Sequence[Sequence[int]] = ()) -> s
     with suppress(Exception, Dealt, Overdue):  # a trial that fails has a deal too
         run_rules(Table(cell, dealer))
     dealt = {card for hand in dealer.hands for card in hand}
-    stock = dict.fromkeys([*dealer.drawn, *(dealer.stock._cards if dealer.stock else ())])
+    left = dealer.stock._cards if dealer.stock else ()
+    stock = dealer.order or dict.fromkeys([*dealer.drawn, *left])
     groups = [*dealer.hands, [card for card in stock if card not in dealt]]
     symbols = set(cell.symbols)
     gap = "" if "-" in symbols and all(len(symbol) == 1 for symbol in symbols) else " "

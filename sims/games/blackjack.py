@@ -36,12 +36,14 @@ def with_card(total: int, soft: bool, card: int) -> tuple[int, bool]:
 
 
 def play(table: Table, rules: Rules, out: Outcomes) -> None:
-    shoe, ahead = table.deck(), 0
+    shoe, dealt, ahead = table.deck(), table.pile(), 0
 
     def draw(shown: bool = True) -> int:
         if rules.replacement:
             shoe.shuffle()
-        card = shoe.top if rules.replacement else shoe.take(ahead)
+            card = shoe.top
+        else:
+            dealt.put_on_top(card := shoe.take(ahead))
         if shown:
             table.show(card)
         table.note(f"{'Face up' if shown else 'For the dealer'}: {card}")

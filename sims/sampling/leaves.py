@@ -76,7 +76,7 @@ def tally_of(cell: Cell, chances: Chances, units: int) -> Tally:
 
 def completed(cell: Cell, tally: Tally) -> Tally:
     """Counts that owe nothing to chunks. Where every deal could be played, they are the same."""
-    groups = all_deals(cell)
+    groups = all_deals(replace(cell, classes=()))  # the tree's own classes must move no digest
     deals = sum(group.count * group.weight for group in groups)
     tables = {}
     for view, table in tally.tables.items():

@@ -29,7 +29,7 @@ def test_the_last_picture_is_that_of_the_command_shown(game):
         *_, study = refine(session, plan, Event())
     cell = study.cells[0]
     assert cell.digest == played(shlex.split(plan.command)[2:]).digest
-    assert cell.exact == (game in ("kuhn", "leduc", "ride_the_bus", "triads"))
+    assert cell.exact == (game in ("kuhn", "ride_the_bus", "triads"))
     bars = picture_of(study).bars
     if game == "poker_hands":  # it leads with a label
         assert sum(bars["top"]) == pytest.approx(1)

@@ -7,6 +7,7 @@ from cardlab.experiments.deck_sizes import Design
 from cardlab.pipeline.config.compose import Files
 from cardlab.sims.decks.build import build_deck
 
+SLOW = ("best_play", "deck_variants", "new_game")
 SMALLER = {"deck_variants": ["game.players=2"], "war_rules": ["game.short_war=lose"]}
 SMALLER["new_game"] = ["playtest=0.01"]
 
@@ -14,7 +15,7 @@ SMALLER["new_game"] = ["playtest=0.01"]
 @pytest.mark.parametrize(
     "experiment",
     [
-        pytest.param(name, marks=[pytest.mark.slow] * (name in ("deck_variants", "new_game")))
+        pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
         for name in Files().options("experiment")
     ],
 )

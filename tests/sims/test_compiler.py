@@ -102,7 +102,11 @@ def test_what_64_bits_or_a_number_for_a_word_would_get_wrong(name, outcome, mean
         ("TURNS = (n for n in range(999))", "out.n = next(TURNS)", "line 5.*\n.*outlives"),
         ("BOTH = [1, 2]", "BOTH.reverse()", "line 5.*\n.*outlives"),
         ("OPTIONS = dict(p=Points({'A': 4}))", "p = rules.p\np['A'] += 1", "line 6.*\n.*outlives"),
-        ("import os", "out.n = os.urandom(1)[0]", "played twice, it gave two results"),
+        (
+            "import time",
+            "out.n = time.perf_counter_ns() % 10**9",
+            "played twice, it gave two results",
+        ),
         (
             "import functools\n@functools.cache\ndef bag(): return []",
             "bag().append(1)\nout.n = len(bag())",

@@ -43,7 +43,7 @@ def test_the_rules_use_only_the_public_kit(game):
     imports = {
         getattr(n, "module", None) for n in nodes if isinstance(n, ast.Import | ast.ImportFrom)
     }
-    assert imports - {"collections"} == {"cardlab.kit"}
+    assert imports - {"collections", "collections.abc"} == {"cardlab.kit"}
     assert not [n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr.startswith("_")]
 
 
@@ -98,12 +98,19 @@ def test_records_are_the_extreme_trials_and_their_deals_play_the_same():
         assert play_trial(cell, 0, hands).outcomes == games[record["trial"]]
 
 
-@pytest.mark.parametrize("game", built_in_games())
+@pytest.mark.parametrize("game", sorted(set(built_in_games()) - {"pig"}))  # it has no cards
 def test_a_written_deal_reads_back(game):
     cell = cell_of(usual(game))
     hands, overused = read_deal(cell, write_deal(cell, 5))
     assert not overused
     assert play_trial(cell, 5, hands).row == play_trial(cell, 5).row
+
+
+def test_a_written_deal_keeps_the_order_of_cards_that_are_taken_from_below():
+    cell = cell_of("game=blackjack bots=threshold")
+    for trial in range(30):
+        hands, _ = read_deal(cell, write_deal(cell, trial))
+        assert play_trial(cell, trial, hands).row == play_trial(cell, trial).row
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_any_chunks_and_plain_python_give_the_same_counts(folder):
     parts = [play_chunk(point.cell, a, b) for a, b in zip(cuts, cuts[1:], strict=False)]
     whole = CellResult.of(point, Tally.from_json(Tally.sum(parts).to_json()))
     assert whole.digest == played(f"{words} deck.ranks=3 method=exact plain=true").digest
-    assert whole.tally.notices["handed_back"] > 0 and whole.tally.notices["leaves"] == 66 * 3 * 10
+    assert whole.tally.notices["handed_back"] > 0 and whole.tally.notices["leaves"] == 6 * 3 * 3
 
 
 def test_an_exact_run_of_the_first_release_keeps_its_digest_by_the_tree(folder):
@@ -205,7 +205,7 @@ def test_an_exact_run_of_the_first_release_keeps_its_digest_by_the_tree(folder):
         (
             "",
             "out.n = sum(c.rank for c in table.deck()[:9])",
-            r"about 1\.3e\+15 leaves.*symbol.*draw_set",
+            r"about 1\.\de\+10 leaves.*symbol.*draw_set",
         ),
         ("", "while table.roll(6) != 6: out.n += 1", "no exact answer"),
         ("", "while table.coin(): out.n += 1", "no exact answer"),

@@ -21,7 +21,9 @@ FIRST_ENTROPY, LAST_ENTROPY = 1.0, 0.1  # for a whole game, so each decision get
 HORIZONS, VALUE_WEIGHT = 2.5, 2.0  # lambda is 1 - HORIZONS / length
 FIRST_WIN_WEIGHT, LAST_WIN_WEIGHT = 0.3, 0.9  # where wins are the goal; the rest is for the lead
 LEAK, OUTPUT_SCALE, SPREAD_MEMORY = 0.1, 0.5, 2000.0
-RARE = 0.3  # in play, an option with less than this share of the likeliest's chance is left out
+# In play, an option is left out if its chance is less than a share of the likeliest's. The share is
+# small among few options, where a rare one may be a bluff, and larger among many, where they add up.
+RARE_FOR_A_RIVAL, RARE = 0.1, 0.3
 
 GREEDY, MIXED, EXPLORING = range(3)
 # The optimiser's words: addresses, counts, and then a count, mean and variance for each spread.
@@ -99,12 +101,12 @@ class Network:
     def pick(self, how: int) -> int:
         """After `score`. Only a decision that is EXPLORING is kept to be learnt from."""
         seat, count, _, first, end, head = self.decisions.pop()
-        best, total = 0, 0.0
+        best, total, rare = 0, 0.0, min(RARE, RARE_FOR_A_RIVAL * (count - 1))
         for option in range(count):
             best = option if self.output(option) > self.output(best) else best
         for option in range(count * (how != GREEDY)):
             chance = exp(max(self.output(option) - self.output(best), -30.0))
-            self.chances[head + 1 + option] = chance * (how == EXPLORING or chance >= RARE)
+            self.chances[head + 1 + option] = chance * (how == EXPLORING or chance >= rare)
             total += self.chances[head + 1 + option]
         rest = self.dice.uniform() if how != GREEDY else -1.0
         for option in range(count * (how != GREEDY)):
