@@ -150,7 +150,10 @@ def _fields(test: Playtest) -> dict[str, Any]:
 
 def _findings(test: Playtest, of: str) -> Iterator[Finding]:
     if test.edges:
-        edge, room = max(test.edges, key=lambda e: abs(e.value)), test.tolerance
+        edge, room = (
+            max(test.edges, key=lambda e: (round(abs(e.value), 9), e.value)),
+            test.tolerance,
+        )
         verdicts = {e.between(-room, room) for e in test.edges}
         unfair = "fails" in verdicts and is_clear(edge, len(test.edges))
         shares = ", ".join(str(share.scaled(100)) for share in test.shares)

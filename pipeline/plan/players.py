@@ -20,7 +20,7 @@ def is_solvable(cell: Cell, quickly: bool = False) -> bool:
         return False
     try:
         (solver := Solver(with_bots(cell.bare, SOLVED))).method()
-        return not quickly or solver.size <= QUICK_SIZE
+        return not quickly or bool(solver.size <= QUICK_SIZE)
     except BadInput:
         return False
 

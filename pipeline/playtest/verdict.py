@@ -105,7 +105,7 @@ def fairness(test: Playtest) -> str:
             if other.favoured is None
             else f"the {SEATS[other.favoured]} seat {_seat(other, other.favoured)}"
         )
-        text += f" This depends on who plays: with {other.player}, {then}."
+        text += f" This depends on who plays: with the next best player ({other.player}), {then}."
     return text
 
 

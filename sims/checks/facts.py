@@ -55,8 +55,10 @@ def _moments(game: Twin) -> list[Moment]:
 
     def at_choice(table: Table, seat: int, options: Any) -> None:
         variables = users_variables(innermost=True).items()
-        values = {t: in_words(v) for n, one in variables for t, v in _expressions(n, one)}
-        given = {in_words(thing) for thing in (seat, options, *game.facts.values())}
+        named = {t: v for n, one in variables for t, v in _expressions(n, one)}
+        values, facts = {t: in_words(v) for t, v in named.items()}, list(game.facts.values())
+        by_parts = (v for v in named.values() if not _is_plain(v) and all(p in facts for p in v))
+        given = {in_words(thing) for thing in (seat, options, *facts, *by_parts)}
         if len(options) > 1:
             found.append(Moment(users_place(), seat, len(game.events), values, given))
 

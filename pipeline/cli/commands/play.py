@@ -99,7 +99,7 @@ def _show(point: Point, number: int, given: Hands, output: Output) -> None:
     deal, human = write_deal(cell, number, given), cell.bots.human
     if not output.as_json:
         print(f"{cell.game.name} on {cell.deck.name}, seed {cell.seed}, trial {number}")
-        print("" if human else f"Deal: {deal}\n")
+        print(f"Deal: {deal}\n" if deal and not human else "")
     try:
         commentator = _Commentator(cell, number, given, _script(cell, number, given))
         trial = play_with(commentator, number, notes=True)
