@@ -24,6 +24,7 @@ ABOUT = {
     "stalemates": "share of games that never end",
     "skill": "0 is pure luck, and 1 always wins",
     "skill_in_points": "score of the best player, less a random one's",
+    "skill_together_in_points": "the same, with its own kind for partners",
     **{f"gain_of_mcts_{n}": "against a table of the budget below" for n in (8, 32, 128)},
     "decisions": "real choices in a game",
     "options": "at a decision",
@@ -38,6 +39,7 @@ COMPARED = (
     "first_seat_advantage_in_points",
     "skill",
     "skill_in_points",
+    "skill_together_in_points",
     "length",
     "stalemates",
 )

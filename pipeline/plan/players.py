@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from cardlab.pipeline.plan.plan import Point
@@ -10,17 +11,18 @@ from cardlab.sims.errors import BadInput
 from cardlab.sims.loading.bots import PERFECT, SOLVED, Bots
 from cardlab.sims.loading.cell import Cell
 
-PATIENCE_DEALS, HONEST_DEALS, QUICK_SIZE = 1000, 400, 60_000
+PATIENCE_DEALS, HONEST_DEALS = 1000, 400
 
 
+@lru_cache(maxsize=64)
 def is_solvable(cell: Cell, quickly: bool = False) -> bool:
     from cardlab.sims.solvers.best.solving import Solver
 
     if cell.seats > 2:
         return False
     try:
-        (solver := Solver(with_bots(cell.bare, SOLVED))).method()
-        return not quickly or bool(solver.size <= QUICK_SIZE)
+        solver = Solver(with_bots(cell.bare, SOLVED))
+        return solver.is_quick() if quickly else bool(solver.method())
     except BadInput:
         return False
 

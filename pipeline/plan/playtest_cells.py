@@ -168,6 +168,8 @@ class Variant:
         if self.shape.shares:
             pairs = itertools.product(quick, [*quick, "random"])
             shares = dict.fromkeys([*pairs, ("random", "random")], 0.004) | shares
+        elif cell.seats > 1:
+            shares |= {(one, "random"): 0.004 for one in quick}
         for lower, upper in itertools.pairwise(LADDER):
             for pair in [(upper, lower)] if self.shape.shares else [(upper, upper), (lower, lower)]:
                 shares.setdefault(pair, 0.02)

@@ -104,9 +104,11 @@ class Playtest:
             return Estimate(1 / self.seats, 0.0)
         return found
 
-    def gain(self, guest: str, hosts: str, result: str | None = None) -> Estimate:
+    def gain(
+        self, guest: str, hosts: str, result: str | None = None, together: bool = False
+    ) -> Estimate:
         result = result or self.result
-        has_own_table = not self.by_shares and (guest, hosts) not in self.matches
+        has_own_table = together or (not self.by_shares and (guest, hosts) not in self.matches)
         ours = self.standing(guest, guest if has_own_table else hosts, result)
         theirs = self.even(hosts, result)
         return Estimate(ours.value - theirs.value, ours.se + theirs.se, ours.n)
@@ -125,7 +127,9 @@ class Playtest:
         found = {name: e for name, e in found.items() if math.isfinite(e.value)}
 
         def merit(name: str) -> float:
-            errors = {"solved": 3.0, str(self.host): 1.0}.get(name, -3.0 * is_search(name))
+            if name == "solved":  # another player can only match it, or be lucky
+                return math.inf
+            errors = 1.0 if name == self.host else -3.0 if is_search(name) else -1.0
             return found[name].value + errors * found[name].se
 
         return {name: found[name] for name in sorted(found, key=merit, reverse=True)}
@@ -208,12 +212,16 @@ class Playtest:
 
     # Skill
 
-    def over_random(self, result: str) -> Estimate:
-        """The gain of the player, or of any other that does clearly better against random play."""
+    def over_random(self, result: str, together: bool = False) -> Estimate:
+        """The gain of the player, or of any other that does clearly better against random play.
+
+        It sits among random players, or else `together` with its own kind.
+        """
         players = [self.player, *(name for name in self.strengths if name != "random")]
-        gains = [
-            e for name in players if math.isfinite((e := self.gain(name, "random", result)).value)
-        ]
+        if not together and self.seats > 1:
+            players = [name for name in players if (name, "random") in self.matches]
+        found = (self.gain(name, "random", result, together) for name in players)
+        gains = [e for e in found if math.isfinite(e.value)]
         clear = [e for e in gains if e.value > 0 and is_clear(e, len(gains))]
         return (
             max(clear, key=lambda e: e.low)
@@ -289,6 +297,8 @@ class Playtest:
             found["skill"] = self.over_random("wins").scaled(1 / room if room else math.nan)
         if self.matches:
             found["skill_in_points"] = self.over_random("score")
+            if self.seats > 1 and not self.by_shares:
+                found["skill_together_in_points"] = self.over_random("score", together=True)
             found |= {f"gain_of_{rung.replace(':', '_')}": e for rung, e in self.rungs.items()}
             found["worth_of_secrets"] = self.worth_of_secrets("wins" if self.by_shares else "score")
             found["worth_of_secrets_in_points"] = self.worth_of_secrets("score")

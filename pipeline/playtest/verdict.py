@@ -110,7 +110,8 @@ def fairness(test: Playtest) -> str:
 
 
 def skill_of(test: Playtest) -> Estimate | None:
-    return test.measures.get("skill" if test.result == "wins" else "skill_in_points")
+    own = test.measures.get("skill" if test.result == "wins" else "skill_in_points")
+    return test.measures.get("skill_together_in_points", own)
 
 
 def skill(test: Playtest) -> str:

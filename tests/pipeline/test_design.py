@@ -55,7 +55,7 @@ def test_a_playtest_finds_planted_flaws_and_no_others(store, cli, folder):
     clean = playtest().answer
     assert all(part in clean for part in ("are fair", "Skill matters", "No card stands out"))
     assert "No sign of skill" in playtest("game.meaning=0").answer
-    assert "The first seat wins" in playtest("game.head_start=2").answer
+    assert "The first seat wins" in playtest("game.head_start=2", "goal=wins").answer
     found = cli("playtest", mine, "game.strong=100", "playtest=0.02", "--json").json
     assert found["cards"][0]["name"] == "4c" and "4c is worth the most" in found["answer"]
     assert [found["measures"][name]["estimate"] for name in ("length", "options")] == [6, 3]
@@ -141,6 +141,8 @@ def test_partners_are_measured_in_points(folder):
     assert "fairness does not apply" in study.answer and "first_seat_advantage" not in measures
     gain = measures["skill_in_points"]  # the best of two gains 1/2, and the best of three 1
     assert abs(gain["estimate"] - 0.75) < 3 * gain["se"] and measures["options"]["estimate"] == 2.5
+    both = measures["skill_together_in_points"]
+    assert abs(both["estimate"] - 1.5) < 3 * both["se"]
 
 
 @pytest.mark.slow

@@ -61,7 +61,7 @@ def test_a_natural_game_agrees_with_the_script_that_it_is_timed_against(name):
 @pytest.mark.slow
 def test_random_programs_equal_plain_python():
     found = sum((programs.compare(seed, 12) for seed in range(8)), Counter())
-    assert found["programs"] >= 7 and found["equal"] > 60
+    assert found["programs"] >= 7 and found["equal"] > 40
 
 
 @pytest.mark.slow

@@ -26,6 +26,7 @@ from cardlab.sims.solvers.best.describing import Namer, two_that_differ
 
 MOST_STEPS, CHECK_STEPS, MOST_OPENINGS, PLAIN_COST = 400_000_000, 1_000_000, 300_000, 2000
 STORE_SIZE = 1 << 27
+QUICK_SIZE, QUICK_STEPS = 60_000, 10_000_000
 MOST_ROWS, MOST_MISTAKES, MOST_JUDGED = 3000, 5, 300_000
 SHRINK = (
     "To shrink it, use fewer cards or lower limits, or merge positions with table.facts(…). "
@@ -108,7 +109,7 @@ class Solver:
             raise BadInput(f"{place}\nA fact here depends on a card that the chooser has not seen.")
         return task
 
-    def _build(self, driver: Callable[..., None], rule: str = "") -> Built:
+    def _build(self, driver: Callable[..., None], rule: str = "", steps: int = MOST_STEPS) -> Built:
         is_tree = driver is h.build
         nodes = np.empty((w.MOST_POSITIONS + 1, g.NODE_SIZE), np.int64)
         links = np.empty(
@@ -118,7 +119,9 @@ class Solver:
         options = np.zeros((w.MOST_OPTIONS, h.OPTION_SIZE if is_tree else g.OPTION_SIZE), np.int64)
         addresses = np.array([array.ctypes.data for array in (nodes, links, words, options)])
         tables = [*([] if is_tree else [_merge_table()]), np.zeros(2 * g.TABLE_SIZE, np.int64)]
-        task = self._drive(driver, (h if is_tree else g).SINGLES, *tables, addresses, rule=rule)
+        task = self._drive(
+            driver, (h if is_tree else g).SINGLES, *tables, addresses, rule=rule, steps=steps
+        )
         if task[w.VERDICT] == w.SECRETS:
             raise _HasSecrets
         if task[w.VERDICT]:
@@ -146,6 +149,14 @@ class Solver:
         with suppress(_HasSecrets):
             return self.method()()
         return self.method(has_secrets=True)()
+
+    def is_quick(self) -> bool:
+        """The estimate of the size is a lower bound, so a game that seems small is walked whole."""
+        with suppress(BadInput, _HasSecrets):
+            driver = g.build if self.method() == self._by_positions else h.build
+            if self.size <= QUICK_SIZE:
+                return len(self._build(driver, steps=QUICK_STEPS).nodes) <= 4 * QUICK_SIZE
+        return False
 
     def method(self, has_secrets: bool = False) -> Callable[[], Found]:
         """Within seconds, or else BadInput with the reason and the game's size."""
