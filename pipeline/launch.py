@@ -131,7 +131,7 @@ def launch(
     if seconds := sum(one.seconds for one in plan.variants if one.cell.chooses):
         cores = plan.cluster.workers or os.cpu_count() or 1
         progress.tell(
-            f"This takes about {duration(15 + seconds / min(cores, 4))}. playtest=0.3 is quicker."
+            f"This takes about {duration(15 + seconds / min(cores, 4))}. A lower playtest= is quicker."
         )
     jobs, results = list[Job](), dict[Point | None, CellResult]()
     with ExitStack() as stack:

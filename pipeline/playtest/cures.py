@@ -108,9 +108,10 @@ class Cure:
         words = [
             word for word in shlex.split(original)[2:] if word not in ("playtest=1", "study=null")
         ]
-        key = (self.change or "").partition("=")[0]
-        kept = [word for word in words if word.partition("=")[0] != key]
-        return shlex.join(["cardlab", "playtest", *kept, self.change or "playtest=4"])
+        efforts = [float(word.partition("=")[2]) for word in words if word.startswith("playtest=")]
+        change = self.change or f"playtest={4 * max(efforts, default=1):g}"
+        kept = [word for word in words if word.partition("=")[0] != change.partition("=")[0]]
+        return shlex.join(["cardlab", "playtest", *kept, change])
 
 
 def cures_of(test: Playtest, trials: Sequence[Counted]) -> Iterator[Cure]:

@@ -53,7 +53,9 @@ class Walker:
             self.options[OPTION_SIZE * task[w.OPTIONS] + OPTION_KEY] = state.key(option)
             self.options[OPTION_SIZE * task[w.OPTIONS] + PARENT] = way[2] if seat else way[1]
             task[w.OPTIONS] += 1
-        for head, first, second in self.story[: 200 * (task[w.NODES] <= MOST_TOLD)]:
+        # A slice would take memory, which a driver never gets back.
+        for n in range(min(len(self.story), 200 * (task[w.NODES] <= MOST_TOLD))):
+            head, first, second = self.story[n]
             if head >> 8 + seat & 1 or head & 255 == p.FACT:
                 self.words[task[w.WORDS]], self.words[task[w.WORDS] + 1] = head, first
                 self.words[task[w.WORDS] + 2] = second
@@ -103,7 +105,8 @@ class Walker:
             sequence, reach = first + pick, reach * share
         else:
             other, others = first + pick, others * share
-        del self.story[told:]
+        while len(self.story) > told:
+            self.story.pop()
         self.state.restore(copy)
         self.state.apply(pick)
         self.arrive((chance, sequence, other, reach, others), outcomes + count)

@@ -27,6 +27,7 @@ TABLE_SIZE, MERGE_SIZE, MOST_FACTS = 1 << 23, 1 << 20, 24
 # A group is the worlds that look alike after a move. In the store it is followed by its facts,
 # and a belief by its worlds too: a size, a probability, and then a copy.
 G_KEY, G_SEAT, G_LINE, G_ADVISED, G_COUNT, G_FACTS, G_SIZE = range(7)
+FEWEST_CHECKED = 3000  # positions, for which the check may take ten times its steps
 WORK = 1 << 24  # words of the store for one move; the rest holds the beliefs that wait
 
 
@@ -188,14 +189,39 @@ def _share(number: int) -> float:
     return 1 + (number >> 20 & 0xFFFFFF) / 0x1000000
 
 
+def _openings(expander: Expander, dice: Dice, at: int, room: int) -> list[int]:
+    """Where the first positions are kept: as many as there is room for, in a random order."""
+    expander.expand(-1, 0)
+    groups, end = list(range(len(expander.groups))), at + room
+    places: list[int] = []
+    while groups and not expander.task[w.VERDICT]:
+        n = dice.below(len(groups))
+        group, groups[n] = groups[n], groups[-1]
+        groups.pop()
+        if at + (size := expander.size_of(group)) < end:
+            expander.keep(group, at)
+            places.append(at)
+            at += size
+    return places
+
+
 def check(link: Any, task: Any, merged: Any, table: Any, visits: Any, failed: Any) -> None:
     """On random games, until the steps are used up. A position's signature sums up where each of
     its options leads. Where two differ, `failed` gets the group. `visits` has each key's count."""
     expander, dice = Expander(State(link), task, merged), Dice()
-    store, here, there, steps = expander.state.store, -1, WORK, task[w.MOST_STEPS]
-    task[w.MOST_STEPS], length = 20 * steps, 0
-    while task[w.STEPS] < steps and not task[w.VERDICT]:
-        count, signature, goes_on = 1 if here < 0 else store[here + G_COUNT], 0.0, False
+    store, steps, room = expander.state.store, task[w.MOST_STEPS], (link[STORE_SIZE] - WORK) // 4
+    task[w.MOST_STEPS], length, checked = 20 * steps, 0, 0
+    openings = _openings(expander, dice, WORK + 2 * room, 2 * room)
+    here, there, task[w.STEPS] = 0, WORK, 0
+    while (
+        openings
+        and not task[w.VERDICT]
+        and task[w.STEPS] < steps * (1 if checked > FEWEST_CHECKED else 10)
+        and task[w.NODES] <= w.MOST_POSITIONS
+        and checked < 100 * task[w.NODES] + FEWEST_CHECKED
+    ):
+        here = here if length else openings[dice.below(len(openings))]
+        count, signature, goes_on = store[here + G_COUNT], 0.0, False
         chosen, is_even = dice.below(count), dice.below(2) == 0
         for option in range(count):
             expander.expand(here, option)
@@ -205,14 +231,10 @@ def check(link: Any, task: Any, merged: Any, table: Any, visits: Any, failed: An
                 signature += _share(blend(store[place + G_KEY], option)) * chance
                 weights += 1.0 if is_even else chance
                 group = n if dice.uniform() * weights <= (1.0 if is_even else chance) else group
-            if (
-                option == chosen
-                and group >= 0
-                and 2 * expander.size_of(group) < link[STORE_SIZE] - WORK
-            ):
+            if option == chosen and group >= 0 and expander.size_of(group) < room:
                 expander.keep(group, there)
                 goes_on = True
-        if here >= 0 and not task[w.VERDICT]:
+        if not task[w.VERDICT]:
             slot = slot_of(table, store[here + G_KEY])
             if not table[slot]:
                 table[slot], table[slot + 1] = store[here + G_KEY] | 1, float_bits(signature)
@@ -223,10 +245,7 @@ def check(link: Any, task: Any, merged: Any, table: Any, visits: Any, failed: An
                     failed[n] = store[here + n]
             visits[slot >> 1] += 1
         length = length + 1 if goes_on and length < 10_000 else 0
-        here = there if length else -1
-        there = WORK if there > WORK else (WORK + link[STORE_SIZE]) // 2
-        if task[w.NODES] > w.MOST_POSITIONS or task[w.STEPS] > 200 * task[w.NODES] + 100_000:
-            return
+        here, there, checked = there, WORK + room * (there == WORK), checked + 1
 
 
 class Graph:

@@ -72,6 +72,7 @@ class Solver:
     def __init__(self, cell: Cell) -> None:
         self.cell, self.namer = cell, Namer(cell)
         self.code: Runnable | None = None
+        self.fault: BadInput | None = None  # why its positions cannot be merged
         self.size = 0.0  # about how many positions or endings the chosen method will meet
         self.store = np.empty(STORE_SIZE, np.int64)
         self.constant = self.sign = 0.0  # the second seat gets constant + sign * the first's result
@@ -125,7 +126,7 @@ class Solver:
         if task[w.VERDICT] == w.SECRETS:
             raise _HasSecrets
         if task[w.VERDICT]:
-            raise self._refusal(
+            raise self.fault or self._refusal(
                 f"it passed the limits of {w.MOST_POSITIONS:,} positions, {w.MOST_ENDINGS:,} endings "
                 f"and 3 GB of memory, after {task[w.NODES]:,} positions."
             )
@@ -174,7 +175,7 @@ class Solver:
             kind[s.HAS_FACTS] or self.sign > 0 or not fits
         ):
             with suppress(_HasSecrets):
-                fault = (
+                fault = self.fault = (
                     self._fault_of_facts(size)
                     if openings.mean() < MOST_OPENINGS
                     else self._refusal(size)
