@@ -38,7 +38,7 @@ MEASURES = {
 }
 
 
-class Seating(NamedTuple):
+class ShedTable(NamedTuple):
     """One deck and number of players."""
 
     deck: str
@@ -69,7 +69,7 @@ def _searches(cell: CellResult) -> bool:
     return bool(cell.params.get("bots", "random") != "random")
 
 
-def search_gains(study: Study, tables: list[Seating]) -> dict[str, Estimate]:
+def search_gains(study: Study, tables: list[ShedTable]) -> dict[str, Estimate]:
     """By deck, what the first seat gains in wins when it searches and the other plays at random."""
     plain = {table.deck: table.cell for table in tables if table.players == 2}
     return {
@@ -81,7 +81,7 @@ def search_gains(study: Study, tables: list[Seating]) -> dict[str, Estimate]:
     }
 
 
-def tables_of(study: Study) -> list[Seating]:
+def tables_of(study: Study) -> list[ShedTable]:
     shed = [cell for cell in study.cells if "blocked" in cell.columns and not _searches(cell)]
     own = ("game", "deck", "game.players", "game.strategy", "bots")
     others = [axis for axis in study.axes if axis not in own]
@@ -107,7 +107,7 @@ def tables_of(study: Study) -> list[Seating]:
                 gain,
             ]
             tables.append(
-                Seating(
+                ShedTable(
                     deck,
                     players,
                     cell.facts["connection"],
@@ -121,7 +121,7 @@ def tables_of(study: Study) -> list[Seating]:
 class Decks:
     """Each deck's measures, averaged over the numbers of players."""
 
-    def __init__(self, tables: list[Seating]) -> None:
+    def __init__(self, tables: list[ShedTable]) -> None:
         self.connection = {table.deck: table.connection for table in tables}
         self.values = {
             measure: {
@@ -277,7 +277,7 @@ def by_connection(decks: Decks) -> Iterator[Finding]:
         )
 
 
-def only_here(triads: list[CellResult], tables: list[Seating]) -> Finding:
+def only_here(triads: list[CellResult], tables: list[ShedTable]) -> Finding:
     able = []
     others = {t.deck: t.cell.point for t in tables if t.cell.params["deck"] != NEW}
     for name, point in others.items():
@@ -301,7 +301,7 @@ def only_here(triads: list[CellResult], tables: list[Seating]) -> Finding:
     )
 
 
-def by_deck(tables: list[Seating], figure: Any) -> None:
+def by_deck(tables: list[ShedTable], figure: Any) -> None:
     names = [
         t.deck for t in sorted({t.deck: t for t in tables}.values(), key=lambda t: t.connection)
     ]
