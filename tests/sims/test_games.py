@@ -72,7 +72,7 @@ def test_no_card_is_lost_or_doubled(game, ranks, suits, jokers, variation, trial
     cells = [cell for _, cell in conformance.variations(cell_of(f"game={game} {deck}"))]
     result = play_trial(cells[variation % len(cells)], trial)
     assert result.lost_and_doubled() == ([], [])
-    assert sum(map(len, result.table._piles)) == ranks * suits + jokers
+    assert sum(map(len, result.table._transcript.piles)) == ranks * suits + jokers
 
 
 @given(st.lists(st.integers(1, 2999), max_size=6, unique=True), st.randoms())
