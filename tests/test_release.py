@@ -66,8 +66,8 @@ def test_pinned_digests(words, digest):
     ("words", "digest"),
     [
         # PLAYERS_CORRECTION changed these two, from 3881206701fa3642 and b258101d8390b935.
-        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "a9b3471a6ebe6242"),
-        ("game=crazy_eights bots=mcts:10", "7205b6e9d7fa5c48"),
+        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "b5f9f6e9b5eb499f"),
+        ("game=crazy_eights bots=mcts:10", "bf044eb821efb629"),
         ("game=oh_hell bots=[learned:300,random]", "56edf4aee6f895ed"),
         ("game=leduc deck.ranks=3 deck.suits=2 bots=[solved,random]", "e9c02cddced2cfe9"),
     ],

@@ -17,7 +17,7 @@ from cardlab.sims.agents.perfect import Perfect
 from cardlab.sims.agents.replay import BASE_SLIP, REAL, ROOM, RULE_SLIP, Replayer
 from cardlab.sims.agents.sampler import Sampler
 from cardlab.sims.agents.search import COUNTERS, FLAT, MCTS, PEEK, Search
-from cardlab.sims.agents.solved import Keys, solved_pick
+from cardlab.sims.agents.solved import PositionKeys, solved_pick
 from cardlab.sims.agents.tree import Tree
 from cardlab.sims.compiler.stdlib.primitives import bits_float, float_bits, words_at
 from cardlab.sims.engine import port as p
@@ -33,7 +33,7 @@ class Seating:
     def __init__(self, state: State, job: Any, script: Any, report: Any) -> None:
         self.state, self.job, self.script, self.report = state, job, script, report
         self.dice, self.diary, self.memory = Dice(), Diary(state.cards), Memory()
-        self.keys, self.perfect = Keys(), Perfect(state)
+        self.keys, self.perfect = PositionKeys(), Perfect(state)
         self.histories = [History(seat) for seat in range(MAX_SEATS)]
         self.rules = [job[j.RULES + seat] for seat in range(MAX_SEATS)]
         self.asked = self.rememberers = self.solvers = self.facts = 0
@@ -218,4 +218,16 @@ def play_games(link: Any, job: Any, rows: Any, script: Any, report: Any) -> None
             job[j.TOTALS + counter] = seating.search.counters[counter]
 
 
-SINGLES = (Seating, Search, Sampler, Replayer, Tree, Diary, Dice, Network, Features, Perfect, Keys)
+SINGLES = (
+    Seating,
+    Search,
+    Sampler,
+    Replayer,
+    Tree,
+    Diary,
+    Dice,
+    Network,
+    Features,
+    Perfect,
+    PositionKeys,
+)

@@ -151,6 +151,9 @@ class Sampler:
                 before = 0
             elif not self._repair():
                 stalled += FORGIVE_AFTER
+            elif stalled > FORGIVE_AFTER:  # perhaps no one change helps, but several at once do
+                for _ in range(self.dice.below(3)):
+                    self._repair()
             self._try(True)
             if self.tried.reached >= before:
                 stalled *= self.tried.reached == before

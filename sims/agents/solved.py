@@ -11,7 +11,7 @@ from cardlab.sims.engine.streams import blend
 BY_FACTS, SIZE, KEYS, FIRSTS, CHANCES, HEADER_SIZE = range(6)
 
 
-class Keys:
+class PositionKeys:
     """`seen` has the observation histories of two seats. `position` merges them by their facts."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Keys:
 
 
 @outlined
-def solved_pick(state: State, keys: Keys, address: int, dice: Dice) -> int:
+def solved_pick(state: State, keys: PositionKeys, address: int, dice: Dice) -> int:
     """-1 if the table lacks the position."""
     header = words_at(address)
     wanted = keys.position if header[BY_FACTS] else keys.seen[state.seat]

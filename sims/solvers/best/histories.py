@@ -5,7 +5,7 @@ A sequence is a seat's last pick in an information set; sequence 0 is that of no
 
 from typing import Any
 
-from cardlab.sims.agents.solved import Keys
+from cardlab.sims.agents.solved import PositionKeys
 from cardlab.sims.compiler.stdlib.primitives import bits_float, float_bits, outlined, words_at
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine.state import STORE_SIZE, State
@@ -30,7 +30,7 @@ Way = tuple[float, int, int, float, float]  # chance, sequences and reaches so f
 
 class Walker:
     def __init__(self, state: State, task: Any, table: Any, arrays: Any) -> None:
-        self.state, self.task, self.table, self.keys = state, task, table, Keys()
+        self.state, self.task, self.table, self.keys = state, task, table, PositionKeys()
         self.nodes, self.endings = words_at(arrays[0]), words_at(arrays[1])
         self.words, self.options = words_at(arrays[2]), words_at(arrays[3])
         self.story: list[tuple[int, int, int]] = []
@@ -122,4 +122,4 @@ def build(link: Any, task: Any, table: Any, arrays: Any) -> None:
         walker.step()
 
 
-SINGLES = (Walker, Keys)
+SINGLES = (Walker, PositionKeys)

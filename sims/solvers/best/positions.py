@@ -7,7 +7,7 @@ with equal facts are merged, and `check` tests on random games that they do beha
 from typing import Any
 
 from cardlab.sims.agents.maths import Dice
-from cardlab.sims.agents.solved import Keys
+from cardlab.sims.agents.solved import PositionKeys
 from cardlab.sims.compiler.stdlib.primitives import (
     bits_float,
     float_bits,
@@ -35,7 +35,7 @@ class Expander:
     """Plays one option in each world of a belief, through all chance, to the next choices."""
 
     def __init__(self, state: State, task: Any, merged: Any) -> None:
-        self.state, self.task, self.keys, self.merged = state, task, Keys(), merged
+        self.state, self.task, self.keys, self.merged = state, task, PositionKeys(), merged
         self.stamp = self.free = self.next = 0
         self.reward = 0.0
         self.points: list[float] = []  # of the first seat, in each world
@@ -319,4 +319,4 @@ def build(link: Any, task: Any, merged: Any, table: Any, arrays: Any) -> None:
         graph.head, node = graph.head + store[graph.head], node + 1
 
 
-SINGLES = (Expander, Graph, Keys, Dice)
+SINGLES = (Expander, Graph, PositionKeys, Dice)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cardlab.sims.agents.maths import Dice
-from cardlab.sims.agents.solved import Keys
+from cardlab.sims.agents.solved import PositionKeys
 from cardlab.sims.compiler.stdlib.primitives import float_bits
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine.state import State
@@ -16,7 +16,7 @@ HAS_SECRETS, HAS_FACTS = 0, 1
 
 
 def survey(link: Any, task: Any, found: Any, kind: Any) -> None:
-    state, keys, dice = State(link), Keys(), Dice()
+    state, keys, dice = State(link), PositionKeys(), Dice()
     for walk in range(WALKS):
         begin(state, keys, task)
         endings, openings = 1.0, 0.0
@@ -35,4 +35,4 @@ def survey(link: Any, task: Any, found: Any, kind: Any) -> None:
     kind[HAS_SECRETS], kind[HAS_FACTS] = int(keys.has_secrets), int(keys.has_facts)
 
 
-SINGLES = (Keys, Dice)
+SINGLES = (PositionKeys, Dice)

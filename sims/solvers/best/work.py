@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cardlab.sims.agents.solved import Keys
+from cardlab.sims.agents.solved import PositionKeys
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine.state import State
 from cardlab.sims.kit.pile import MAX_SEATS
@@ -15,7 +15,7 @@ MOST_POSITIONS, MOST_OPTIONS, MOST_EDGES, MOST_WORDS = 4_000_000, 12_000_000, 40
 MOST_ENDINGS, ROOM = 4_000_000, 1 << 18
 
 
-def begin(state: State, keys: Keys, task: Any) -> None:
+def begin(state: State, keys: PositionKeys, task: Any) -> None:
     state.set_up(1, p.EVERYTHING, p.ALL_SEATS | p.EVEN_ONE_OPTION)
     state.port[p.COPIES_APART] = task[COPIES_APART]
     for seat in range(MAX_SEATS):
