@@ -30,7 +30,7 @@ make_plan = found("make_plan", "pipeline.plan.expansion", "pipeline.config.plann
 play_chunk = found("play_chunk", "sims.sampling.chunk", "sims.chunk", "sims.work")
 def cell(*words):
     (point,) = make_plan([*words, "trials=2"]).points
-    return point.cell if hasattr(point, "cell") else point.work
+    return point.work if hasattr(point, "work") else point.cell
 def seconds(work, start, stop):
     began = time.process_time()
     play_chunk(work, start, stop)

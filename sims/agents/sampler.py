@@ -284,9 +284,9 @@ class Sampler:
             self._secrets_anew(history.base_hidden, history.hidden_dice)
         elif kind == UNSEEN_ANEW:
             self._deal_anew(SETTLED)
-            self._secrets_anew(
-                kept.hidden - min(secrets, dice.below(2 << dice.below(4))), kept.hidden
-            )
+            # Where no card is unseen, to keep all the secrets would be no move at all.
+            latest = max(dice.below(2 << dice.below(4)), int(SETTLED not in kept.levels))
+            self._secrets_anew(kept.hidden - min(secrets, latest), kept.hidden)
         elif kind == ONE_SECRET:
             one = history.base_hidden + dice.below(secrets)
             self._secrets_anew(one, one + 1)
