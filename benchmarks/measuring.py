@@ -50,9 +50,10 @@ def side_by_side(
 
 
 def seconds(call: Callable[..., object], *args: object) -> float:
-    began = time.perf_counter()
+    """Of the processor, so that other work on the machine counts for neither side."""
+    began = time.thread_time()
     call(*args)
-    return time.perf_counter() - began
+    return time.thread_time() - began
 
 
 @cache

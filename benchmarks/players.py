@@ -73,11 +73,11 @@ def late(moves: int) -> Callable[[], float]:
     picks = players.script(0, bots=read_bots(["flat:1", "random"])).picks[:-6]
 
     def cost() -> float:
-        began = time.perf_counter()
+        began = time.thread_time()
         players.script(0, picks, most=len(picks) + 1)  # the first search finds its first deal
-        first = time.perf_counter() - began
+        first = time.thread_time() - began
         searches = len(players.script(0, picks).picks) - len(picks) - 1
-        return 1e3 * (time.perf_counter() - began - 2 * first) / searches
+        return 1e3 * (time.thread_time() - began - 2 * first) / searches
 
     return cost
 
