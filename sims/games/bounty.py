@@ -1,13 +1,15 @@
 """Bounty: the Complete cards are prizes, and the Characteristic cards bid for their traits."""
 
-from cardlab.kit import Card, Count, Deck, Outcomes, Rules, Table, Whole
+from cardlab.kit import Card, Count, Deck, Flag, Outcomes, Rules, Table, Whole
 
 OPTIONS = {
     "hand": Whole(5, 2, 15, "Characteristic cards dealt to each player"),
     "row": Whole(5, 1, 9, "Complete cards on offer"),
     "trait": Whole(1, 0, 5, "points for each pair of one's prizes that share a colour"),
     "head_start": Whole(1, 0, 20, "points that the second player starts with"),
+    "tie_break": Flag(False, "the second player gets half a point more, and so wins a tie"),
 }
+LATER_OPTIONS = ("tie_break",)
 OUTCOMES = {"prizes": Count("prizes claimed")}
 TRAITS = ("pattern", "colour", "shape")
 
@@ -52,4 +54,7 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
 
     for seat, pile in enumerate(won):
         pairs = sum(a.same(b, "colour") for n, a in enumerate(pile) for b in pile[:n])
-        table.score(seat, len(pile) + rules.trait * pairs + rules.head_start * seat)
+        table.score(
+            seat,
+            len(pile) + rules.trait * pairs + (rules.head_start + 0.5 * rules.tie_break) * seat,
+        )
