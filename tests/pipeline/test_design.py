@@ -23,6 +23,7 @@ table.score(0, rules.head_start)
 FLAWS = "OPTIONS = {'meaning': Whole(1), 'strong': Whole(0), 'head_start': Whole(0)}"
 
 
+@pytest.mark.slow
 def test_paired_differences_cover_the_exact_ones():
     points = make_plan(["game=ride_the_bus", "game.start=9,10", "paired=true"]).points
     first, second = (played(f"game=ride_the_bus game.start={n} method=exact") for n in (9, 10))
@@ -92,6 +93,7 @@ def test_a_card_has_a_worth_where_a_label_names_the_winner(store, cli, folder):
     assert cli("reproduce", "last", "--trust-code", "--json").json["cards"] == found["cards"]
 
 
+@pytest.mark.slow
 def test_tuning_meets_a_want_on_any_cluster(store, cli):
     words = ["game=ride_the_bus", "game.start=range(2,20)", "deck.ranks=interval(8,20)"]
     found = cli("tune", *words, "--want", "dealt=30", "--json").json

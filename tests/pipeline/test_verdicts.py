@@ -76,6 +76,7 @@ def test_the_best_mix_has_the_most_entropy():
     assert best_mix(np.zeros((2, 2))) == pytest.approx([0.5, 0.5])
 
 
+@slow
 def test_matchups_find_a_circle_of_dice(cli, store, folder):
     top = """
         GOAL = "wins"
