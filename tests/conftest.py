@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from collections import OrderedDict
 from dataclasses import dataclass
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import settings
 
 from cardlab.pipeline.cli import execute
 from cardlab.pipeline.tracking.store import DEFAULTS, Store
+from cardlab.sims.agents import strategies
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -59,3 +61,9 @@ def cli(folder, capsys):
         return Result(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_strategies(monkeypatch):
+    """Starts with no player made, and keeps those that the test makes from later tests."""
+    monkeypatch.setattr(strategies, "_held", OrderedDict())

@@ -53,13 +53,10 @@ def test_kuhn_poker_in_full():
 
 @slow
 @pytest.mark.parametrize("most_linear", [4000, 0])
-def test_openspiel_finds_the_same_exploitability(monkeypatch, most_linear):
+def test_openspiel_finds_the_same_exploitability(monkeypatch, no_strategies, most_linear):
     import pyspiel
 
-    from cardlab.sims.agents import strategies
-
     monkeypatch.setattr(equilibrium, "MOST_LINEAR", most_linear)
-    strategies._held.clear()
     found, theirs = solution(LEDUC), pyspiel.load_game("leduc_poker")
     rows = {
         (row["facts"]["cards"], row["facts"]["so_far"]): row["play"] for row in found["strategy"]
