@@ -175,6 +175,7 @@ GRAMMAR = {
         [<int>, <int>]; list(<iter>)[:12]; sorted(<iter>)[:12]; sorted(<list>, key=lambda x: x % 3, reverse=<bool>); sorted(<set>)
         <list>[<opt>:<opt>]; <list>[<opt>::<nonzero>]; (<list> + <list>)[:12]; [<int>] * <small>; (<list> or <list>); <list>.copy()
         [x + <int> for x in <iter> if <bool>][:12]; [y for x in m for y in x if y != <int>][:12]; [*<pair>, *<list>][:12]; dd[<small>]
+        [x for x in <list>[:9] if <bool>]; sorted(x for x in <iter> if x % 2)[:12]; [x for x in <dict> if x > <int>]
         [n for _, n in <counter>.most_common(<small>)]; [x for x, _ in <counter>.most_common()]; (<list> if <bool> else <list>)""",
     "iter": """range(4); range(5, 0, -2); u; d; k.values(); z
         <list>[:]; <tuple>; range(<small>, <small> + 4); reversed(<list>[:]); evens(<list>[:]); (x * y for x, y in zip(<iter>, <list>[:]))
@@ -201,6 +202,9 @@ i = <int> % 1000; j += <int> % 50; b = <bool>; f = <float>; w = <word>; c = <car
     box.n += <int> % 9; box.items = <list>; box = Box(<int>, <list>); z[<int> % 5] += <int> % 100; bump(by=<small>); pile.shuffle(); pile.reverse()
     pile.sort(key=lambda x: x.suit); pile.put_under(stock.draw()); pile.put_on_top(stock.draw_set(2)); pile and pile.remove(pile[-1])
     cs.append(stock.take(<small>)); assert <bool> or <bool> or <bool>; i = <list>[<small>] if b else i; stock.shuffle()
+    pile.put_under(stock.draw(), stock.draw()); pile.put_on_top(stock.deal(2, <small>)[1]); stock.put_on_top(pile)
+    table.facts(a=bump(), b=xs); tb.facts(n=ys and ys.pop()); table.facts(n=die(3)); table.facts(n=[box.add(x) for x in t])
+    table.facts(n=(j := i + 1)); table.facts(n=sorted(xs), m=max(xs, default=0)); table.facts(n=dd[i % 3], top=stock.draw())
     m = copy.deepcopy(m); box = copy.deepcopy(box); heapq.heappush(ys, <int>); ys and heapq.heappop(ys); heapq.heapify(xs)"""
 RISKY = """j = within(<int>); i = <list>[<int> % 7]; j += <dict>[<int>] % 9; ys.remove(<int>); i = ys.pop(); j = max(<iter>); q.popleft()
     i = <list>.index(<int>); s.remove(<int>); j = next(x for x in <iter> if x > 3); if <bool>: raise ValueError(<int>)"""

@@ -257,6 +257,9 @@ class WatchingDealer(Dealer):
         if self.logs:
             self.log_leaves(p.VALUE, seats, thing, users_line())
 
+    def listens(self) -> bool:
+        return bool(self.logs)
+
     def told(self, question: str, facts: Any) -> None:
         if self.logs:
             for name, value in facts:

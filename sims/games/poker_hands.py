@@ -33,7 +33,6 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
 def best(hand: Pile, top_rank: int) -> str:
     # Sets of ranks, as bits: those held at least once, twice, three and four times.
     once = twice = thrice = four = 0
-    suits: dict[str, int] = {}
     for card in hand:
         bit = 1 << card.rank
         once, twice, thrice, four = (
@@ -42,19 +41,28 @@ def best(hand: Pile, top_rank: int) -> str:
             thrice | twice & bit,
             four | thrice & bit,
         )
-        suits[card.suit] = suits.get(card.suit, 0) | bit
-    flushes = [ranks for ranks in suits.values() if ranks.bit_count() >= 5]
-    if any(runs(ranks, top_rank) for ranks in flushes):
+    flush = suited(hand) if once.bit_count() >= 5 else 0
+    if runs(flush, top_rank):
         return "straight_flush"
     if four:
         return "quads"
     if thrice and twice.bit_count() > 1:
         return "full_house"
-    if flushes:
+    if flush:
         return "flush"
     if runs(once, top_rank):
         return "straight"
     return "trips" if thrice else ("high", "pair", "two_pair")[min(twice.bit_count(), 2)]
+
+
+def suited(hand: Pile) -> int:
+    """The ranks of a suit with five cards or more, as bits. One of those lies before the last four."""
+    for first in range(len(hand) - 4):
+        suit = hand[first].suit
+        ranks = sum((card.suit == suit) << card.rank for card in hand)
+        if ranks.bit_count() >= 5:
+            return ranks
+    return 0
 
 
 def runs(ranks: int, top_rank: int) -> bool:

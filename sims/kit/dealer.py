@@ -118,5 +118,9 @@ class Dealer:
     def shown(self, thing: Any, seats: int) -> None:
         pass
 
+    def listens(self) -> bool:
+        """Whether `told` does anything. If not, compiled code need not work out the facts."""
+        return False
+
     def told(self, question: str, facts: Any) -> None:
         pass

@@ -115,14 +115,17 @@ class Pile:
         self._table._dealer.left(self, card)
         return card
 
-    def _lay(self, card: Any, on_top: bool = False) -> None:
-        if not isinstance(card, Card):
-            raise Mistake(f"a pile takes cards or another pile, and was given {card!r}")
-        if len(self._cards) >= self._limit:
+    def _check_room(self, more: int) -> None:
+        if len(self._cards) + more > self._limit:
             raise Mistake(
                 f"the pile is overfilled: it holds at most {self._limit} cards. "
                 "Was a card put down without being drawn?"
             )
+
+    def _lay(self, card: Any, on_top: bool = False) -> None:
+        if not isinstance(card, Card):
+            raise Mistake(f"a pile takes cards or another pile, and was given {card!r}")
+        self._check_room(1)
         if on_top:
             self._cards.appendleft(card)
         else:
@@ -167,21 +170,19 @@ class Pile:
             self._lift(self.index(card))
             return
         self._table._dealer.settle(self)
-        # In one pass, in which neither a jump nor a store depends on where the card lies.
-        found, last = False, len(self._cards) - 1
-        for position in range(last):
-            here, following = self._cards[position], self._cards[position + 1]
-            found |= here == card
-            self._cards[position] = (here, following)[found]
-        if last < 0 or not found | (self._cards[last] == card):
-            raise Mistake
-        self._cards.pop()
+        self._cards.remove(card)
         self._table._dealer.left(self, card)
 
     def put_under(self, *cards: Any) -> None:
         """Put cards, a list of them, or all of another pile at the bottom, in their order."""
-        for each in cards:
-            self._put_under(each)
+        if len(cards) == 2 and isinstance(cards[0], Card) and isinstance(cards[1], Card):
+            self._check_room(2)  # a won pair, in one step
+            self._cards.extend(cards)
+            self._table._dealer.arrived(self, len(self._cards) - 2)
+            self._table._dealer.arrived(self, len(self._cards) - 1)
+        else:
+            for each in cards:
+                self._put_under(each)
 
     def _put_under(self, cards: Any) -> None:
         if isinstance(cards, Pile) and cards is not self:
@@ -196,12 +197,22 @@ class Pile:
     def put_on_top(self, cards: Any) -> None:
         """Put a card, a list of them, or all of another pile on top, in their order."""
         if isinstance(cards, Pile) and cards is not self:
-            cards = [cards._lift(0) for _ in range(len(cards))]
-        if isinstance(cards, list | tuple):
+            self._take_over(cards)
+        elif isinstance(cards, list | tuple):
             for card in reversed(cards):
                 self._lay(card, True)
         else:
             self._lay(cards, True)
+
+    def _take_over(self, other: Pile) -> None:
+        self._check_room(count := len(other))
+        for position in range(count - 1, -1, -1):
+            self._cards.appendleft(other._cards[position])
+        other._cards.clear()
+        for position in range(count):
+            self._table._dealer.left(other, self._cards[position])
+        for position in range(count - 1, -1, -1):
+            self._table._dealer.arrived(self, position)
 
     def shuffle(self) -> None:
         self._table._dealer.shuffle(self)
@@ -235,12 +246,21 @@ class Pile:
         if not self._table._dealer.deals(self, hands, each == -1):
             if cards > len(self):
                 raise Mistake(f"{cards} cards cannot be dealt from a pile of {len(self)}")
-            seat = 0
-            for _ in range(cards):
-                hands[seat]._lay(self._lift(0))
-                seat = 0 if seat + 1 == players else seat + 1
+            self._deal_round(hands, cards)
         self._table._dealer.dealt(self, hands)
         return hands
+
+    def _deal_round(self, hands: Piles, cards: int) -> None:
+        """The cards move hand by hand, which is quicker, and the dealer hears of them in turn."""
+        players, seat, position = len(hands), 0, 0
+        for first, hand in enumerate(hands):
+            while first < cards:
+                hand._cards.append(self._cards[first])
+                first += players
+        for _ in range(cards):
+            self._lift(0)
+            self._table._dealer.arrived(hands[seat], position)
+            seat, position = (0, position + 1) if seat + 1 == players else (seat + 1, position)
 
     def face_up(self) -> Pile:
         """All seats see its cards, now and later."""

@@ -140,6 +140,9 @@ class Table:
         """What the next chooser is asked, and what it knows that bears on its choice."""
         self._dealer.told(question, facts.items())
 
+    def _hears_facts(self) -> bool:
+        return self._dealer.listens()
+
     def choose(self, seat: int, options: Any, secret: bool = False, **rules_of_thumb: Any) -> Any:
         """The option that the seat's player picks. All see the pick, unless it is secret.
 
@@ -196,9 +199,10 @@ class Table:
     def capped(self, limit: int) -> bool:
         """Count a step. After `limit` steps this is True, and the game counts as `capped`."""
         self._steps += 1
-        if self._steps > limit:
-            self._status = CAPPED
-        return self._steps > limit
+        if self._steps <= limit:
+            return False
+        self._status = CAPPED
+        return True
 
     def repeats(self, *position: Any) -> bool:
         """True once this position is proved to recur; the game then counts as `endless`.

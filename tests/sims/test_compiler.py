@@ -60,14 +60,14 @@ def test_a_natural_game_agrees_with_the_script_that_it_is_timed_against(name):
 
 @pytest.mark.slow
 def test_random_programs_equal_plain_python():
-    found = sum((programs.compare(seed, 12) for seed in range(8)), Counter())
-    assert found["programs"] >= 7 and found["equal"] > 40
+    found = sum((programs.compare(seed, 12) for seed in range(10)), Counter())
+    assert found["programs"] >= 9 and found["equal"] > 60
 
 
 @pytest.mark.slow
 def test_more_random_programs():
-    found = sum((programs.compare(seed) for seed in range(8, 100)), Counter())
-    assert found["programs"] > 85 and found["equal"] > 10 * found["handed back"]
+    found = sum((programs.compare(seed) for seed in range(10, 100)), Counter())
+    assert found["programs"] > 83 and found["equal"] > 10 * found["handed back"]
 
 
 def test_the_war_of_the_first_release_keeps_its_digest(folder):

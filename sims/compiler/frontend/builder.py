@@ -4,7 +4,7 @@ is known so far, and the first round that learns nothing new has built the progr
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -56,6 +56,8 @@ class Dialect:
     call: Hook = _no_opinion  # (callee, arguments, named ones)
     question: Hook = _no_opinion  # (arguments), which it may refuse to send to Python
     silent: tuple[object, ...] = (print,)  # a statement that only calls one of these is left out
+    # Methods that only tell. Each has another, which says whether anyone listens.
+    optional: Mapping[Any, Callable[..., bool]] = field(default_factory=dict)
     traces: bool = False  # whether a failure leaves its line with the host
 
 
@@ -112,6 +114,8 @@ class Builder:
         # What it has made.
         self.functions: list[Function] = []
         self.fixed_size, self.state_size, self.allocations = 1, FIRST_FREE, 0
+        self.fresh: set[Slot] = set()  # the addresses of what was allocated
+        self.changed: list[Slot] = []  # those of containers and objects, at each change
         self.state_slots: dict[object, int] = {}
         self.sizes: dict[str, Instance] = {}  # the late constants that are sizes of objects
         self.inputs: dict[object, Input] = {}

@@ -25,7 +25,7 @@ from cardlab.sims.compiler.frontend.operators import (
     truth_of,
     unary,
 )
-from cardlab.sims.compiler.frontend.scopes import Closure, Scope, Starred
+from cardlab.sims.compiler.frontend.scopes import Closure, Named, Scope, Starred
 from cardlab.sims.compiler.ir.types import (
     NOTHING,
     WORD,
@@ -251,7 +251,13 @@ def lower_tuple(b: Builder, node: ast.Tuple | ast.List | ast.Set) -> Value:
 
 def lower_list(b: Builder, node: ast.List) -> Value:
     if any(isinstance(item, ast.Starred) for item in node.elts):
-        return b.run(list, lower_tuple(b, node))
+        made = b.run(list)
+        for item in node.elts:
+            if isinstance(item, ast.Starred):
+                b.run(sequences.push_all, made, evaluate(b, item.value))
+            else:
+                b.run(primitives.push, made, evaluate(b, item))
+        return made
     items = list(map(partial(evaluate, b), node.elts))
     return build_box(b, b.types.box(b.site("list"), sequences.List), items)
 
@@ -278,15 +284,22 @@ def evaluate_callee(b: Builder, node: ast.Call) -> Value:
         b.called = before
 
 
-def lower_call_expression(b: Builder, node: ast.Call, callee: Value | None = None) -> Value:
-    callee, args = callee or evaluate_callee(b, node), spread(b, node.args)
-    named: dict[str, Value] = {}
+def evaluate_arguments(b: Builder, node: ast.Call) -> tuple[list[Value], Named]:
+    args, named = spread(b, node.args), Named()
     for keyword in node.keywords:
         value = evaluate(b, keyword.value)
         more = {keyword.arg: value} if keyword.arg else _passed_on(b, value)
         if more.keys() & named.keys():
             b.fail()
         named |= more
+    return args, named
+
+
+def lower_call_expression(b: Builder, node: ast.Call) -> Value:
+    return call_at(b, node, evaluate_callee(b, node), *evaluate_arguments(b, node))
+
+
+def call_at(b: Builder, node: ast.Call, callee: Value, args: list[Value], named: Named) -> Value:
     before, scope = b.line, b.current.scope
     b.line = before if scope.trusted else (scope.names.get("__file__", ""), _line_of(node))
     try:

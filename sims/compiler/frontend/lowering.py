@@ -1,5 +1,6 @@
 """The front end's entry: rounds over a function until its types stand still."""
 
+import gc
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -31,6 +32,8 @@ def lower(
     known, limit = Inference(), sys.getrecursionlimit()
     with _compiling:
         sys.setrecursionlimit(max(limit, 20_000))  # each call in the code is some dozens here
+        collects = gc.isenabled()
+        gc.disable()  # a round makes a great many objects, and keeps them
         try:
             for known.types.round in range(MAX_ROUNDS):
                 known.types.stale = False
@@ -44,6 +47,7 @@ def lower(
                 }
         finally:
             sys.setrecursionlimit(limit)
+            gc.enable() if collects else None
     if b.faults:
         raise NotCompiled(list(b.faults))
     return b

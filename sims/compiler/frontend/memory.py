@@ -56,6 +56,7 @@ def allocate(b: Builder, words: Slot) -> Slot:
     b.require(b.out.op("slt", top, FRAME_WORDS))
     b.out.write_state(TOP, top)
     b.allocations += 1
+    b.fresh.add(start)
     return start
 
 
@@ -152,6 +153,7 @@ def read_item(b: Builder, box: Value, index: Slot) -> Value:
 
 def may_change(b: Builder, holder: Value) -> None:
     """A constant of the file must not change. Plain Python says where it does."""
+    b.changed.append(holder.slots[0])
     kind = holder.type.root if isinstance(holder.type, Box) else holder.type
     if isinstance(kind, Box | Instance) and kind.constant:
         b.require(b.out.op("sge", holder.slots[0], b.out.get("late", detail=FIRST_TOP)))

@@ -54,6 +54,7 @@ from cardlab.sims.compiler.ir.types import (
     Box,
     Dead,
     Instance,
+    Slot,
     Static,
     Type,
     Union,
@@ -69,10 +70,20 @@ from cardlab.sims.compiler.ir.types import (
     whole,
     with_article,
 )
-from cardlab.sims.compiler.runtime.host import DATA, EXTRA, LENGTH, LIMIT, SECONDS, as_python
+from cardlab.sims.compiler.runtime.host import (
+    DATA,
+    EXTRA,
+    HINT_BITS,
+    HINTS,
+    LENGTH,
+    LIMIT,
+    SECONDS,
+    as_python,
+)
 from cardlab.sims.compiler.stdlib import primitives as p
 from cardlab.sims.compiler.stdlib import sequences
 
+GOLDEN_RATIO = 0x61C8864680B583EB  # as a fraction of 2**64, for hashing
 OWN_COPIES = ("__copy__", "__deepcopy__", "__setstate__")
 
 
@@ -134,6 +145,13 @@ def _push(b: Builder, box: Value, item: Value) -> Value:
     return NOTHING
 
 
+@intrinsic(p.make_room)
+def _make_room(b: Builder, box: Value, count: Value) -> Value:
+    if b.types.item_of(_box(box)):
+        make_room(b, box, read_header(b, box, LENGTH), count.slots[0])
+    return NOTHING
+
+
 @intrinsic(p.push_at_once)
 def _push_at_once(b: Builder, box: Value, items: Value) -> Value:
     if not isinstance(items.type, Box) or class_of(items.type) not in (list, tuple):
@@ -183,6 +201,23 @@ def _hashable(b: Builder, value: Value) -> Value:
     if any(map(refused, parts(value.type))):
         return split(b, value, partial(_hashable, b)) if isinstance(value.type, Union) else b.fail()
     return NOTHING
+
+
+def _place_of_hint(b: Builder, key: Value) -> Slot:
+    mixed: Slot = 0
+    for slot in key.slots:
+        mixed = b.out.op("mul", b.out.op("add", mixed, slot), GOLDEN_RATIO)
+    return b.out.op("add", b.out.op("lshr", mixed, 64 - HINT_BITS), HINTS)
+
+
+@intrinsic(p.hint, by_type=False)
+def _hint(b: Builder, key: Value) -> Value:
+    return whole(b.out.get("load_host", _place_of_hint(b, key)))
+
+
+@intrinsic(p.set_hint, by_type=False)
+def _set_hint(b: Builder, key: Value, number: Value) -> Value:
+    return _done(b.out.emit("store_host", _place_of_hint(b, key), number.slots[0]))
 
 
 @intrinsic(p.copy_of_object)
@@ -325,6 +360,9 @@ INTRINSICS.update(
         p.factory_of: lambda b, box: Value(_box(box).factory or NOTHING.type),
         p.is_known: lambda b, value: truth_value(all(isinstance(s, int) for s in value.slots)),
         p.is_generator: lambda b, value: truth_value(value.type is LAZY),
+        p.is_sized: lambda b, value: truth_value(
+            isinstance(value.type, Box) or getattr(value.type, "fixed", False)
+        ),
         p.is_sequence: lambda b, value: by_class(
             b, value, lambda cls: issubclass(cls, abc.Sequence) and cls is not str
         ),

@@ -16,8 +16,6 @@ from cardlab.sims.compiler.frontend.expressions import (
     bind_name,
     condition,
     evaluate,
-    evaluate_callee,
-    lower_call_expression,
     lower_lambda,
     lower_name,
     owner_of,
@@ -36,7 +34,8 @@ from cardlab.sims.compiler.frontend.items import for_each, get_item, set_item
 from cardlab.sims.compiler.frontend.memory import one_iteration
 from cardlab.sims.compiler.frontend.operators import binary
 from cardlab.sims.compiler.frontend.scopes import Catcher, JoinPoint
-from cardlab.sims.compiler.frontend.syntax import GENERATOR, may_only_talk, stored_in
+from cardlab.sims.compiler.frontend.syntax import GENERATOR, stored_in
+from cardlab.sims.compiler.frontend.talking import lower_call_statement
 from cardlab.sims.compiler.ir.nodes import FAILED, Block, Return
 from cardlab.sims.compiler.ir.types import (
     MISSING,
@@ -178,16 +177,10 @@ def lower_delete(b: Builder, node: ast.Delete) -> None:
 
 
 def lower_expr(b: Builder, node: ast.Expr) -> None:
-    """A call that only talks is left out with its arguments, as it is in plain Python."""
-    call = node.value
-    if isinstance(call, ast.Call) and may_only_talk(node):
-        with b.inside(b.place):
-            b.node, callee = call, evaluate_callee(b, call)
-            target = getattr(callee.type, "function", None) or getattr(callee.type, "obj", None)
-            if not any(target is silent for silent in b.dialect.silent):
-                lower_call_expression(b, call, callee)
+    if isinstance(node.value, ast.Call):
+        lower_call_statement(b, node, node.value)
     else:
-        evaluate(b, call)
+        evaluate(b, node.value)
 
 
 def lower_pass(b: Builder, node: ast.stmt) -> None:
@@ -280,12 +273,10 @@ def lower_if(b: Builder, node: ast.If) -> None:
 
 def lower_while(b: Builder, node: ast.While) -> None:
     def drive(iteration: Callable[[Callable[[], object]], None]) -> None:
-        def body(done: JoinPoint) -> None:
-            iteration(
-                lambda: either(b, condition(b, node.test), lambda: NOTHING, lambda: leave(b, done))
-            )
+        def test(done: JoinPoint) -> None:
+            either(b, condition(b, node.test), lambda: NOTHING, lambda: leave(b, done))
 
-        emit_loop(b, body)
+        emit_loop(b, lambda done: iteration(lambda: test(done)))
 
     _repeat(b, node, node.test, drive, timed=True)
 

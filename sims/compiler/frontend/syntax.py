@@ -55,6 +55,9 @@ def _bind(name: str | None, value: ast.expr) -> list[ast.expr]:
 
 
 class _Simplify(ast.NodeTransformer):
+    def __init__(self, has_usual_sorted: bool) -> None:
+        self.has_usual_sorted = has_usual_sorted
+
     def visit(self, node: ast.AST) -> Any:
         found = super().visit(node)
         for one in found if isinstance(found, list) else [found]:
@@ -71,7 +74,7 @@ class _Simplify(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         return ast.If(self.visit(node.test), [ast.Pass()], [ast.Raise(None, None)])
 
-    def visit_GeneratorExp(self, node: Any) -> ast.expr:
+    def visit_GeneratorExp(self, node: Any) -> ast.Call:
         self.generic_visit(node)
         pair = isinstance(node, ast.DictComp)
         item = ast.Tuple([node.key, node.value], ast.Load()) if pair else node.elt
@@ -87,16 +90,25 @@ class _Simplify(ast.NodeTransformer):
         return ast.Call(made, [node.generators[0].iter], [])
 
     def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
-        last = node.generators[-1]
-        bound = {name.id for name in ast.walk(last.target) if isinstance(name, ast.Name)}
-        if len(last.ifs) == 1 and getattr(node.elt, "id", None) in bound:
-            # Each item is stored, and counted only if it passes: cards make jumps hard to predict.
-            passes = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), last.ifs.pop()))
-            node.elt = ast.Tuple([passes, node.elt], ast.Load())
-            return _call(
-                sequences.those_that_pass, self.visit_GeneratorExp(ast.fix_missing_locations(node))
-            )
-        return _call(list, self.visit_GeneratorExp(node))
+        (first, *others), item = node.generators, getattr(node.elt, "id", None)
+        bound = {name.id for name in ast.walk(first.target) if isinstance(name, ast.Name)}
+        if others or len(first.ifs) != 1 or item not in bound:
+            return _call(list, self.visit_GeneratorExp(node))
+        passes = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), first.ifs.pop()))
+        node.elt = ast.Tuple([passes, node.elt], ast.Load())
+        pairs = self.visit_GeneratorExp(ast.fix_missing_locations(node))
+        return _call(sequences.those_that_pass, pairs.func, *pairs.args)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """`sorted` makes a list of its items first, so it may as well get one."""
+        if getattr(node.func, "id", "") == "sorted" and self.has_usual_sorted:
+            node.args = [
+                ast.copy_location(ast.ListComp(one.elt, one.generators), one)
+                if isinstance(one, ast.GeneratorExp)
+                else one
+                for one in node.args
+            ]
+        return self.generic_visit(node)
 
     def visit_SetComp(self, node: ast.SetComp) -> ast.expr:
         return _call(set, self.visit_GeneratorExp(node))
@@ -181,8 +193,14 @@ def _functions(text: str) -> dict[int, list[Any]]:
 
 
 @lru_cache(maxsize=4096)
-def _simplified(node: Any) -> "Code":
-    return Code(_Simplify().visit(node))
+def _simplified(node: Any, has_usual_sorted: bool) -> "Code":
+    return Code(_Simplify(has_usual_sorted).visit(node))
+
+
+@lru_cache(maxsize=128)
+def _only_calls_sorted(text: str) -> bool:
+    """Any other use of the name may give it another meaning."""
+    return text.count("sorted") == text.count("sorted(") and "def sorted(" not in text
 
 
 def code_of(function: FunctionType, text: str) -> "Code":
@@ -200,7 +218,7 @@ def code_of(function: FunctionType, text: str) -> "Code":
         ][-1:]
     if not nodes:
         raise Unsupported(f"{code.co_name}, whose source is not at hand", "Write it as a `def`.")
-    return _simplified(nodes[0])
+    return _simplified(nodes[0], _only_calls_sorted(text) and "sorted" not in function.__globals__)
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -211,6 +229,7 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             yield from _own_nodes(child)
 
 
+@lru_cache(maxsize=4096)
 def stored_in(node: ast.AST) -> set[str]:
     names = set()
     for inner in _own_nodes(node):
@@ -223,6 +242,7 @@ def stored_in(node: ast.AST) -> set[str]:
     return names
 
 
+@lru_cache(maxsize=4096)
 def _read_in(node: ast.AST) -> set[str]:
     found = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load}
     for inner in ast.walk(node):

@@ -36,12 +36,12 @@ def _all(names: str, *gives: Scalar, pure: bool = True) -> dict[str, Opcode]:
 
 OPCODES = {
     **_all("add sub mul and or xor shl ashr lshr sdiv srem urem udiv32 urem32 umin mulhigh", INT),
-    **_all("ctpop ctlz to_int late raw_load raw_load32 load32", INT),
+    **_all("ctpop ctlz to_int late raw_load raw_load32 load32 load_host", INT),
     **_all("checked_add checked_sub checked_mul", INT, BOOL),
     **_all("eq ne slt sle sgt sge ult feq flt fle fgt fge", BOOL),
     **_all("fadd fsub fmul fdiv to_float fabs sqrt floor ceil rint vector_dot", FLOAT),
     **_all("select copy load load_state", WORD_OF_ANY_TYPE),
-    **_all("store store32 store_state raw_store raw_store32 tell_host", pure=False),
+    **_all("store store32 store_state raw_store raw_store32 store_host tell_host", pure=False),
     **_all("move_words raw_move barrier suspend", pure=False),
     **_all("vector_scale vector_add vector_product vector_leaky vector_over_root", pure=False),
     **_all("grow call_native ask_host", INT, pure=False),

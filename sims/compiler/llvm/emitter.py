@@ -33,6 +33,7 @@ _IN_FRAME = "{r}.at = getelementptr inbounds i64, ptr %frame, i64 {0}\n"
 _HALF_IN_FRAME = "{r}.at = getelementptr inbounds i32, ptr %frame, i64 {0}\n"
 _IN_STATE = "{r}.at = getelementptr inbounds i64, ptr %state, i64 {detail}\n"
 _IN_HOST = "{r}.at = getelementptr inbounds i64, ptr %host, i64 {detail}\n"
+_AT_HOST = "{r}.at = getelementptr inbounds i64, ptr %host, i64 {0}\n"
 _POINTERS = "{r}.a = inttoptr i64 {0} to ptr\n{r}.b = inttoptr i64 {1} to ptr\n"
 _BYTES = "{r}.n = shl i64 {2}, 3\ncall void @llvm.memmove.p0.p0.i64(ptr {r}.a, ptr {r}.b, i64 {r}.n, i1 0)"
 _PAIR = "\n{r} = extractvalue {{i64, i1}} {r}.p, 0\n{s}.bit = extractvalue {{i64, i1}} {r}.p, 1\n{s} = zext i1 {s}.bit to i64"  # noqa: E501
@@ -139,6 +140,8 @@ TEMPLATES = {
     "move_words": "{r}.a = getelementptr i64, ptr %frame, i64 {0}\n"
     "{r}.b = getelementptr i64, ptr %frame, i64 {1}\n" + f"{_BYTES}, {ARENA}",
     "barrier": 'call void asm sideeffect "", "~{{memory}}"(), ' + ARENA,
+    "load_host": _AT_HOST + "{r} = load i64, ptr {r}.at",
+    "store_host": _AT_HOST + "store i64 {1}, ptr {r}.at",
     "ask_host": _IN_HOST + "{r} = load volatile i64, ptr {r}.at",
     "tell_host": _IN_HOST + "store volatile i64 {0}, ptr {r}.at",
     "grow": "{r} = call i64 @grow(ptr %frame, i64 {0}, i64 {1}, i64 {2}, i64 {3}, i64 {4}), "
@@ -228,7 +231,13 @@ class _Writer:
         self.mutable, shape = function.mutable, f"[{1 + function.returns} x i64]"
         names = list(map(self.name_for, function.parameters))
         listed = ", ".join([CONTEXT, *(f"i64 {name}" for name in names)])
-        self.lines.append(f"define internal {shape} @{function.name}({listed}) nounwind {{")
+        # The entry stays apart from `@main`, or LLVM would optimise it twice.
+        linkage, apart = (
+            ("", "noinline") if function is self.module.functions[-1] else ("internal", "")
+        )
+        self.lines.append(
+            f"define {linkage} {shape} @{function.name}({listed}) {apart} nounwind {{"
+        )
         self.lines += [f"%{register}.at.home = alloca i64" for register in self.mutable]
         self.keep(function.parameters, names)
         self.lines.append(f"br label %L{function.blocks[0].number}")

@@ -21,6 +21,7 @@ def _processor() -> tuple[str, str]:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    llvm.set_option("", "-bonus-inst-threshold=0")  # two checks that never fail are best left apart
     if name := os.environ.get("NUMBA_CPU_NAME"):
         return name, ""
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()

@@ -16,7 +16,8 @@ declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 
 ; Make room for `wanted` words in the box at `box`, of which `used` are in use. A queue that has
-; wandered to the end of its room moves back to the start. Returns the frame's new top.
+; wandered to the end of its room moves back to the start, and the last box of the frame grows
+; where it is. Returns the frame's new top.
 define internal i64 @grow(ptr %frame, i64 %box, i64 %used, i64 %wanted, i64 %top, i64 %limit) noinline cold nounwind {
 entry:
   %header = getelementptr i64, ptr %frame, i64 %box
@@ -29,20 +30,25 @@ entry:
   %room = sub i64 %end, %base
   %double = shl i64 %wanted, 1
   %stays = icmp sle i64 %double, %room
-  %further = add i64 %top, %double
-  %new_base = select i1 %stays, i64 %base, i64 %top
+  %is_last = icmp eq i64 %end, %top
+  %start = select i1 %is_last, i64 %base, i64 %top
+  %further = add i64 %start, %double
+  %new_base = select i1 %stays, i64 %base, i64 %start
   %new_end = select i1 %stays, i64 %end, i64 %further
   %new_top = select i1 %stays, i64 %top, i64 %further
   %fits = icmp sle i64 %new_top, %limit
   br i1 %fits, label %move, label %done
 move:
+  store i64 %new_end, ptr %end_at
+  %in_place = icmp eq i64 %new_base, %data
+  br i1 %in_place, label %done, label %copy
+copy:
   %from = getelementptr i64, ptr %frame, i64 %data
   %to = getelementptr i64, ptr %frame, i64 %new_base
   %bytes = shl i64 %used, 3
   call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false)
   store i64 %new_base, ptr %data_at
   store i64 %new_base, ptr %base_at
-  store i64 %new_end, ptr %end_at
   br label %done
 done:
   ret i64 %new_top

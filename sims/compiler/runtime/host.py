@@ -29,8 +29,10 @@ from cardlab.sims.compiler.ir.types import (
 from cardlab.sims.compiler.stdlib.primitives import bits_float, fields_in, float_bits, word_number
 
 MAX_WORDS, CACHE_LINES = 1_000_000, 16_384
-# The host's words: a callback, its cache, and then the clock and the line of a failure.
-SECONDS, LIMIT, LINE, HOST_WORDS = range(1 + 6 * CACHE_LINES, 5 + 6 * CACHE_LINES)
+# The host's words: a callback, its cache, the clock, the line of a failure, and the dicts' hints.
+SECONDS, LIMIT, LINE, HINTS = range(1 + 6 * CACHE_LINES, 5 + 6 * CACHE_LINES)
+HINT_BITS = 12
+HOST_WORDS = HINTS + (1 << HINT_BITS)
 # A box: how many items it has, where they begin, where their room ends and begins, and one more
 # number for its class to use.
 LENGTH, DATA, END, BASE, EXTRA, HEADER = range(6)

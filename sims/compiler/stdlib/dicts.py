@@ -1,7 +1,8 @@
-"""Dicts: pairs of key and value in the order of their coming, searched from the start.
+"""Dicts: pairs of key and value in the order of their coming.
 
-A game's are small, and for those a search is quicker than a hash. The extra number of the box
-counts its changes, since Python refuses a loop over a dict that changes.
+All dicts share one hash table of hints: where each key was last found. A wrong hint costs a search
+from the start, so the table needs no upkeep, and is no part of a game's state. The extra number
+of the box counts its changes, since Python refuses a loop over a dict that changes.
 """
 
 import collections
@@ -15,6 +16,8 @@ from cardlab.sims.compiler.stdlib.primitives import (
     extra,
     factory_of,
     hashable,
+    hint,
+    is_below,
     matches,
     new,
     new_with_factory,
@@ -23,6 +26,7 @@ from cardlab.sims.compiler.stdlib.primitives import (
     raises_as_python,
     replaces,
     set_extra,
+    set_hint,
     shrink,
     size,
 )
@@ -33,9 +37,13 @@ KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())
 
 def find(box: Any, key: Any) -> int:
     hashable(key)
+    guess = hint(key)
+    if is_below(guess, size(box)) and matches(at(box, guess)[0], key):
+        return guess
     n = 0
     while n < size(box):
         if matches(at(box, n)[0], key):
+            set_hint(key, n)
             return n
         n += 1
     return -1

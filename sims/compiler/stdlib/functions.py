@@ -120,8 +120,10 @@ def _best(beats: Any, args: Any, key: Any, default: Any) -> Any:
     found = False
     for item in unordered(items) if key is None else items:
         mark = item if key is None else key(item)
-        if not found or beats(mark, record):  # type: ignore[has-type,used-before-def]
-            best, record, found = item, mark, True
+        if found:  # without a jump, which no processor could predict
+            better = bool(beats(mark, record))  # type: ignore[has-type,used-before-def]
+            item, mark = ((best, record), (item, mark))[better]  # type: ignore[has-type,used-before-def]
+        best, record, found = item, mark, True
     if found:
         return best
     if default is NOT_GIVEN:

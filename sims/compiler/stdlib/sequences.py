@@ -12,6 +12,8 @@ from cardlab.sims.compiler.stdlib.primitives import (
     extra,
     is_below,
     is_known,
+    is_sized,
+    make_room,
     matches,
     new,
     push,
@@ -56,11 +58,11 @@ def _bound(given: Any, usual: int, low: int, high: int, length: int) -> int:
 @raises_as_python
 def position(index: Any, length: int) -> int:
     n = operator.index(index)
-    if n < 0:
-        n += length
-    if not is_below(n, length):
+    if is_below(n, length):
+        return n
+    if not is_below(n + length, length):
         raise IndexError
-    return n
+    return n + length
 
 
 class Range(NamedTuple):
@@ -125,13 +127,23 @@ def push_all(box: Any, items: Any) -> Any:
     return box
 
 
-def those_that_pass(pairs: Any) -> Any:
-    made = new(List)
-    for passes, item in pairs:
+def those_that_pass(pairs_of: Any, items: Any) -> Any:
+    """Each item is stored, and counted only if it passes: cards make jumps hard to predict."""
+    made, count, room = new(List), 0, len(items) if is_sized(items) else 0
+    if is_sized(items):
+        make_room(made, room)
+    for passes, item in pairs_of(items):
         if is_known(passes) and not passes:
             continue
-        push(made, item)
-        shrink(made, size(made) - 1 + passes)
+        if not is_sized(items):
+            shrink(made, count)
+            push(made, item)
+        elif count < room:
+            put(made, count, item)
+        else:
+            raise MemoryError  # the items have grown meanwhile
+        count += passes
+    shrink(made, count)
     return made
 
 

@@ -106,8 +106,8 @@ def usual_switches(cell: Cell) -> tuple[str, ...]:
 
 
 def room_for(cell: Cell) -> int:
-    """A power of two that is more than the deck."""
-    return max(32, 1 << len(cell.deck).bit_length())
+    """A power of two that holds the deck and two more cards."""
+    return max(32, 1 << (len(cell.deck) + 1).bit_length())
 
 
 def pile_words(cell: Cell) -> int:
@@ -129,7 +129,8 @@ class CardHooks:
     def dialect(self) -> Dialect:
         singles = (Table, Dealer, overrides.CompiledStream, overrides.Out, *self.entry.singles)
         hooks = (self.begin, self.new_object, self.identical, self.attribute, self.assigned)
-        return Dialect(self.cell, singles, *hooks, self.call, self.question, (print, Table.note))
+        silent, optional = (print, Table.note), {Table.facts: Table._hears_facts}
+        return Dialect(self.cell, singles, *hooks, self.call, self.question, silent, optional)
 
     def begin(self, b: Builder) -> None:
         assert reserve(b, MAX_PILES * pile_words(self.cell)) == FIRST_PILE

@@ -21,6 +21,7 @@ from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.engine import dealers, streams, trial, watching
 from cardlab.sims.engine.streams import COINS, DEAL, DICE, SMALL_DIE, USE_SHIFT, WORDS
 from cardlab.sims.kit import pile
+from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.outcomes import Label
 
 GAMMA, MIX1, MIX2 = map(signed, (streams.GAMMA, streams.MIX1, streams.MIX2))
@@ -28,7 +29,7 @@ RANGES = [streams.swap_range(max(n, 1)) for n in range(MAX_CARDS + 1)]
 
 as_card = declared("(number): the card that it stands for")
 token_of = declared("(card): that number")
-ring_size = declared("(): a power of two that is more than the deck")
+ring_size = declared("(): a power of two that holds the deck and two more cards")
 candidates = declared("(address): the two that it was chosen from, or else itself twice")
 
 
@@ -138,16 +139,36 @@ class Ring(NamedTuple):
     def pop(self) -> None:
         poke(self.address + 1, "fixed tail", peek(self.address + 1, "fixed tail") - 1)
 
-    def append(self, card: Any) -> None:
-        """Where this is one of two piles, the card is written past the end of both. That does no
-        harm, and the processor need not wait to learn which pile is meant."""
-        first, second = candidates(self.address)
-        Ring(first)._write_past_the_end(card)
-        Ring(second)._write_past_the_end(card)
-        poke(self.address + 1, "fixed tail", peek(self.address + 1, "fixed tail") + 1)
+    def clear(self) -> None:
+        poke(self.address, "fixed head", 0)
+        poke(self.address + 1, "fixed tail", 0)
 
-    def _write_past_the_end(self, card: Any) -> None:
-        poke32(self._place(peek(self.address + 1, "fixed tail")), "card", token_of(card))
+    def remove(self, card: Any) -> None:
+        """Neither a jump nor a store depends on where the card lies."""
+        found, last = False, len(self) - 1
+        for position in range(last):
+            here, following = self[position], self[position + 1]
+            found |= token_of(here) == token_of(card)
+            self[position] = (here, following)[found]
+        if last < 0 or not found | (token_of(self[last]) == token_of(card)):
+            raise ValueError
+        self.pop()
+
+    def append(self, card: Any) -> None:
+        self.extend((card,))
+
+    def extend(self, cards: tuple[Any, ...]) -> None:
+        """Where this is one of two piles, the cards are written past the end of both. That does no
+        harm, and the processor need not wait to learn which pile is meant."""
+        for address in candidates(self.address):
+            Ring(address)._write_past_the_end(cards)
+        poke(self.address + 1, "fixed tail", peek(self.address + 1, "fixed tail") + len(cards))
+
+    def _write_past_the_end(self, cards: tuple[Any, ...]) -> None:
+        count = peek(self.address + 1, "fixed tail")
+        for card in cards:
+            poke32(self._place(count), "card", token_of(card))
+            count += 1
 
     def appendleft(self, card: Any) -> None:
         poke(self.address, "fixed head", peek(self.address, "fixed head") - 1)
@@ -161,13 +182,25 @@ class Ring(NamedTuple):
 
 @replaces(pile.Pile._make_room)
 def empty_ring(self: Any) -> None:
-    poke(self._cards.address, "fixed head", 0)
-    poke(self._cards.address + 1, "fixed tail", 0)
+    self._cards.clear()
 
 
 @replaces(dealers.StreamDealer.card, watching.WatchingDealer.card)
 def card_at(self: Any, index: int) -> Any:
     return as_card(index)
+
+
+@replaces(Dealer.lay_out)
+def lay_out(self: Any, stock: Any, first: int, stop: int) -> None:
+    """On a new pile, four cards at a time."""
+    pair = first + (first + 1 << 32)
+    for word in range(
+        stock._cards.address + 2, stock._cards.address + 2 + (stop - first + 1 >> 1), 2
+    ):
+        poke(word, "card", pair)
+        poke(word + 1, "card", pair + 0x200000002)
+        pair += 0x400000004
+    poke(stock._cards.address + 1, "fixed tail", stop - first)
 
 
 class Out:

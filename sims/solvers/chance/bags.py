@@ -120,6 +120,8 @@ class Bags:
     def decide_as_set(self, tokens: list[int]) -> None:
         """Free tokens of one bag: which group comes next, and how many cards of it."""
         bag, walk = self.bag_of(tokens[0]), self.walk
+        if not bag and self.undecided[0] == self.deck_groups == self.deck_size:
+            return self._combination(tokens)
         groups = self.groups
         groups.clear()
         if self.undecided[bag] == self.deck_size and not bag:
@@ -152,11 +154,24 @@ class Bags:
             start, done = start + 1, done + count
         walk.end_set()
 
+    def _combination(self, tokens: list[int]) -> None:
+        """The same from a whole deck of different cards, where a group is a slot."""
+        walk, size, slot, needed = self.walk, self.deck_size, 0, len(tokens)
+        walk.begin_set(self.left, self.of_the_deck, needed)
+        for token in tokens:
+            slot += walk.branch(size - needed - slot + 1)
+            walk.weigh(needed, size - needed + 1)
+            self.tokens[token], self.left[slot] = slot, 0
+            slot, needed = slot + 1, needed - 1
+        self.undecided[0] -= len(tokens)
+        walk.end_set()
+
     def are_free(self, tokens: list[int]) -> bool:
         """Whether nothing tells them apart."""
-        return all(self.tokens[t] == FREE for t in tokens) and self.bag_of(
-            min(tokens)
-        ) == self.bag_of(max(tokens))
+        in_one_bag = len(self.first_token) == 1 or self.bag_of(min(tokens)) == self.bag_of(
+            max(tokens)
+        )
+        return in_one_bag and all(self.tokens[token] == FREE for token in tokens)
 
     def are_alike(self, a: int, b: int) -> bool:
         x, y = self.tokens[a], self.tokens[b]

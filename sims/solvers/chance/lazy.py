@@ -75,8 +75,7 @@ class TreeDealer(Dealer):
         return card
 
     def fill(self, stock: Pile, size: int) -> None:
-        for token in range(size):
-            stock._cards.append(self.card(token))
+        Dealer.lay_out(self, stock, 0, size)
 
     def lay_out(self, stock: Pile, first: int, stop: int) -> None:
         for index in range(first, stop):

@@ -131,7 +131,8 @@ class Walk:
         """Whether it made a new entry."""
         key = 0
         for number in self.leaf:
-            key = streams.blend(key, number)
+            key = (key * 8191 + number) & 0xFFFFFFFFFFFF
+        key = streams.blend(0, key)
         while True:
             key = (key + 1) % PLACES
             entry = key * ENTRY
@@ -157,10 +158,10 @@ class Walk:
         state[STATUS], most = FAILED, state[MOST]
         while most and 2 * state[ENTRIES] < PLACES:
             self.play_leaf()
-            if self.position() >= state[STOP]:
+            if (position := self.position()) >= state[STOP]:
                 state[STATUS] = DONE
                 return
-            if self.position() >= self.start:
+            if position >= self.start:
                 state[ENTRIES] += self._count(found)
                 state[LEAVES] += 1
             kept = state[DEPTH]
