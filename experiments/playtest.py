@@ -237,11 +237,12 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
         f"{unit} above the average seat", (0, "even"),
         "The strongest player sits in every seat.",
     )  # fmt: skip
-    hosts = first.host if first.by_shares else "its own kind"
+    hosts = verdict.in_words(first.host) if first.by_shares and first.host else "its own kind"
     level = first.strengths.get("random", UNKNOWN).value
     yield from section(
-        "skill", "Skill", verdict.skill, lambda test: test.strengths, unit, (level, "random"),
-        f"Each player takes each seat in turn, at a table of {hosts}.",
+        "skill", "Skill", verdict.skill,
+        lambda test: {verdict.in_words(name): e for name, e in test.strengths.items()}, unit, (level, "random"),
+        f"Each player takes each seat in turn, among {hosts}. A search's number is its simulations a choice.",
     )  # fmt: skip
     for length in dict.fromkeys(test.length for test in tests if test.length):
         alike = [test for test in tests if test.length == length]

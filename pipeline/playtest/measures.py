@@ -79,9 +79,21 @@ class Playtest:
     def goal(self) -> str:
         return str(self.cells[0].params.get("goal", "points"))
 
-    @property
+    @cached_property
     def result(self) -> str:
-        return "wins" if (self.goal == "wins" and self.by_shares) or not self.seats else "score"
+        if self.like:
+            return self.like.result
+        wants_wins = self.by_shares and (self.goal == "wins" or self._scores_only_wins())
+        return "wins" if wants_wins or not self.seats else "score"
+
+    def _scores_only_wins(self) -> bool:
+        """Where a win scores 1 and a loss 0, points are wins by another name."""
+        first = self.cells[0]
+        pairs = zip(self._by_seat(first, "score"), self._by_seat(first, "wins"), strict=True)
+        return all(
+            a.se > 0 and math.isclose(a.value, b.value) and math.isclose(a.se, b.se, rel_tol=0.05)
+            for a, b in pairs
+        )
 
     # The players
 

@@ -7,7 +7,7 @@ from cardlab.pipeline.analysis.findings import Estimate
 from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.playtest.cures import Cure
 from cardlab.pipeline.playtest.measures import Playtest, is_clear, is_search
-from cardlab.pipeline.reports.answers import listed, plainly
+from cardlab.pipeline.reports.answers import listed
 
 SEATS = "first second third fourth fifth sixth seventh eighth".split()
 RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
@@ -25,6 +25,18 @@ def _is_rule(player: str) -> bool:
     )
 
 
+def in_words(player: str) -> str:
+    search, _, base = player.partition("+")
+    if is_search(player):
+        sees = " that sees all cards" * player.startswith("peek:")
+        return f"search {search.partition(':')[2]}{sees}" + (
+            f" on {in_words(base)}" if base else ""
+        )
+    if _is_rule(player):
+        return f"your rule “{player}”"
+    return {"random": "random play", "solved": "the best play"}.get(player, "the learned player")
+
+
 def _amount(test: Playtest, value: float, result: str | None = None) -> str:
     if (result or test.result) == "wins":
         return f"{100 * value:.{0 if abs(value) > 0.1 else 1}f} games in 100"
@@ -39,14 +51,14 @@ def trust(test: Playtest) -> str:
     if player == "solved":
         return "Played with the best strategy, which was solved."
     if _is_rule(player):
-        return f"Played by your rule `{player}`, which no computer player has clearly beaten."
+        return f"Played by {in_words(player)}, which no computer player has clearly beaten."
     if player == "random":
         return "Played at random, since no computer player did better."
     quick = player.partition("+")[2] if player.partition("+")[2] in test.strengths else player
     rival = next((name for name in test.strengths if _is_rule(name) and name != quick), "random")
-    title = "random play" if rival == "random" else f"your rule `{rival}`"
+    title = in_words(rival)
     kind = (
-        f"a computer player that searches ahead{f' from your rule `{quick}`' * _is_rule(quick)}"
+        f"a computer player that searches ahead{f' from {in_words(quick)}' * _is_rule(quick)}"
         if is_search(player)
         else "a computer player"
     )
@@ -72,7 +84,9 @@ def trust(test: Playtest) -> str:
     improving = ", and was still improving" * bool(
         "learned" in player and training and training.is_improving
     )
-    beaten = f" But {listed(test.beaten_by)} beats it." if test.beaten_by else ""
+    beaten = (
+        f" But it loses to {listed(list(map(in_words, test.beaten_by)))}." if test.beaten_by else ""
+    )
     return f"Played by {kind} {how}{improving}.{beaten}"
 
 
@@ -105,7 +119,7 @@ def fairness(test: Playtest) -> str:
             if other.favoured is None
             else f"the {SEATS[other.favoured]} seat {_seat(other, other.favoured)}"
         )
-        text += f" This depends on who plays: with the next best player ({other.player}), {then}."
+        text += f" This depends on who plays: with the next best player, {in_words(other.player)}, {then}."
     return text
 
 
@@ -133,7 +147,8 @@ def length(test: Playtest) -> str:
     found, parts = test.measures, []
     if "length" in found:
         what = test.length.replace("_", " ") if test.length else "choices"
-        parts.append(f"A game has {plainly(found['length'])} {what} on average.")
+        mean = found["length"].value
+        parts.append(f"A game has {mean:,.{int(mean < 100)}f} {what} on average.")
     if "stalemates" in found and found["stalemates"].value:
         parts.append(f"{100 * found['stalemates'].value:.2g}% of games never end.")
     return " ".join(parts)
@@ -166,7 +181,9 @@ def way_of_playing(test: Playtest) -> str:
 
 
 def dealt(test: Playtest) -> str:
-    worth = test.worth["card"] | test.worth["group"]
+    """Cards with names of their own, such as are picked, are not spoken of as a group."""
+    has_names = test.needs.keys() & test.worth["card"].keys()
+    worth = test.worth["card"] | ({} if has_names else test.worth["group"])
     clear = {n: e for n, e in worth.items() if e.value > 0 and is_clear(e, len(worth))}
     if not clear:
         return "No card stands out in the deal." * bool(worth)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -10,7 +11,7 @@ from typing import Any
 
 from cardlab.sims.decks.listed import MAX_ATTRIBUTES, column_name, tidy
 from cardlab.sims.decks.roles import KNOWN
-from cardlab.sims.decks.sheets import WORKBOOKS, separator_of, workbook_rows
+from cardlab.sims.decks.sheets import ERRORS, TITLE_ROWS, WORKBOOKS, separator_of, workbook_rows
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.textfiles import read_text
 
@@ -44,14 +45,23 @@ def _records(path: Path, doubts: list[str]) -> Iterator[Record]:
     if path.suffix.lower() in WORKBOOKS:
         rows, more = workbook_rows(path, None, MAX_BYTES)
         doubts += more
-        return (dict(zip(rows[0][1], cells, strict=False)) for _, cells in rows[1:])
+        return _under_header(cells for _, cells in rows)
     text = read_text(path, MAX_BYTES, doubts=doubts)
     if path.suffix.lower() == ".json":
         return _from_json(json.loads(text))
     separator, start = separator_of(text)
-    return csv.DictReader(
-        io.StringIO(text[start:].lstrip("\n")), delimiter=separator, skipinitialspace=True
+    lines = csv.reader(io.StringIO(text[start:]), delimiter=separator, skipinitialspace=True)
+    return _under_header(filter(any, lines))
+
+
+def _under_header(rows: Iterator[list[str]]) -> Iterator[Record]:
+    """Titles may stand above the header, which is the first row that has a column of names."""
+    heads = (
+        row for row in itertools.islice(rows, TITLE_ROWS) if set(map(column_name, row)) & {*NAMES}
     )
+    if not (header := next(heads, None)):
+        return iter([{}])
+    return (dict(itertools.zip_longest(header, cells[: len(header)])) for cells in rows)
 
 
 def _key(name: Any) -> str:
@@ -106,9 +116,14 @@ def with_database(rows: list[dict[str, Any]], places: list[str], path: Path) -> 
     for row, place in zip(rows, places, strict=True):
         printings = found.get(f"\0{_key(row.get('name'))}", [])
         if not printings and str(row.get("count")) != "0":
-            hint = nearest(row.get("name"), [name for name in found if name[:1] != "\0"])
+            hint = nearest(row.get("name"), [name for name in found if name[:1] not in "\0"])
             raise BadInput(f"{place}: '{row.get('name')}' is not in {path.name}. {hint}")
         agreed, others = _shared(printings)
+        for column in (column for column, value in agreed.items() if value in ERRORS):
+            raise BadInput(
+                f"{path} has the error {agreed[column]} for the {column} of {row.get('name')}. "
+                "Mend its formula, or empty the cell."
+            )
         known.append(agreed)
         left_out |= others if str(row.get("count")) != "0" else set()
     columns = dict.fromkeys(

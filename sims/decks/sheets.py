@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cardlab.sims.decks.listed import column_name, tidy
+from cardlab.sims.decks.odd_cells import error_cells, merged_in_ods
 from cardlab.sims.decks.roles import KNOWN
 from cardlab.sims.errors import BadInput, first_line, nearest
 from cardlab.sims.textfiles import MAX_BYTES, MAX_VALUES, read_bytes
@@ -18,6 +18,7 @@ Row = tuple[int, list[str]]
 END = "\x03"  # a last line, which only an open quote can swallow
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
+TITLE_ROWS = 10  # the header is among the first of these
 NAME_THEM = "name the columns: 'deck.header=[rank,suit]'"
 
 
@@ -56,16 +57,18 @@ def csv_rows(path: Path, text: str) -> list[Row]:
 
 
 def separator_of(text: str) -> tuple[str, int]:
-    """For a large table, from its first line: the separator, and where the header begins."""
+    """For a large table, from its first lines: the separator, and where the rows begin."""
     if hint := re.match(r'"?sep=(.)"?\n', text, re.I):
         return hint[1], hint.end()
-    return max(",;\t|", key=text[:100_000].lstrip().partition("\n")[0].count), 0
+    lines = text[:100_000].lstrip().split("\n")[:TITLE_ROWS]
+    header = next((line for line in lines if re.search(r"\bname\b", line, re.I)), lines[0])
+    return max(",;\t|", key=header.count), 0
 
 
 def _fit(rows: list[Row]) -> tuple[bool, float, int]:
     """The right separator splits the header, and leaves the other rows as wide."""
     rows = [row for row in rows if not row[1][0].startswith("# ")]
-    headed = any(len(c) > 1 and KNOWN & set(map(column_name, c)) for _, c in rows[:10])
+    headed = any(len(c) > 1 and KNOWN & set(map(column_name, c)) for _, c in rows[:TITLE_ROWS])
     split = sum(len(cells) > 1 for _, cells in rows) / len(rows)
     return headed, split, sum(len(cells) for _, cells in rows)
 
@@ -87,36 +90,28 @@ def workbook_rows(
         fix = nearest(sheet, filled) if sheet and filled else "Add the cards."
         raise BadInput(f"{path} has no sheet {f'{sheet!r} ' if sheet else ''}with cards. {fix}")
     hidden = {one.name for one in book.sheets_metadata if one.visible != SheetVisibleEnum.Visible}
-    named.sort(key=lambda n: (n in hidden, not _has_header(sheets[n].to_python(nrows=10))))
+    named.sort(key=lambda n: (n in hidden, not _has_header(sheets[n].to_python(nrows=TITLE_ROWS))))
     chosen = sheets[named[0]]
     if chosen.total_height * chosen.total_width > (most := max(MAX_VALUES, max_bytes // 10)):
         raise BadInput(f"{path} has more than {most:,} cells, which is the limit.")
     rows = [[tidy(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False)]
-    _fill_merged(rows, chosen.merged_cell_ranges or [])
-    if path.suffix.lower() in WORKBOOKS[:2] and max_bytes == MAX_BYTES:
-        _show_errors(rows, data, named[0])
+    is_ods = path.suffix.lower() == ".ods"
+    _fill_merged(rows, merged_in_ods(data, named[0]) if is_ods else chosen.merged_cell_ranges or [])
+    for row, column, error in error_cells(path.suffix.lower(), data, named[0]):
+        rows += [[] for _ in range(row + 1 - len(rows))]
+        rows[row] += [""] * (column + 1 - len(rows[row]))
+        rows[row][column] = error if error in ERRORS else "#N/A"
     doubt = f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
     return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] if len(named) > 1 else []
 
 
 def _fill_merged(rows: list[list[str]], ranges: Any) -> None:
     """Below the header, a merged cell's value holds for all that it covers."""
-    header = next((n for n, row in enumerate(rows[:10]) if _has_header([row])), 0)
+    header = next((n for n, row in enumerate(rows[:TITLE_ROWS]) if _has_header([row])), 0)
     for (top, left), (bottom, right) in ranges:
         if header < top < len(rows) and left < len(rows[top]):
             for row in rows[top : bottom + 1]:
                 row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
-
-
-def _show_errors(rows: list[list[str]], data: bytes, sheet: str) -> None:
-    """Calamine gives a cell with an error as an empty one."""
-    import openpyxl
-
-    with warnings.catch_warnings(action="ignore"):  # of styles
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        for cells in book[sheet].iter_rows(max_row=len(rows), max_col=len(rows[0])):
-            for cell in (cell for cell in cells if cell.data_type == "e"):
-                rows[cell.row - 1][cell.column - 1] = cell.value if cell.value in ERRORS else "#N/A"
 
 
 def _has_header(rows: list[list[Any]]) -> bool:
@@ -199,7 +194,7 @@ def _check_row(place: str, cells: list[str], header: list[str]) -> None:
 def _header_row(path: Path, rows: list[Row]) -> Row:
     """Titles above the table fill fewer cells than its header does."""
     filled = [sum(map(bool, cells)) for _, cells in rows]
-    for index, row in enumerate(rows[:10]):
+    for index, row in enumerate(rows[:TITLE_ROWS]):
         widest = filled[index] >= max(min(2, max(filled)), *filled[: index + 1])
         if widest and KNOWN & set(map(column_name, row[1])):
             return row

@@ -37,7 +37,7 @@ def seed(a: Any = None, version: int = 2) -> None:
 
 
 def random() -> float:
-    return (_below(1 << 26) * (1 << 27) + _below(1 << 27)) / (1 << 53)
+    return dealer_in_play().fraction()
 
 
 def uniform(a: float, b: float) -> float:

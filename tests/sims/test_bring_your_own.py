@@ -109,6 +109,16 @@ def test_a_database_gives_attributes_by_name(folder):
         read("deck=./list.txt", "deck.database=./all.json")
 
 
+def test_a_database_may_have_a_title_and_may_not_have_an_error(folder):
+    words = f"deck={LISTS}/list_for_database.txt", "deck.database=./all.csv"
+    rows = "All cards, 2026\n\nName;Cost\nHeron;2\nMeadow;0\nOtter;#REF!\n"
+    (folder / "all.csv").write_text(rows)
+    assert Counter(read(*words)[0].columns["cost"]) == {2: 36, 0: 24}
+    (folder / "all.csv").write_text(rows.replace(";2", ";#N/A"))
+    with pytest.raises(BadInput, match="error #N/A for the cost of Heron"):
+        read(*words)
+
+
 def test_spreadsheets_as_people_make_them(folder):
     book = openpyxl.Workbook()
     book.active.append(["name", "count"]), book.active.append(["Old", 9])
@@ -123,6 +133,14 @@ def test_spreadsheets_as_people_make_them(folder):
     book.save("b.xlsx")
     with pytest.raises(BadInput, match="row 3 has the error #N/A"):
         read("deck=./b.xlsx")
+
+
+@pytest.mark.parametrize("ending", ["xls", "ods"])
+def test_other_workbooks_too(ending):
+    books = GAMES.with_name("fixtures") / "workbooks"
+    assert read(f"deck={books}/merged.{ending}")[0].columns["colour"] == ["red", "red"]
+    with pytest.raises(BadInput, match="row 3 has the error #DIV/0!"):
+        read(f"deck={books}/error.{ending}")
 
 
 def test_a_weak_guess_at_an_encoding_is_said(folder):
@@ -158,6 +176,17 @@ def test_a_script_with_its_own_cards_and_shuffle():
     [
         ("from random import *", "randint(1, 6) + randrange(2, 9, 3) + choice((1, 2))", "10"),
         ("import random as r", "sum(r.sample(range(5), 2)) + r.choices([0, 8], [3, 1])[0]", "6"),
+        (
+            "import random",
+            "10 * ((x := random.random()) < 0.3) + 20 * (0.1 <= x < 0.5) + 4 * (random.uniform(2, 6) > 5)",
+            "12",
+        ),
+        pytest.param(
+            "from random import random, uniform",
+            "2 * int(random() * 6) + 3 * int(uniform(-2, 1)) + 10 * (0.7 > 1 - random())",
+            "11",
+            marks=pytest.mark.slow,
+        ),
         pytest.param(
             "from random import shuffle",
             "(xs := [1, 2, 6], shuffle(xs))[0][0]",
@@ -170,6 +199,15 @@ def test_random_is_served_sampled_and_exact(folder, top, value, mean):
     words = game(folder, "n=Count()", f"out.n = {value}", top)
     assert played(f"{words} method=exact").outcomes["n"]["mean_fraction"] == mean
     assert near((found := played(words)).mean("n"), int(mean)) and found.compiled
+
+
+@pytest.mark.parametrize(
+    "value", ["random() < random()", "random() == 0.5", "round(random())", "random()"]
+)
+def test_a_random_fraction_that_has_no_tree_is_refused(cli, folder, value):
+    words = game(folder, "n=Amount()", f"out.n = {value}", "from random import random")
+    result = cli("run", words, "method=exact", "log=false")
+    assert result.status == 2 and "method=sample" in result.err
 
 
 def test_other_randomness_says_what_to_write(cli, folder):

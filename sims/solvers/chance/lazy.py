@@ -8,6 +8,7 @@ from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.pile import Pile
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.solvers.chance.uniform import Range, Uniform
 
 FINEST = 10**9
 
@@ -164,6 +165,9 @@ class TreeDealer(Dealer):
         happens = self.walk.branch(2) == 1
         self.walk.weigh(ways if happens else of - ways, of)
         return happens
+
+    def fraction(self) -> Any:
+        return Uniform(Range(self), 0.0, 1.0)
 
     def draws(self) -> int:
         return self.luck
