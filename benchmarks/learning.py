@@ -10,7 +10,7 @@ from cardlab.pipeline.analysis.pairing import of_means
 from cardlab.pipeline.plan.playtest_cells import match
 from cardlab.sims.agents.strategies import recipes_of
 from cardlab.sims.sampling.chunk import play_chunk
-from cardlab.sims.sampling.making import advance, make_here
+from cardlab.sims.sampling.preparation import advance, make_here
 
 GAMES, OWN = ROOT / "tests/games", Path(__file__).with_name("rules")
 SEEDS = range(int(os.environ.get("SEEDS", 3)))

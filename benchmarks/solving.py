@@ -9,7 +9,7 @@ from measuring import Figure, cell_of, seconds, side_by_side
 from cardlab.sims.agents.strategies import recipes_of
 from cardlab.sims.engine.notation import write_deal
 from cardlab.sims.sampling.chunk import play_chunk
-from cardlab.sims.sampling.making import advance, make_here
+from cardlab.sims.sampling.preparation import advance, make_here
 
 RANKS = {"A": 1, "J": 11, "Q": 12, "K": 13}
 

@@ -241,8 +241,10 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
     level = first.strengths.get("random", UNKNOWN).value
     yield from section(
         "skill", "Skill", verdict.skill,
-        lambda test: {verdict.in_words(name): e for name, e in test.strengths.items()}, unit, (level, "random"),
-        f"Each player takes each seat in turn, among {hosts}. A search's number is its simulations a choice.",
+        lambda test: {verdict.in_words(name): e for name, e in test.strengths.items()},
+        unit, (level, "random"),
+        f"Each player takes each seat in turn, among {hosts}. "
+        "A search's number is its simulations for a choice.",
     )  # fmt: skip
     for length in dict.fromkeys(test.length for test in tests if test.length):
         alike = [test for test in tests if test.length == length]

@@ -9,7 +9,7 @@ import numpy as np
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.sims.sampling.chunk import blocks, play_chunk
-from cardlab.sims.sampling.making import make_here
+from cardlab.sims.sampling.preparation import make_here
 
 GAMES = Path(__file__).parent / "games"
 

@@ -13,7 +13,7 @@ from cardlab.sims.cache import fingerprint_of
 from cardlab.sims.errors import CardlabError, Failure, first_line
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.sampling.chunk import play_chunk
-from cardlab.sims.sampling.making import advance
+from cardlab.sims.sampling.preparation import advance
 from cardlab.sims.sampling.tally import Tally
 
 # Taken at import, so that it describes the code that is loaded, whatever is installed later.

@@ -97,10 +97,10 @@ def workbook_rows(
     rows = [[tidy(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False)]
     is_ods = path.suffix.lower() == ".ods"
     _fill_merged(rows, merged_in_ods(data, named[0]) if is_ods else chosen.merged_cell_ranges or [])
-    for row, column, error in error_cells(path.suffix.lower(), data, named[0]):
+    for row, column, text in error_cells(path.suffix.lower(), data, named[0]):
         rows += [[] for _ in range(row + 1 - len(rows))]
         rows[row] += [""] * (column + 1 - len(rows[row]))
-        rows[row][column] = error if error in ERRORS else "#N/A"
+        rows[row][column] = text if text in ERRORS else "#N/A"
     doubt = f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
     return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] if len(named) > 1 else []
 

@@ -12,7 +12,7 @@ from cardlab.pipeline.execution.strategies import Shelf
 from cardlab.sims.agents import strategies
 from cardlab.sims.agents.strategies import Strategy, recipes_of
 from cardlab.sims.checks.facts import missing_facts
-from cardlab.sims.sampling.making import advance, make_here
+from cardlab.sims.sampling.preparation import advance, make_here
 
 KUHN = "game=kuhn deck.ranks=3 deck.suits=1"
 slow = pytest.mark.slow

@@ -8,7 +8,7 @@ from helpers import GAMES, case, cell_of, game, near, played, rows_of
 from cardlab import BadInput
 from cardlab.pipeline.analysis.solutions import winnable
 from cardlab.sims.engine.notation import write_deal
-from cardlab.sims.sampling.making import make_here
+from cardlab.sims.sampling.preparation import make_here
 from cardlab.sims.solvers.best import equilibrium
 
 slow = pytest.mark.slow

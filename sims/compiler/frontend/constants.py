@@ -52,7 +52,7 @@ from cardlab.sims.compiler.runtime.host import (
     items_of,
     python_class,
 )
-from cardlab.sims.compiler.stdlib import arrays, dicts, sequences, sets
+from cardlab.sims.compiler.stdlib import arrays, counters, dicts, ranges, sequences, sets
 from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES, float_bits
 
 WIDEST_CONSTANT = 40
@@ -61,7 +61,7 @@ CONTAINERS: dict[Any, Any] = {
     tuple: sequences.LongTuple,
     deque: sequences.Deque,
     dict: dicts.Dict,
-    Counter: dicts.Counter,
+    Counter: counters.Counter,
     defaultdict: dicts.DefaultDict,
     set: sets.Set,
     frozenset: sets.FrozenSet,
@@ -78,7 +78,7 @@ def type_of(b: Builder, obj: Any, site: object = None) -> Type:
     if isinstance(obj, Enum) and not isinstance(obj, Flag):
         return Member(type(obj))
     if isinstance(obj, range):
-        return Tuple((INT, INT, INT), sequences.Range)
+        return Tuple((INT, INT, INT), ranges.Range)
     if isinstance(obj, tuple) and (site is None or type(obj) is not tuple):
         short = Tuple(
             tuple(map(partial(type_of, b), obj)), None if type(obj) is tuple else type(obj)

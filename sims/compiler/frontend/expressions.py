@@ -41,7 +41,7 @@ from cardlab.sims.compiler.ir.types import (
     truth_value,
     unpacked,
 )
-from cardlab.sims.compiler.stdlib import dicts, functions, primitives, sequences
+from cardlab.sims.compiler.stdlib import dicts, functions, primitives, ranges, sequences
 
 OPERATORS = {
     ast.Add: "add",
@@ -135,7 +135,7 @@ def lower_subscript(b: Builder, node: ast.Subscript) -> Value:
 
 def lower_slice(b: Builder, node: ast.Slice) -> Value:
     bounds = [evaluate(b, n) if n else NOTHING for n in (node.lower, node.upper, node.step)]
-    return packed(bounds, sequences.Slice)
+    return packed(bounds, ranges.Slice)
 
 
 def lower_bin_op(b: Builder, node: ast.BinOp) -> Value:

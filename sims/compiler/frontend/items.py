@@ -32,7 +32,7 @@ from cardlab.sims.compiler.ir.types import (
     unpacked,
     whole,
 )
-from cardlab.sims.compiler.stdlib import functions, sequences
+from cardlab.sims.compiler.stdlib import functions, ranges, sequences
 
 
 def get_item(b: Builder, holder: Value, key: Value) -> Value:
@@ -63,7 +63,7 @@ def _of_tuple(b: Builder, holder: Value, key: Value) -> Value:
     (index,) = key.slots
     if isinstance(index, int):
         return items[index] if -len(items) <= index < len(items) else b.fail()
-    return choose_item(b, items, b.run(sequences.position, key, whole(len(items))).slots[0])
+    return choose_item(b, items, b.run(ranges.position, key, whole(len(items))).slots[0])
 
 
 def set_item(b: Builder, holder: Value, key: Value, value: Value) -> Value:

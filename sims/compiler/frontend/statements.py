@@ -11,6 +11,7 @@ from cardlab.sims.compiler.frontend.attributes import get_attribute, set_attribu
 from cardlab.sims.compiler.frontend.builder import Builder, Fault
 from cardlab.sims.compiler.frontend.classes import is_error
 from cardlab.sims.compiler.frontend.constants import known_value
+from cardlab.sims.compiler.frontend.desugaring import GENERATOR
 from cardlab.sims.compiler.frontend.expressions import (
     OPERATORS,
     bind_name,
@@ -34,7 +35,7 @@ from cardlab.sims.compiler.frontend.items import for_each, get_item, set_item
 from cardlab.sims.compiler.frontend.memory import one_iteration
 from cardlab.sims.compiler.frontend.operators import binary
 from cardlab.sims.compiler.frontend.scopes import Catcher, JoinPoint
-from cardlab.sims.compiler.frontend.syntax import GENERATOR, stored_in
+from cardlab.sims.compiler.frontend.syntax import stored_in
 from cardlab.sims.compiler.frontend.talking import lower_call_statement
 from cardlab.sims.compiler.ir.nodes import FAILED, Block, Return
 from cardlab.sims.compiler.ir.types import (

@@ -14,7 +14,8 @@ from cardlab.sims.compiler.stdlib.primitives import (
     size,
     unsupported,
 )
-from cardlab.sims.compiler.stdlib.sequences import LongTuple, position, push_all
+from cardlab.sims.compiler.stdlib.ranges import position
+from cardlab.sims.compiler.stdlib.sequences import LongTuple, push_all
 
 
 class Array:

@@ -6,7 +6,6 @@ of the box counts its changes, since Python refuses a loop over a dict that chan
 """
 
 import collections
-import operator
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -253,119 +252,6 @@ class DefaultDict(Dict):
         return value
 
 
-class Counter(Dict):
-    STANDS_FOR = collections.Counter
-
-    def _missing(self, key: Any) -> Any:
-        return 0
-
-    def __delitem__(self, key: Any) -> None:
-        self.pop(key, None)
-
-    def _count(self, key: Any, amount: Any, how: Any) -> None:
-        n = find(self, key)
-        if n < 0:
-            add(self, key, how(0, amount))
-        else:
-            old = at(self, n)
-            put(self, n, (old[0], how(old[1], amount)))
-
-    def _count_all(self, items: Any, how: Any) -> None:
-        if isinstance(items, dict):
-            for key, amount in pairs(items):
-                self._count(key, amount, how)
-        else:
-            for key in items:
-                self._count(key, 1, how)
-
-    def update(self, items: Any = ()) -> None:  # type: ignore[override]
-        if isinstance(items, dict) and not size(self):
-            Dict.update(self, items)
-        else:
-            self._count_all(items, operator.add)
-
-    def subtract(self, items: Any = ()) -> None:
-        self._count_all(items, operator.sub)
-
-    def total(self) -> Any:
-        return sum(self.values())
-
-    def elements(self) -> Iterator[Any]:
-        for key, amount in pairs(self):
-            for _ in range(amount):
-                yield key
-
-    def most_common(self, n: Any = None) -> Any:
-        if n == 1:
-            return [max(pairs(self), key=lambda pair: pair[1])] if size(self) else []
-        ranked = sorted(pairs(self), key=lambda pair: pair[1], reverse=True)
-        return ranked if n is None else ranked[: max(n, 0)]
-
-    def _combined(self, other: Any, how: Any) -> Any:
-        """Each key of either, in their order, where its count comes out above 0."""
-        if not isinstance(other, collections.Counter):
-            return NotImplemented
-        made = new(Counter)
-        for key in list(self) + [key for key in other if key not in self]:
-            if (amount := how(self[key], other[key])) > 0:
-                add(made, key, amount)
-        return made
-
-    def _become(self, other: Any, how: Any) -> Any:
-        made = self._combined(other, how)
-        self.clear()
-        return push_all(self, pairs(made))
-
-    def _all(self, other: Any, how: Any) -> Any:
-        return all(how(self[key], other[key]) for key in list(self) + list(other))
-
-    def __add__(self, other: Any) -> Any:
-        return self._combined(other, operator.add)
-
-    def __sub__(self, other: Any) -> Any:
-        return self._combined(other, operator.sub)
-
-    def __or__(self, other: Any) -> Any:
-        return self._combined(other, max)
-
-    def __and__(self, other: Any) -> Any:
-        return self._combined(other, lambda mine, theirs: min(theirs, mine))
-
-    def __iadd__(self, other: Any) -> Any:
-        return self._become(other, operator.add)
-
-    def __isub__(self, other: Any) -> Any:
-        return self._become(other, operator.sub)
-
-    def __ior__(self, other: Any) -> Any:
-        return self._become(other, max)
-
-    def __iand__(self, other: Any) -> Any:
-        return self._become(other, min)
-
-    def __pos__(self) -> Any:
-        return self + new(Counter)
-
-    def __eq__(self, other: Any) -> Any:
-        if isinstance(other, collections.Counter):
-            return self._all(other, operator.eq)
-        return Dict.__eq__(self, other)
-
-    def __le__(self, other: Any) -> Any:
-        return (
-            self._all(other, operator.le)
-            if isinstance(other, collections.Counter)
-            else NotImplemented
-        )
-
-    def __ge__(self, other: Any) -> Any:
-        return (
-            self._all(other, operator.ge)
-            if isinstance(other, collections.Counter)
-            else NotImplemented
-        )
-
-
 @replaces(dict)
 def dict_(items: Any = (), /, **named: Any) -> Any:
     made = new(Dict)
@@ -377,15 +263,6 @@ def dict_(items: Any = (), /, **named: Any) -> Any:
 @replaces(dict.fromkeys)
 def from_keys(keys: Any, value: Any = None) -> Any:
     return {key: value for key in keys}
-
-
-@replaces(collections.Counter)
-def counter(items: Any = (), /, **named: Any) -> Any:
-    made = new(Counter)
-    made.update(items)
-    for key, amount in named.items():
-        made._count(key, amount, operator.add)
-    return made
 
 
 @replaces(collections.defaultdict)

@@ -8,7 +8,7 @@ from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.pile import Pile
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.solvers.chance.uniform import Range, Uniform
+from cardlab.sims.solvers.chance.uniform import Bounds, Uniform
 
 FINEST = 10**9
 
@@ -167,7 +167,7 @@ class TreeDealer(Dealer):
         return happens
 
     def fraction(self) -> Any:
-        return Uniform(Range(self), 0.0, 1.0)
+        return Uniform(Bounds(self), 0.0, 1.0)
 
     def draws(self) -> int:
         return self.luck

@@ -11,7 +11,7 @@ NO_TREE = (
 )
 
 
-class Range:
+class Bounds:
     """What is known of a number between 0 and 1."""
 
     def __init__(self, dealer: Any) -> None:
@@ -30,7 +30,7 @@ class Range:
 class Uniform:
     """`start + step * that number`. It has no chance of being any one value, so `<=` is `<`."""
 
-    def __init__(self, known: Range, start: float, step: float) -> None:
+    def __init__(self, known: Bounds, start: float, step: float) -> None:
         if not step:
             raise Mistake(NO_TREE)
         self.known, self.start, self.step = known, start, step

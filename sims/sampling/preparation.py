@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold, recipes_of
+from cardlab.sims.agents.training.distillation import write_rules
 from cardlab.sims.agents.training.stages import practice_cell, train_a_stage
-from cardlab.sims.agents.training.writing import write_rules
 from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.engine.compiled import kernel
 from cardlab.sims.loading.bots import LEARNED_RULES, SOLVED
@@ -14,7 +14,7 @@ from cardlab.sims.loading.cell import Cell
 def advance(recipe: Recipe, so_far: Strategy | None) -> Strategy:
     """What the recipe needs must be held in this process."""
     if recipe.bot.is_a(SOLVED):
-        from cardlab.sims.solvers.best.solving import solve
+        from cardlab.sims.solvers.best.solution import solve
 
         return solve(recipe)
     code = None
