@@ -114,7 +114,7 @@ def analyse(study: Study) -> Iterator[Item]:
 
 
 def _picks(test: Playtest) -> list[dict[str, Any]]:
-    training = verdict.training_of(test)
+    training = test.training
     counts = {pick["name"]: pick for pick in (training.picks if training else ())}
     none = {"offered": [0] * 3, "taken": [0] * 3}
     return [
@@ -133,7 +133,7 @@ def _fields(test: Playtest) -> dict[str, Any]:
     if test.matches:  # a count of clear gains, which has no error of its own
         games = min(gain.n for gain in test.rungs.values())
         measures["depth"] = {"estimate": test.depth, "se": 0.0, "n": games, "of": len(test.rungs)}
-    training = verdict.training_of(test)
+    training = test.training
     name = test.equal.params.get("bots") if test.equal else None
     return {
         "label": test.label,
@@ -263,7 +263,7 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
         "One learned player never takes the pick while it has another option, and is not trained "
         "again for that. It plays the same deals with the pick.",
     )  # fmt: skip
-    training = verdict.training_of(first)
+    training = first.training
     if training and (shown := [pick for pick in training.picks if pick["name"] in first.needs]):
         said = " ".join([verdict.way_of_playing(first), *training.rules])
         method = (

@@ -39,6 +39,8 @@ def flaws_of(test: Playtest) -> Iterator[Flaw]:
         yield Flaw("seat")
     if test.measures.get("stalemates", UNKNOWN).low > MOST_STALEMATES:
         yield Flaw("stalemates")
+    if test.overrated or test.learner_lags:
+        return  # what a poor player needs is no flaw of the game
     needs = list(test.needs.items())
     if test.needed and len(needs) > 2 and needs[0][1].low > STANDS_OUT * needs[1][1].high:
         yield Flaw("strong", needs[0][0])

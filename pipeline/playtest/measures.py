@@ -11,12 +11,14 @@ from typing import Any
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, proportion, total
 from cardlab.pipeline.analysis.pairing import of_means, paired_gap
+from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.plan.playtest_cells import LADDER, PEEK, STRONG, USUAL, Match
 from cardlab.sims.agents import diary
 from cardlab.sims.kit.outcomes import seat_words
 
 LENGTHS = re.compile(r"(^|_)(turn|round|move|step|length)s?($|_)")
 STRICTER = 5  # a playtest speaks of what chance would give once in a hundred times, not twenty
+OFTEN = 1 / 3  # of the times that a pick is offered
 TRIED, WITHOUT = " | ", "/-"  # in the label of a change that was tried, and in a bot's name
 
 
@@ -161,6 +163,18 @@ class Playtest:
         """As the next best player sees it."""
         names = [name for name in self.strengths if name in self.tables and name != self.player]
         return replace(self, chosen=names[0]) if names and self.host else None
+
+    @cached_property
+    def training(self) -> Training | None:
+        found = [one for cell in self.cells if (one := Training.of(cell))]  # type: ignore[arg-type]
+        return max(found, key=lambda one: bool(one.about_rules), default=None)
+
+    @property
+    def learner_lags(self) -> bool:
+        """Whether the learned player, who measures the picks, is clearly not the strongest."""
+        learners = (e for name, e in self.strengths.items() if name.startswith("learned:"))
+        gap = self.strengths.get(self.player, UNKNOWN) - next(learners, UNKNOWN)
+        return gap.value > 0 and gap.differs_from(0)
 
     # Fairness
 
@@ -344,9 +358,21 @@ class Playtest:
 
     @property
     def never_worth(self) -> list[str]:
-        """Picks that are surely worth little, in a game where others are worth much more."""
+        """Picks that are mostly declined and surely worth little, where others are worth much more."""
         bar = min(self.tolerance, self.needs[self.needed[0]].low / 5) if self.needed else -math.inf
-        return [name for name, e in reversed(self.needs.items()) if e.high < bar]
+        cheap = (name for name, e in reversed(self.needs.items()) if e.high < bar)
+        return [name for name in cheap if name not in self._favourites]
+
+    @property
+    def overrated(self) -> list[str]:
+        """Favourites of the learned player that it does clearly better without."""
+        harmful = (n for n, e in self.needs.items() if e.high < -self.tolerance)
+        return [name for name in harmful if name in self._favourites]
+
+    @cached_property
+    def _favourites(self) -> set[str]:
+        picks = self.training.picks if self.training else ()
+        return {one["name"] for one in picks if sum(one["taken"]) > OFTEN * sum(one["offered"])}
 
     @cached_property
     def worth(self) -> dict[str, dict[str, Estimate]]:

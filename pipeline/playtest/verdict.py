@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from cardlab.pipeline.analysis.findings import Estimate
-from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.playtest.cures import Cure
 from cardlab.pipeline.playtest.measures import Playtest, is_clear, is_search
 from cardlab.pipeline.reports.answers import listed
@@ -12,11 +11,6 @@ from cardlab.pipeline.reports.answers import listed
 SEATS = "first second third fourth fifth sixth seventh eighth".split()
 RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
 MOST_NAMED, DOMINANT = 4, 0.9
-
-
-def training_of(test: Playtest) -> Training | None:
-    found = [one for cell in test.cells if (one := Training.of(cell))]  # type: ignore[arg-type]
-    return max(found, key=lambda one: bool(one.about_rules), default=None)
 
 
 def _is_rule(player: str) -> bool:
@@ -44,7 +38,7 @@ def _amount(test: Playtest, value: float, result: str | None = None) -> str:
 
 
 def trust(test: Playtest) -> str:
-    player, training = test.player, training_of(test)
+    player, training = test.player, test.training
     if not test.host or test.equal is not test.tables.get(player):
         name = test.equal.params.get("bots") if test.equal else None
         return f"Played by {name}." if name else ""
@@ -79,6 +73,8 @@ def trust(test: Playtest) -> str:
     ):
         luck = f" (luck gives {100 * test.even(rival, 'wins').value:.0f})" * (test.seats > 2)
         how = f"{link} wins {100 * wins:.0f} games in 100 against {title}{luck}"
+    elif test.result == "wins":
+        how = f"{link} wins {_amount(test, gain.value).replace('games', 'more games')} than {title}"
     else:
         how = f"{link} gains {_amount(test, gain.value)} a game on {title}"
     improving = ", and was still improving" * bool(
@@ -99,6 +95,10 @@ def _seat(test: Playtest, seat: int) -> str:
     return f"scores {_amount(test, test.edges[seat].value)} a game more than the average seat"
 
 
+def _largest_edge(test: Playtest) -> float:
+    return max((max(edge.high, -edge.low) for edge in test.edges), default=math.nan)
+
+
 def fairness(test: Playtest) -> str:
     if not test.edges:
         return "With no seats that play against each other, fairness does not apply." * bool(
@@ -106,7 +106,7 @@ def fairness(test: Playtest) -> str:
         )
     if (seat := test.favoured) is not None:
         text = f"The {SEATS[seat]} seat {_seat(test, seat)}."
-    elif math.isfinite(most := max(max(edge.high, -edge.low) for edge in test.edges)):
+    elif math.isfinite(most := _largest_edge(test)):
         claim = "The seats are fair" if most < 5 * test.tolerance else "No seat has a clear edge"
         text = f"{claim}, to within {_amount(test, most)}."
     else:
@@ -120,6 +120,9 @@ def fairness(test: Playtest) -> str:
             else f"the {SEATS[other.favoured]} seat {_seat(other, other.favoured)}"
         )
         text += f" This depends on who plays: with the next best player, {in_words(other.player)}, {then}."
+    elif other and seat is None and 3 * _largest_edge(other) < _largest_edge(test):
+        bound = _amount(test, _largest_edge(other))
+        text += f" With {in_words(other.player)}, in more games, no edge is above {bound}."
     return text
 
 
@@ -148,7 +151,8 @@ def length(test: Playtest) -> str:
     if "length" in found:
         what = test.length.replace("_", " ") if test.length else "choices"
         mean = found["length"].value
-        parts.append(f"A game has {mean:,.{int(mean < 100)}f} {what} on average.")
+        what = what.removesuffix("s") if mean == 1 else what
+        parts.append(f"A game has {round(mean, int(mean < 100)):,.10g} {what} on average.")
     if "stalemates" in found and found["stalemates"].value:
         parts.append(f"{100 * found['stalemates'].value:.2g}% of games never end.")
     return " ".join(parts)
@@ -169,11 +173,17 @@ def picks(test: Playtest) -> str:
         parts = [f"A player needs {_some(needed)}: to go without {needed[0]} costs {loss}."]
     if unused := test.never_worth:
         parts.append(f"{_some(unused)} {'are' if unused[1:] else 'is'} never worth taking.")
+    if test.overrated:
+        parts.append(
+            f"Trust this less: the learned player takes {_some(test.overrated)} too often."
+        )
+    elif test.learner_lags:
+        parts.append("That is so for the learned player, which is not the strongest.")
     return " ".join(parts)
 
 
 def way_of_playing(test: Playtest) -> str:
-    if not (training := training_of(test)) or training.kept is None:
+    if not (training := test.training) or training.kept is None:
         return ""
     claim = "One way of playing" if training.kept >= DOMINANT else "No short recipe"
     kept = max(0.0, min(training.kept, 1.0))

@@ -49,6 +49,28 @@ def test_clean_games_raise_no_alarm(cli, store, folder):
     assert found["answer"].count("No sign of skill") == 6 and "seat scores" not in found["answer"]
 
 
+DRAFT = """
+hands = table.deck().deal(2, 6)
+for _ in range(3):
+    for seat in (0, 1):
+        card = table.choose(seat, hands[seat], secret=True)
+        hands[seat].remove(card)
+        table.score(seat, card.worth + table.roll(6))
+    hands = hands[::-1]
+    table.pass_hands(hands)
+"""
+
+
+@slow
+def test_a_draft_has_its_strong_card_and_its_useless_one(cli, store, folder):
+    (folder / "cards.csv").write_text(
+        "name,worth,count\nOak,3,6\nAsh,3,6\nElm,3,6\nGem,12,3\nMud,0,3\n"
+    )
+    found = playtest(cli, f"{game(folder, 'n=Count()', DRAFT)} deck=./cards.csv", 0.2)
+    assert found["needed"][0] == "Gem" and "Mud" in found["never_worth_taking"]
+    assert any("deck.worth.Gem=" in one["command"] for one in found["advice"])
+
+
 @slow
 def test_poker_is_judged_in_chips(cli, store):
     found = playtest(cli, f"{case('solve/kuhn')} deck.ranks=3 deck.suits=1")

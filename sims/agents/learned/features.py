@@ -279,7 +279,8 @@ class Features:
         self.add(name_of(SUM, name, 0), self.squashed(number))
         if 0 <= number < self.state.seats:
             self.add(name_of(RELATION, name, self.relative(number)), 1.0)
-        for one, amount in self.own[:MOST_GAPS]:
+        for n in range(min(len(self.own), MOST_GAPS)):
+            one, amount = self.own[n]
             self.add(name_of(GAP, name + one, max(-8, min(number - amount, 8))), 0.5)
         for one, amount in self.said:
             self.add(name_of(RECENT, name + one, (number > amount) - (number < amount)), 1.0)

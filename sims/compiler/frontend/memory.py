@@ -1,7 +1,8 @@
 """The frame: one block of words that holds containers and objects, and no pointers.
 
 It begins with the program's constants and inputs. New things are put at its top. An iteration of a
-loop gives back what it took, unless something older or a variable has come to refer to it.
+user's loop, and a call that is not inlined, gives back what it took, unless something older or a
+variable has come to refer to it.
 """
 
 from __future__ import annotations
@@ -66,6 +67,11 @@ def release(b: Builder, top: Slot) -> None:
     b.out.emit("barrier")
 
 
+def release_unless_kept(b: Builder, mark: Slot, watcher: Slot) -> None:
+    """All that was taken since `mark`, unless something older has come to refer to it."""
+    release(b, b.out.select(b.out.op("slt", watcher, mark), b.out.read_state(TOP), mark))
+
+
 def escapes_into(b: Builder, holder: Slot) -> None:
     for watcher in b.watchers:
         b.out.assign(watcher, b.out.get("umin", watcher, holder))
@@ -82,7 +88,7 @@ def one_iteration(b: Builder, body: Callable[[], object]) -> None:
         b.watchers.pop()
     changed = (value for variable, value in b.env.items() if value != before.get(variable))
     if b.allocations > count and not any(refers(v.type) or captures(v.type) for v in changed):
-        release(b, out.select(out.op("slt", watcher, mark), out.read_state(TOP), mark))
+        release_unless_kept(b, mark, watcher)
 
 
 def read_at(b: Builder, address: Slot, kind: Type, region: str) -> Value:

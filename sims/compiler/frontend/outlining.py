@@ -7,7 +7,7 @@ from contextlib import suppress
 from cardlab.sims.compiler.frontend.builder import Builder
 from cardlab.sims.compiler.frontend.flow import check_clock, convert
 from cardlab.sims.compiler.frontend.inlining import inline
-from cardlab.sims.compiler.frontend.memory import escapes_into, state_slot
+from cardlab.sims.compiler.frontend.memory import escapes_into, release_unless_kept, state_slot
 from cardlab.sims.compiler.frontend.scopes import (
     Callee,
     Closure,
@@ -18,7 +18,7 @@ from cardlab.sims.compiler.frontend.scopes import (
     captures,
 )
 from cardlab.sims.compiler.ir.builder import FunctionBuilder
-from cardlab.sims.compiler.ir.nodes import FINISHED, OLDEST, Instruction, Return
+from cardlab.sims.compiler.ir.nodes import FINISHED, OLDEST, TOP, Instruction, Return
 from cardlab.sims.compiler.ir.types import (
     MISSING,
     NOTHING,
@@ -31,6 +31,7 @@ from cardlab.sims.compiler.ir.types import (
     is_lazy,
     packed,
     parts,
+    refers,
     unpacked,
 )
 from cardlab.sims.compiler.runtime.host import FRAME_WORDS
@@ -120,6 +121,7 @@ def _outline(b: Builder, outlined: Outlined, callee: Callee, names: list[str]) -
     values = unpacked(Value(outlined.takes, slots))
     b.env = dict(zip(outlined.captured, values[len(names) :], strict=True))
     b.watchers, b.assigning = [out.variable(FRAME_WORDS)], []
+    mark, allocations = out.read_state(TOP), b.allocations
     try:
         with (
             b.inside(b.known.sites.setdefault(outlined, len(b.known.sites) + 1)),
@@ -137,6 +139,8 @@ def _outline(b: Builder, outlined: Outlined, callee: Callee, names: list[str]) -
             b.types.stale |= outlined.gives != promised and callee.code in b.known.recursive
             out.write_state(OLDEST, b.watchers[0])
             given = convert(b, found, outlined.gives).slots
+            if b.allocations > allocations and not refers(outlined.gives):
+                release_unless_kept(b, mark, b.watchers[0])
             out.block.end = Return(FINISHED, given)
     finally:
         b.out, b.env, b.watchers, b.assigning = saved

@@ -53,7 +53,6 @@ class Walker:
             self.options[OPTION_SIZE * task[w.OPTIONS] + OPTION_KEY] = state.key(option)
             self.options[OPTION_SIZE * task[w.OPTIONS] + PARENT] = way[2] if seat else way[1]
             task[w.OPTIONS] += 1
-        # A slice would take memory, which a driver never gets back.
         for n in range(min(len(self.story), 200 * (task[w.NODES] <= MOST_TOLD))):
             head, first, second = self.story[n]
             if head >> 8 + seat & 1 or head & 255 == p.FACT:
