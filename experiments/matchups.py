@@ -87,7 +87,8 @@ def analyse(study: Study) -> Iterator[Item]:
     ]
     circle = _circle([[e.value > 0 and e.differs_from(0, pairs) for e in row] for row in leads])
     shares = [f"{names[n]} {mix[n]:.0%}" for n in np.argsort(-mix) if mix[n]]
-    lines = [f"The best choice of side is {listed(shares)} of the time."]
+    mixed = f"The best mix of sides is {listed(shares)}."
+    lines = [mixed if shares[1:] else f"The best side to take is {names[mix.argmax()]}."]
     if never:
         lines.append(f"{listed(never)} {'are' if never[1:] else 'is'} never worth taking.")
     if unsure := [names[n] for n in out if names[n] not in never]:
@@ -97,9 +98,12 @@ def analyse(study: Study) -> Iterator[Item]:
             f"There is a circle: {' beats '.join(names[n] for n in [*circle, circle[0]])}."
         )
     if "bots" in params:
-        how = ", trained anew for each pairing, once" * ("learned" in str(params["bots"]))
+        is_learned = str(params["bots"]).startswith("learned")
         lines.append(
-            f"Played by {params['bots']}{how}. `cardlab learn` says how good such a player is."
+            "Played by a learned player, trained once for each pairing. "
+            "To see how good such a player is, use cardlab learn."
+            if is_learned
+            else f"Played by {params['bots']}."
         )
     fields = {
         "names": names,

@@ -265,10 +265,14 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
     )  # fmt: skip
     training = first.training
     if training and (shown := [pick for pick in training.picks if pick["name"] in first.needs]):
-        said = " ".join([verdict.way_of_playing(first), *training.rules])
+        said, rules = verdict.way_of_playing(first), " ".join(training.rules)
         method = (
             "How often the learned player takes a pick when it is offered, by thirds of a game."
         )
+        if (training.kept or 0) >= verdict.DOMINANT:
+            said += f" {rules}"
+        else:
+            method += f" The best rules that were found: {rules}"
         size = (5, 1.2 + 0.26 * len(shown))
         yield Plot("phases", method, partial(charts.phases, shown), size, "Ways of playing", said)
     yield from section(

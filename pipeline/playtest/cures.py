@@ -15,6 +15,7 @@ from cardlab.sims.kit.options import Choice, Flag, PerSeat, Real, Whole
 from cardlab.sims.loading.cell import Cell
 
 MOST_CHANGES, MOST_CARD_CHANGES, MOST_STALEMATES, STANDS_OUT = 10, 3, 0.01, 3.0
+AS_IT_IS = "no change"
 SEAT_COUNTS = ("players", "seats")  # another number of players is another game
 
 
@@ -32,6 +33,9 @@ class Flaw:
             if self.pick
             else test.measures.get(self.kind, UNKNOWN)
         )
+
+    def gain(self, before: Playtest, after: Playtest) -> Estimate:
+        return (self.size(before) - self.size(after)).scaled(-1 if self.kind == "weak" else 1)
 
 
 def flaws_of(test: Playtest) -> Iterator[Flaw]:
@@ -122,10 +126,14 @@ def cures_of(test: Playtest, trials: Sequence[Counted]) -> Iterator[Cure]:
         role = f"without {flaw.pick}" if flaw.pick else "equal players"
         cells = [cell for cell in trials if cell.label.endswith(TRIED + role)]
         tried = {c.label.partition(TRIED)[0]: Playtest("", [c], like=test) for c in cells}
-        sign, before = -1 if flaw.kind == "weak" else 1, flaw.size(test)
-        gains = {change: (before - flaw.size(one)).scaled(sign) for change, one in tried.items()}
+        control = tried.pop(AS_IT_IS, test)
+        gains = {change: flaw.gain(test, one) for change, one in tried.items()}
         helped = [
-            change for change, gain in gains.items() if gain.value > 0 and gain.differs_from(0)
+            change
+            for change, one in tried.items()
+            if all(
+                e.value > 0 and e.differs_from(0) for e in (gains[change], flaw.gain(control, one))
+            )
         ]
         best = max(helped, key=lambda change: gains[change].value, default=None)
         yield Cure(flaw, len(tried), best, tried.get(best or ""))

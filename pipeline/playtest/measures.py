@@ -358,10 +358,14 @@ class Playtest:
 
     @property
     def never_worth(self) -> list[str]:
-        """Picks that are mostly declined and surely worth little, where others are worth much more."""
+        """Picks that are surely worth little, where others are worth much more.
+
+        A card may be played only since it is in the hand. A word that is often picked is no such pick.
+        """
         bar = min(self.tolerance, self.needs[self.needed[0]].low / 5) if self.needed else -math.inf
         cheap = (name for name, e in reversed(self.needs.items()) if e.high < bar)
-        return [name for name in cheap if name not in self._favourites]
+        wanted = self._favourites - self.worth["card"].keys() | set(self.overrated)
+        return [name for name in cheap if name not in wanted]
 
     @property
     def overrated(self) -> list[str]:

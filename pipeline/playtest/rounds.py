@@ -10,7 +10,7 @@ from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.plan import Plan, Point
 from cardlab.pipeline.plan.playtest_cells import Variant, among_equals, match, searchable
-from cardlab.pipeline.playtest.cures import changes_for, flaws_of
+from cardlab.pipeline.playtest.cures import AS_IT_IS, changes_for, flaws_of
 from cardlab.pipeline.playtest.measures import TRIED, WITHOUT, Playtest, is_search, peeking
 from cardlab.sims.agents.learned.layout import layout_of
 from cardlab.sims.errors import BadInput
@@ -58,7 +58,10 @@ def _measuring(variant: Variant, test: Playtest) -> Iterator[Point]:
 
 
 def _curing(plan: Plan, variant: Variant, test: Playtest) -> Iterator[Point]:
-    """Each change is played by the best quick player; a learner is trained again, for less long."""
+    """Each change is played by the best quick player; a learner is trained again, for less long.
+
+    Such a learner also plays the game as it is, or its weaker play could pass for a cure.
+    """
     _, _, *words = shlex.split(plan.command)
     folders = [words[n + 1] for n, word in enumerate(words) if word == "--config-dir"]
     overrides = [w for w in words if w != "--config-dir" and w not in folders]
@@ -75,6 +78,8 @@ def _curing(plan: Plan, variant: Variant, test: Playtest) -> Iterator[Point]:
         test.hosts_of_peek if searchable(variant.cell) and variant.cell.bots == Bots() else None
     )
     player = learner if player == variant.learner else player
+    picks = dict.fromkeys(pick for _, pick in tried if pick or player == learner)
+    tried |= {(AS_IT_IS, pick): variant.cell for pick in picks}
     for (change, pick), cell in tried.items():
         one = shunning(cell, learner, pick) if pick else among_equals(cell, player)
         label = f"{change}{TRIED}{f'without {pick}' if pick else 'equal players'}"

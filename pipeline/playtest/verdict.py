@@ -187,7 +187,7 @@ def way_of_playing(test: Playtest) -> str:
         return ""
     claim = "One way of playing" if training.kept >= DOMINANT else "No short recipe"
     kept = max(0.0, min(training.kept, 1.0))
-    return f"{claim} dominates: these rules keep {kept:.0%} of the learned player's strength."
+    return f"{claim} dominates: a few rules keep {kept:.0%} of the learned player's strength."
 
 
 def dealt(test: Playtest) -> str:
@@ -228,4 +228,5 @@ def advice(test: Playtest, cure: Cure) -> str:
         now = after.shares[test.favoured or 0]
     shown = now.scaled(100 if test.result == "wins" or flaw.kind == "stalemates" else 1)
     what = "going without it costs" if flaw.pick else "it is"
-    return f"{problem} With {cure.change} {what} {shown} (n = {now.n:,}):"
+    unit = "" if not flaw.pick else " games in 100" if test.result == "wins" else " points"
+    return f"{problem} With {cure.change} {what} {shown}{unit} (n = {now.n:,}):"

@@ -181,7 +181,11 @@ def test_a_search_on_top_of_it_is_no_worse():
 
 @slow
 def test_many_long_games_do_not_fill_a_players_memory(folder):
-    body = "for turn in range(200):\n    table.facts(turn=turn)\n    table.score(0, table.choose(0, range(60)) == 7)"
+    body = """
+        for turn in range(200):
+            table.facts(turn=turn)
+            table.score(0, table.choose(0, range(60)) == 7)
+    """
     assert (
         played(f"{game(folder, '', body)} bots=learned:100 trials=300").statuses["finished"] == 300
     )
