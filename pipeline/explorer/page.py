@@ -248,11 +248,14 @@ class Page:
         self.panel.seat(cell.seats)
         self.texts["command"].text = f"<pre>{escape(plan.command)}</pre>"
         self.adjusting = True
-        self.outcome.update(options=list(cell.outcomes), value=plan.outcome or cell.length)
+        self.outcome.update(options=list(cell.outcomes), value=plan.outcome or self.outcome.value)
         self.fit.update(options=fits, value=fit, visible=bool(fits))
         self.adjusting = False
 
     def _show(self, picture: Picture, status: str) -> None:
+        self.adjusting = True
+        self.outcome.value = picture.outcome  # unless one is asked for, the first that varies
+        self.adjusting = False
         self.document.hold("collect")
         self.results.visible = self.plots.histogram.visible = True
         self.fitted.visible = picture.scatter is not None

@@ -47,6 +47,7 @@ class Picture:
     bars: Columns
     outline: Columns
     bar_names: Sequence[str]
+    outcome: str
     bars_label: str
     is_whole: bool  # whether the outcome has whole numbers only
 
@@ -86,7 +87,9 @@ def picture_of(study: Results, formula: str = "", pinned: Results | None = None)
                 _bars(old, group.outcome, names) if names else _in_bins_of(cell, old, group.outcome)
             )
             outline = _outline(same)
-    return Picture(texts, scatter, bars, outline, names, column.about, column.scale == 1)
+    return Picture(
+        texts, scatter, bars, outline, names, group.outcome, column.about, column.scale == 1
+    )
 
 
 def _in_bins_of(cell: CellResult, other: CellResult, outcome: str) -> Columns:

@@ -23,6 +23,10 @@ def _plot(name: str, height: int) -> Any:
     return plot
 
 
+def _ticker() -> Any:
+    return BasicTicker(desired_num_ticks=5, num_minor_ticks=0, min_interval=0)
+
+
 def _label(plot: Any, x: str, y: str) -> None:
     for axis, text in ((plot.xaxis[0], x), (plot.yaxis[0], y)):
         if getattr(axis.axis_label, "text", None) != text:
@@ -48,7 +52,8 @@ class Plots:
         self.histogram.line("x", "y", source=self.outline, color=COLOURS[1], line_width=2)
         self.histogram.yaxis.formatter.use_scientific = False
         self.histogram.y_range.start = 0
-        self.numbers = BasicTicker(desired_num_ticks=5, min_interval=0)
+        self.histogram.xaxis.ticker = self.numbers = _ticker()
+        self.scatter.xaxis.ticker, self.scatter.yaxis.ticker = _ticker(), _ticker()
 
     def reset_with(self, model: Any, attribute: str) -> None:
         """After a drag or a zoom, a plot would keep its axes for every later view."""
@@ -59,6 +64,9 @@ class Plots:
     def show(self, picture: Picture) -> None:
         if picture.scatter:
             self.points.data, self.lines.data = picture.scatter.points, picture.scatter.lines
+            for axis, name in ((self.scatter.xaxis[0], "x"), (self.scatter.yaxis[0], "y")):
+                values = picture.scatter.points[name]
+                axis.ticker.min_interval = int(all(value == round(value) for value in values))
             _label(self.scatter, *picture.scatter.labels)
         self.bars.data, self.outline.data = picture.bars, picture.outline
         self.numbers.min_interval = int(picture.is_whole)

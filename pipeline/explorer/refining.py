@@ -31,7 +31,9 @@ def refine(
     def meanwhile() -> None:
         if cancelled.is_set():
             raise _Dropped
-        text = f"Making {recipes[-1].bot}: {session.maker.done(recipes):.0%} so far …"
+        text = (
+            f"Making the {recipes[-1].bot.name} player: {session.maker.done(recipes):.0%} so far …"
+        )
         if text != told[-1]:
             tell(text)
             told.append(text)

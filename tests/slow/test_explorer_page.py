@@ -19,6 +19,11 @@ X_RANGE = """() => {
     const view = [...Bokeh.index.all_views()].find(v => v.model.css_classes?.includes("histogram"))
     return [view.model.x_range.start, view.model.x_range.end]
 }"""
+X_TICKS = """() => {
+    const view = [...Bokeh.index.all_views()].find(v => v.model.css_classes?.includes("histogram"))
+    const {x_range, below} = view.model
+    return below[0].ticker.get_ticks(x_range.start, x_range.end, x_range, NaN).major
+}"""
 
 
 def text(page, name):
@@ -94,6 +99,7 @@ def test_it_follows_the_users_file(start, folder, page):
     expect(text(page, "notes")).to_contain_text("game.hand=9 is left out")
     page.locator(".outcome select").select_option("cards")
     expect(text(page, "headline")).to_contain_text("cards in hand is 3")
+    until(lambda: page.evaluate(X_TICKS) == [3])
 
 
 def test_a_link_holds_players_and_counts_and_a_view_is_pinned(start, new_page):
