@@ -122,7 +122,7 @@ class Catalogue:
         if len(plan.points) > 1:
             raise BadInput("That is a sweep, and the page shows one cell. Give one value.")
         cell = plan.points[0].cell
-        if view.outcome in cell.outcomes and view.outcome != cell.length:
+        if view.outcome in cell.outcomes:
             words.append(f"outcome={view.outcome}")
             plan = make_plan([*words, f"trials={view.trials}"], self.config_dirs)
         asked = self.opening.plan.points[0].cell.way and view.game == self.opening.view.game
