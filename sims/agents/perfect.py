@@ -80,7 +80,8 @@ class Perfect:
                 stack.pop()
                 path.pop()
                 continue
-            state.restore(copy)
+            if path[-1] or slot < 0:  # a position's first option is tried straight after it is met
+                state.restore(copy)
             state.apply(path[-1])
             key, free = self._key(), copy + size
             stack[-1] = (copy, size, slot, count, signature + blend(key, path[-1]))
@@ -101,7 +102,9 @@ class Perfect:
             if table[slot + 1] >> 32 != table[SEARCH]:
                 table[slot], table[slot + 1] = key, table[SEARCH] << 32
                 positions += 1
-                stack.append((free, size or state.save(free, ROOM), slot, state.count, 0))
+                if merges and state.count > 1:
+                    size = state.save(free, ROOM)
+                stack.append((free, size, slot, state.count, 0))
                 path.append(-1)
             elif merges and table[slot + 1] & 1:
                 hits += 1

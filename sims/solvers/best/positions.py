@@ -44,10 +44,13 @@ class Expander:
         self.groups: list[tuple[int, float, int]] = []  # place, probability, first world
 
     def _slot(self, key: int) -> int:
-        """In a table that lasts for one move: three words for a key, its stamp and its item."""
-        slot = key & MERGE_SIZE - 1
+        """In a table that lasts for one move: three words for a key, its stamp and its item.
+
+        The first try is in a corner that the processor's cache holds, which is enough for most moves.
+        """
+        slot, later = key & 255, key >> 8
         while self.merged[3 * slot + 1] == self.stamp and self.merged[3 * slot] != key:
-            slot = slot + 1 & MERGE_SIZE - 1
+            slot, later = later & MERGE_SIZE - 1, later + 1
         if self.merged[3 * slot + 1] != self.stamp:
             self.merged[3 * slot], self.merged[3 * slot + 1] = key, self.stamp
             self.merged[3 * slot + 2] = -1
@@ -249,7 +252,7 @@ def check(link: Any, task: Any, merged: Any, table: Any, visits: Any, failed: An
 
 
 class Graph:
-    """Breadth first. The beliefs that wait lie in a ring, each after its size."""
+    """Breadth first. The beliefs that wait lie from `head` to `tail`, each after its size."""
 
     def __init__(self, expander: Expander, table: Any, nodes: Any, edges: Any, words: Any) -> None:
         self.expander, self.task, self.store = expander, expander.task, expander.state.store
@@ -259,12 +262,8 @@ class Graph:
     def _add(self, group: int) -> None:
         expander, task, store = self.expander, self.task, self.store
         size, place = expander.size_of(group) + 1, expander.groups[group][0]
-        if self.tail >= self.head and self.tail + size + 1 > expander.state.link[STORE_SIZE]:
-            store[self.tail], self.tail = 0, WORK
-            task[w.VERDICT] |= w.TOO_LARGE * (self.head == WORK)
-        is_full = self.tail < self.head <= self.tail + size
         if (
-            is_full
+            self.tail + size > expander.state.link[STORE_SIZE]
             or task[w.VERDICT]
             or task[w.NODES] == w.MOST_POSITIONS
             or task[w.WORDS] > w.MOST_WORDS
@@ -282,6 +281,14 @@ class Graph:
             self.words[task[w.WORDS] + n] = store[place + G_SIZE + store[place + G_COUNT] + n]
         task[w.WORDS] += 3 * store[place + G_FACTS]
         task[w.NODES] += 1
+
+    def drop_head(self) -> None:
+        """Now and then the rest move to the front, since fresh memory is slow to get."""
+        self.head += self.store[self.head]
+        link, waiting = self.expander.state.link, self.tail - self.head
+        if self.head - WORK > min(2 * waiting, link[STORE_SIZE] - self.tail):
+            move_words(link[STORE] + 8 * WORK, link[STORE] + 8 * self.head, waiting)
+            self.head, self.tail = WORK, WORK + waiting
 
     @outlined
     def add_option(self, options: Any, belief: int, option: int) -> None:
@@ -312,11 +319,11 @@ def build(link: Any, task: Any, merged: Any, table: Any, arrays: Any) -> None:
     graph.add_option(options, -1, 0)
     node, store = 0, graph.store
     while node < task[w.NODES] and not task[w.VERDICT]:
-        graph.head = graph.head if store[graph.head] else WORK
         graph.nodes[NODE_SIZE * node + FIRST_OPTION] = task[w.OPTIONS]
         for option in range(store[graph.head + 1 + G_COUNT]):
             graph.add_option(options, graph.head + 1, option)
-        graph.head, node = graph.head + store[graph.head], node + 1
+        graph.drop_head()
+        node += 1
 
 
 SINGLES = (Expander, Graph, PositionKeys, Dice)

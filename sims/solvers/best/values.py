@@ -88,7 +88,9 @@ class PositionGraph:
             labels = np.zeros(size, int)
         order = size - 1 - np.argsort(labels[::-1], kind="stable")
         starts = np.append(0, np.cumsum(np.bincount(labels)))
-        return order, starts, self.firsts, self.edges, self.targets, self.chances
+        indices = (order, starts, self.firsts, self.edges, self.targets)
+        # Numba tests every signed index for being negative.
+        return *(array.astype(np.uint32) for array in indices), self.chances
 
     def solve(self, held: np.ndarray | None = None) -> tuple[float, np.ndarray]:
         """The game's value, and each option's."""
