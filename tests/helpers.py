@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.plan.expansion import make_plan
@@ -12,6 +13,11 @@ from cardlab.sims.sampling.chunk import blocks, play_chunk
 from cardlab.sims.sampling.preparation import make_here
 
 GAMES = Path(__file__).parent / "games"
+
+
+def slow_but(quick, cases):
+    """Parameters, of which `make test` runs only the quick ones."""
+    return [pytest.param(case, marks=[pytest.mark.slow] * (case not in quick)) for case in cases]
 
 
 def game(folder, outcomes, body, top="", name="mine"):

@@ -35,6 +35,7 @@ def test_paired_differences_cover_the_exact_ones():
     assert 368 <= covered <= 392
 
 
+@pytest.mark.slow
 def test_a_paired_run_is_sharper_and_reproduces(store, cli):
     words = "game=blackjack bots=threshold game.stand=15,16 paired=true trials=1e6"
     found = cli(

@@ -6,7 +6,7 @@ from threading import Event
 from urllib.parse import parse_qsl
 
 import pytest
-from helpers import played
+from helpers import played, slow_but
 
 from cardlab import BadInput
 from cardlab.pipeline.explorer.catalogue import Catalogue, misfits
@@ -22,7 +22,7 @@ def plan_of(game, deck, trials, **changes):
     return Catalogue([], []).plan(View(game, deck, trials, changes))
 
 
-@pytest.mark.parametrize("game", built_in_games())
+@pytest.mark.parametrize("game", slow_but(["ride_the_bus", "oh_hell"], built_in_games()))
 def test_the_last_picture_is_that_of_the_command_shown(game):
     plan = plan_of(game, "new_deck" if game in ("triads", "bounty") else "standard", 5000)
     with quick_session(plan) as session:
@@ -77,7 +77,7 @@ def test_bad_combinations(game, deck, changes, message):
         "game=ride_the_bus deck=./pets.csv game.draws={Otter:2} deck.cost.Otter=3 deck.fill.Cat=30",
         "experiment=./inner/mine.yaml",
         "experiment=war_jokers",
-        "experiment=deck_variants",
+        pytest.param("experiment=deck_variants", marks=pytest.mark.slow),
     ],
 )
 def test_it_opens_on_the_cell_that_run_would_play(folder, words):

@@ -137,6 +137,7 @@ def test_several_experiments_globs_and_axes_in_step(folder):
         ("cardlab run --dr", "--dry-run"),
     ],
 )
+@pytest.mark.slow
 def test_tab_completion_in_bash(line, offers):
     script = 'eval "$(cardlab -sc install=bash)"; _cardlab; echo "${COMPREPLY[@]}"'
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -109,7 +109,7 @@ elif rules.hand == 13:
         (1, "line 8.*\nthe pile is empty"),
         (2, "line 10.*\nthe pile is overfilled"),
         (3, "line 12.*\nout.result cannot be 'drawn'"),
-        (4, "line 14.*\nthis loop went round"),
+        pytest.param(4, "line 14.*\nthis loop went round", marks=pytest.mark.slow),
         (5, "line 16.*\nthe position is 52"),
         (6, "line 18.*\nZeroDivisionError"),
         (7, "line 20.*\n.*Did you mean 'hearts'"),

@@ -1,24 +1,19 @@
 """Every shipped experiment at a small size, and what the studies find."""
 
 import pytest
+from helpers import slow_but
 
 import cardlab
 from cardlab.experiments.deck_sizes import Design
 from cardlab.pipeline.config.compose import Files
 from cardlab.sims.decks.build import build_deck
 
-SLOW = ("best_play", "deck_variants", "new_game")
+QUICK = ("ride_the_bus", "war_jokers", "new_deck", "deck_sizes")
 SMALLER = {"deck_variants": ["game.players=2"], "war_rules": ["game.short_war=lose"]}
 SMALLER["new_game"] = ["playtest=0.01"]
 
 
-@pytest.mark.parametrize(
-    "experiment",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
-        for name in Files().options("experiment")
-    ],
-)
+@pytest.mark.parametrize("experiment", slow_but(QUICK, Files().options("experiment")))
 def test_every_experiment(cli, store, experiment):
     words = [f"experiment={experiment}", "trials=300", *SMALLER.get(experiment, [])]
     found = cli("run", *words, "--json").json

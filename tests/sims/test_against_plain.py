@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import plain
 import pytest
-from helpers import cell_of, rows_of
+from helpers import cell_of, rows_of, slow_but
 
 from cardlab.sims.engine.compiled import kernel
 from cardlab.sims.engine.compiled.kernel import SAMPLE, bound, play_rows
@@ -45,7 +45,7 @@ def check_war(cell, trials):
 
 
 @pytest.mark.parametrize("short_war", ["lose", "last_card"])
-@pytest.mark.parametrize("pickup", PICKUPS)
+@pytest.mark.parametrize("pickup", slow_but(["shuffled"], PICKUPS))
 def test_war(pickup, short_war):
     for deck, face_down in itertools.product(WAR_DECKS, (0, 1, 3, 7)):
         rules = f"game.pickup={pickup} game.short_war={short_war} game.face_down={face_down}"
@@ -104,7 +104,7 @@ def test_ride_the_bus(words):
         "deck=new_deck game.players=6 deck.true_false=true",
         "deck=new_deck game.relation=connects game.players=4",
         "deck=pairs game.players=5 game.hand=10",
-        "deck.ranks=125 deck.packs=2 game.hand=30",
+        pytest.param("deck.ranks=125 deck.packs=2 game.hand=30", marks=pytest.mark.slow),
     ],
 )
 def test_shed(words, strategy):

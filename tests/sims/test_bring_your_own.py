@@ -150,6 +150,7 @@ def test_a_weak_guess_at_an_encoding_is_said(folder):
     assert cards == {"Łoś": 2} and "deck.encoding" not in said
 
 
+@pytest.mark.slow
 def test_each_seat_has_its_own_deck(cli, store):
     assert played(f"{DUEL} method=exact").outcomes["p1_score"]["mean_fraction"] == "-1/16"
     assert near(played(f"{DUEL} bots=mcts:200 trials=3000").mean("p1_score"), 1 / 4)
@@ -293,6 +294,7 @@ def test_the_size_of_a_tree_is_estimated_well():
         ),
     ],
 )
+@pytest.mark.slow
 def test_copies_in_a_set_equal_enumeration(folder, body, rule):
     (folder / "two.csv").write_text("name,count\nRed,3\nBlue,2\n")
     words = game(folder, "hit=YesNo()", f"stock = table.deck()\n{body}")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import cell_of, played, point_of
+from helpers import cell_of, played, point_of, slow_but
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,7 +28,7 @@ def usual(game):
         return f"game={game} deck=new_deck"
 
 
-@pytest.mark.parametrize("game", built_in_games())
+@pytest.mark.parametrize("game", slow_but(["ride_the_bus", "shed", "kuhn"], built_in_games()))
 def test_conformance(game):
     titles = []
     for title, cell in conformance.variations(cell_of(usual(game))):
@@ -75,6 +75,7 @@ def test_no_card_is_lost_or_doubled(game, ranks, suits, jokers, variation, trial
     assert sum(map(len, result.table._transcript.piles)) == ranks * suits + jokers
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(1, 2999), max_size=6, unique=True), st.randoms())
 def test_chunks_of_any_size_add_up_in_any_order(cuts, random):
     work = point_of("game=war game.pickup=p1_first deck.ranks=5").cell

@@ -115,6 +115,7 @@ def test_training_goes_on_from_its_checkpoint_to_the_same_bits(cli, folder):
     assert resumed.is_made and resumed.digest == make_here(cell)[0].digest
 
 
+@slow
 def test_learn_reports_stores_and_reproduces(cli, store, folder):
     body = """
         price = table.roll(9)

@@ -91,6 +91,7 @@ def test_the_dealers_busts_from_a_real_shoe(folder):
     assert fractions(f"{words} deck.packs=6")["1"] == busts([24] * 9 + [96])
 
 
+@pytest.mark.slow
 def test_lands_with_mulligans(folder):
     body = """
         library = table.deck()
