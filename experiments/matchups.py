@@ -85,7 +85,8 @@ def analyse(study: Study) -> Iterator[Item]:
     never = [
         names[n] for n in out if against[n].value < 0 and against[n].differs_from(0, len(names))
     ]
-    circle = _circle([[e.value > 0 and e.differs_from(0, pairs) for e in row] for row in leads])
+    beats = [[e.value > 0 and e.differs_from(0, pairs) for e in row] for row in leads]
+    circle = _circle(beats)
     shares = [f"{names[n]} {mix[n]:.0%}" for n in np.argsort(-mix) if mix[n]]
     mixed = f"The best mix of sides is {listed(shares)}."
     lines = [mixed if shares[1:] else f"The best side to take is {names[mix.argmax()]}."]
@@ -93,6 +94,8 @@ def analyse(study: Study) -> Iterator[Item]:
         lines.append(f"{listed(never)} {'are' if never[1:] else 'is'} never worth taking.")
     if unsure := [names[n] for n in out if names[n] not in never]:
         lines.append(f"That {listed(unsure)} is left out may be chance: raise `trials`.")
+    if not never and not np.any(beats):
+        lines = ["No side clearly beats another. More `trials` would show smaller leads."]
     if circle:
         lines.append(
             f"There is a circle: {' beats '.join(names[n] for n in [*circle, circle[0]])}."

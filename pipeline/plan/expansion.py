@@ -83,8 +83,8 @@ def _notes(points: Sequence[Point], is_plain_run: bool) -> Iterator[str]:
         if point.cell.idle:
             seats = [str(n + 1) for n in range(point.cell.seats) if point.cell.idle >> n & 1]
             yield (
-                f"In {point.cell.game.name}, player {' and '.join(seats)} never chose or scored, and "
-                "so wins nothing. If seats play as partners, say so: table.team(0, 2)."
+                f"In {point.cell.game.name}, player{'s' * (len(seats) > 1)} {' and '.join(seats)} never "
+                "chose or scored, and so cannot win. If seats play as partners, say so: table.team(0, 2)."
             )
     watched = [
         p.cell

@@ -119,6 +119,15 @@ def test_matchups_find_a_circle_of_dice(cli, store, folder):
     assert (found["circle"], found["never_worth_taking"]) == (["a", "b", "c"], ["d"])
 
 
+def test_matchups_name_no_best_side_by_chance(cli, store, folder):
+    top = 'GOAL = "wins"\nOPTIONS = {"first": Choice("a", "b"), "second": Choice("a", "b")}'
+    dice = game(
+        folder, "n=Count()", "for seat in (0, 1):\n    table.score(seat, table.roll(6))", top
+    )
+    found = cli("matchups", dice, "--sides", "game.first,game.second", "--json").json
+    assert found["answer"].startswith("No side clearly beats another.")
+
+
 @slow
 def test_matchups_of_decks_are_stored(cli, store):
     decks = f"decks=[{GAMES}/modern/red.csv,{GAMES}/modern/blue.csv]"

@@ -37,9 +37,10 @@ def test_puzzles_get_their_known_values(name, words, value):
 
 
 @slow
-@pytest.mark.parametrize(("cards", "best"), [(2, 0.287), (3, 0.399), (5, 0.516)])
+@pytest.mark.parametrize(("cards", "best"), [(2, 0.3048), (3, 0.4109), (5, 0.5453)])
 def test_a_sum_tells_no_more_than_it_does(cards, best):
-    found = played(f"{case('sight/sum_leak')} game.cards={cards} {SEARCH} trials=1000").mean(
+    """The best is counted over all deals, for a seat that knows the sum and its own hand."""
+    found = played(f"{case('sight/sum_leak')} game.cards={cards} {SEARCH} trials=5000").mean(
         "p1_score"
     )
     assert best - 0.12 < found.value < best + 3 * found.se
