@@ -12,7 +12,6 @@ from measuring import Figure, cell_of, in_c, seconds, side_by_side
 from cardlab.pipeline.analysis.pairing import of_means
 from cardlab.pipeline.plan.playtest_cells import match
 from cardlab.sims.checks.validation import make_cell
-from cardlab.sims.loading.bots import read_bots
 from cardlab.sims.loading.source import Source
 from cardlab.sims.sampling.chunk import kernels_of, play_chunk
 
@@ -47,11 +46,15 @@ def games_in_c(games: int, budget: int) -> float:
     return in_c("oh_hell", games, budget, 7, 9)["games_per_second"]
 
 
+# A searcher always goes on, and a random playout soon stops. So about as many moves are left in
+# every simulation, however long the real game has lasted.
 LONG = """
 def play(table, rules, out):
     stock, laid = table.deck(), table.pile().face_up()
     hands = stock.deal(2, 5)
-    for turn in range({moves} + 20):
+    for turn in range(4000):
+        if turn % 10 == 9 and table.choose(0, ["go on", "stop"]) == "stop":
+            break
         hand = hands[turn % 2]
         following = [card for card in hand if laid and card.suit == laid.top.suit] or list(hand)
         card = table.choose(turn % 2, following)
@@ -63,23 +66,21 @@ def play(table, rules, out):
             stock.shuffle()
         hand.put_under(stock.draw())
 """
+SEARCHES_A_MOVE = 0.42  # the searcher has half of the moves, and some of those are forced
 
 
-def late(moves: int) -> Callable[[], float]:
-    """The cost of the searches of a game's last twenty moves. The earlier picks are given."""
-    text = LONG.format(moves=moves)
-    cell = make_cell(Source("long", "long.py", text), {}, {}, bots=["mcts:1000", "random"])
-    players = kernels_of(cell).players
-    picks = players.script(0, bots=read_bots(["flat:1", "random"])).picks[:-6]
+def late(moves: int, games: int) -> Callable[[], float]:
+    """Microseconds for a simulation, with the sampler's work, from this move to half as many more."""
+    cell = make_cell(Source("long", "long.py", LONG), {}, {}, bots=["mcts:1000", "random"])
+    players, searches = kernels_of(cell).players, round(moves * SEARCHES_A_MOVE)
 
-    def cost() -> float:
+    def time_of(picks: int) -> float:
         began = time.thread_time()
-        players.script(0, picks, most=len(picks) + 1)  # the first search finds its first deal
-        first = time.thread_time() - began
-        searches = len(players.script(0, picks).picks) - len(picks) - 1
-        return 1e3 * (time.thread_time() - began - 2 * first) / searches
+        assert all(len(players.script(n, most=picks).picks) == picks for n in range(games))
+        return time.thread_time() - began
 
-    return cost
+    more = searches // 2
+    return lambda: 1e3 * (time_of(searches + more) - time_of(searches)) / more / games
 
 
 def figures() -> Iterator[Figure | str]:
@@ -100,6 +101,6 @@ def figures() -> Iterator[Figure | str]:
 
     yield Figure(
         "A simulation after 2,000 moves, to one after 20",
-        side_by_side(late(2000), late(20), 3),
+        side_by_side(late(2000, 1), late(20, 20), 3),
         "µs",
     )

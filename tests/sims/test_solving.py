@@ -195,6 +195,12 @@ def test_golf_can_be_won_as_often_as_published():
     )
 
 
+@slow
+def test_black_hole_can_be_won_as_often_as_published():
+    share = winnable(played(f"{case('solve/black_hole')} bots=perfect trials=50"))
+    assert 0.6 < share.low < 0.8694 < share.high
+
+
 def test_solve_takes_a_grid_and_is_stored(cli, store, folder):
     found = cli("solve", *case("solve/pig").split(), "game.goal=5,6", "trials=2000", "--json").json
     for solved in (cell["solution"] for cell in found["cells"]):

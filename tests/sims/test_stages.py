@@ -70,6 +70,27 @@ def test_a_plain_function_goes_through_every_stage():
     assert found.tolist() == [0, 1, 4, 9, 0]
 
 
+def litter(count, found):
+    rows = [[1], [2]]
+    row = kept = rows[0]
+    for n in range(count):
+        row = rows[n % 2]
+        options = [item for item in row if item == 1] or [3]
+        item = options[0]
+        if n >= 0 and (doubled := row * 2):
+            found[0] += item + len(doubled)
+        if n == 7:
+            kept = [n, n]
+    found[1] = row[0] + sum(kept)
+
+
+def test_a_loop_gives_back_the_lists_that_no_variable_keeps():
+    """Its lists would fill the frame several times."""
+    found = np.zeros(2, np.int64)
+    assert Program(litter, [], [INT, RAW64], Dialect()).bind(None)(2_000_000, found) == FINISHED
+    assert found.tolist() == [8_000_000, 16]
+
+
 def vectors(a, b, found):
     p.vector_add(a, b, b, 0.5)
     p.vector_leaky(a, a, a, 0.25)

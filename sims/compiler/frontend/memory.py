@@ -86,8 +86,11 @@ def one_iteration(b: Builder, body: Callable[[], object]) -> None:
         body()
     finally:
         b.watchers.pop()
-    changed = (value for variable, value in b.env.items() if value != before.get(variable))
-    if b.allocations > count and not any(refers(v.type) or captures(v.type) for v in changed):
+    changed = [value for variable, value in b.env.items() if value != before.get(variable)]
+    held = [value for value in changed if refers(value.type) or captures(value.type)]
+    if b.allocations > count and all(isinstance(value.type, Box | Instance) for value in held):
+        for value in held:
+            out.assign(watcher, out.select(out.op("slt", value.slots[0], mark), watcher, 0))
         release_unless_kept(b, mark, watcher)
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from types import FunctionType
 from typing import Any
@@ -146,11 +146,9 @@ class Code:
         for node in own * 2:
             if isinstance(node, ast.FunctionDef):
                 found.setdefault(node.name, set()).update(_read_in(node))
-            elif isinstance(node, ast.Assign) and not _is_eager(node.value):
-                has_function = any(isinstance(n, Definition) for n in ast.walk(node))
-                if has_function or _read_in(node) & set(found):
-                    for name in stored_in(node):
-                        found.setdefault(name, set()).update(_read_in(node))
+            elif isinstance(node, ast.Assign) and _may_hold_function(node.value, found):
+                for name in stored_in(node):
+                    found.setdefault(name, set()).update(_read_in(node))
         return found
 
     def uses(self, node: ast.AST) -> set[str]:
@@ -166,8 +164,8 @@ class Code:
             if isinstance(node, ast.Try):
                 live = self._live_in_try(node, live, exit, again)
             elif isinstance(node, ast.If):
-                sides = (self._live(side, live, exit, again) for side in (node.body, node.orelse))
-                live = self.uses(node.test).union(*sides)
+                yes, no = (self._live(side, live, exit, again) for side in (node.body, node.orelse))
+                live = self.uses(node.test) | (yes - _set_if_true(node.test)) | no
             elif isinstance(node, ast.While | ast.For):
                 live = self._live_in_loop(node, live, self._live(node.orelse, live, exit, again))
             elif isinstance(node, ast.Break | ast.Continue):
@@ -200,7 +198,7 @@ class Code:
             head |= self.uses(node.iter) & {n for names in self._captured.values() for n in names}
         for _ in range(2):
             inside = self._live(node.body, head, after, head)
-            head = head | (inside - _sure([node.target]) if counts else inside)
+            head = head | inside - (_sure([node.target]) if counts else _set_if_true(node.test))
         self.live_after[node.target if counts else node.test] = head
         return head | self.uses(node.iter) if counts else head
 
@@ -210,7 +208,23 @@ def _sure(targets: list[Any]) -> set[str]:
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
-def _is_eager(node: ast.expr) -> bool:
+def _set_if_true(test: ast.expr) -> set[str]:
+    """The names that `:=` has surely bound, where the test holds."""
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return set().union(*map(_set_if_true, test.values))
+    first = test.left if isinstance(test, ast.Compare) else test
+    return {first.target.id} if isinstance(first, ast.NamedExpr) else set()
+
+
+def _may_hold_function(node: ast.AST, holders: Container[str]) -> bool:
+    """Or a generator. `holders` are the names that may hold one."""
+    if isinstance(node, Definition) or (isinstance(node, ast.Name) and node.id in holders):
+        return True
+    inside = ast.iter_child_nodes(node)
+    return not _is_eager(node) and any(_may_hold_function(part, holders) for part in inside)
+
+
+def _is_eager(node: ast.AST) -> bool:
     """Whether this is a call that uses up its functions and generators, and keeps none."""
     called = getattr(node, "func", None)
     known = getattr(called, "value", None) if isinstance(called, ast.Constant) else None
