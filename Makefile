@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes, and each would compile the source
 
 .PHONY: demo test test-slow lint bench
 
