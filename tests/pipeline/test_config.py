@@ -22,7 +22,11 @@ BAD = [
     ("deck.joker_probability=0.5", "deck.jokers"),
     ("game=ride_the_bus game.start=range(6,6)", "empty sweep"),
     ("game=ride_the_bus game.start=range(1,5,0)", "never ends"),
-    ("game=shed game.hand=range(1,27) seed=range(20)", "In the cell game.hand=26"),
+    pytest.param(
+        "game=shed game.hand=range(1,27) seed=range(20)",
+        "In the cell game.hand=26",
+        marks=pytest.mark.slow,
+    ),
     ("'fits=rounds ~ warz'", "Did you mean 'wars'"),
     ("'fits=result ~ rounds'", "result == 'p1'"),
     ("""'fits=rounds ~ I(open("made", "w"))'""", "is code"),
@@ -107,6 +111,7 @@ def test_a_users_experiment(folder, text):
     assert values(make_plan(["experiment=mine/experiment/small.yaml"]), "game.start") == [3, 4]
 
 
+@pytest.mark.slow
 def test_a_users_decks_are_listed_and_swept(cli, folder):
     (folder / "mine/deck").mkdir(parents=True)
     (folder / "mine/deck/piquet.yaml").write_text("ranks: 8\n")
@@ -127,6 +132,7 @@ def test_draw_rules_are_replaced_whole_or_added_to():
     assert draws("game.draws.ace=1") == {"A": 1, "K": 3, "Q": 2, "J": 1}
 
 
+@pytest.mark.slow
 def test_light_commands_load_neither_mlflow_nor_dask(folder):
     script = """
 import sys

@@ -108,6 +108,7 @@ def test_tuning_meets_a_want_on_any_cluster(store, cli):
     assert cli("reproduce", "last", "--json").json["best"] == found["best"]
 
 
+@pytest.mark.slow
 def test_wants_that_cannot_be_met_or_read(folder, cli):
     words = ["game=ride_the_bus", "game.start=3,6,9"]
     study = cardlab.tune(words, want=["dealt>=19", "turned<=5"], log=False)

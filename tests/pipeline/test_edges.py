@@ -87,6 +87,7 @@ def test_a_least_number_of_games():
     assert cardlab.run(words.split(), log=False).cells[0].trials == 33_000
 
 
+@pytest.mark.slow
 def test_noise_is_no_answer(store, cli):
     words = "game=war deck.jokers=0,2 game.face_down=1,3 outcome=result trials=2e4"
     assert "no more than sampling error" in " ".join(cli("run", *words.split()).out.split())
@@ -132,6 +133,7 @@ def test_a_databases_outage_is_waited_out(monkeypatch, outage):
     assert store.patiently(call) == "done"
 
 
+@pytest.mark.slow
 def test_chance_marks_few_comparisons_of_runs_that_differ_only_in_seed():
     point, marked = point_of("game=war deck.jokers=2 deck.joker_probability=0.5 fits=[]"), 0
     for first in range(0, 200_000, 1000):

@@ -38,6 +38,7 @@ def test_the_last_picture_is_that_of_the_command_shown(game):
         assert area == pytest.approx(step_of([cell], cell.length), abs=0.003)
 
 
+@pytest.mark.slow
 def test_it_refines_and_can_be_cancelled():
     cancelled, seen = Event(), []
     plan = plan_of("war", "standard", 10**12)
@@ -102,6 +103,7 @@ def test_an_address_cannot_set_what_no_control_can():
     assert set(dict(misfits(view, catalogue.keys(view)))) == set(query)
 
 
+@pytest.mark.slow
 def test_games_with_jokers_keep_their_colour():
     def colours(probability):
         changes = {"deck.jokers": "2", "deck.joker_probability": probability}

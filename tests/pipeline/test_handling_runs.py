@@ -48,6 +48,7 @@ def test_an_exported_folder_needs_no_store_and_runs_no_code_unasked(
     assert "no exported run" in cli("show", "./").err
 
 
+@pytest.mark.slow
 def test_without_a_log_nothing_is_written_and_mlflow_is_not_imported(folder):
     script = (
         "import sys; from cardlab.pipeline.cli import execute\n"

@@ -145,6 +145,7 @@ def test_tab_completion_in_bash(line, offers):
     assert subprocess.check_output(["bash", "-c", script], env=env, text=True).strip() == offers
 
 
+@pytest.mark.slow
 def test_every_import_is_declared_and_none_is_private_to_hydra():
     declared = (
         PROJECT["project"]["dependencies"] + PROJECT["project"]["optional-dependencies"]["slurm"]

@@ -27,6 +27,7 @@ def write(folder, body, head=HEAD):
     return "game=./mine.py"
 
 
+@pytest.mark.slow
 def test_a_new_game_from_its_file_to_a_reproduced_run(cli, store, folder):
     assert cli("new", "mine").status == 0
     assert cli("new", "mine").status == 2

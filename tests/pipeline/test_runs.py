@@ -75,6 +75,7 @@ def test_exact_cells_go_the_same_way(cli, store):
     assert cli("reproduce", "last", "--json").json["reproduced"]
 
 
+@pytest.mark.slow
 def test_reproduce_needs_neither_conf_nor_the_deck_file_nor_the_counts(
     cli, store, folder, monkeypatch
 ):
@@ -177,6 +178,7 @@ def test_users_text_stays_text(cli, store, folder):
     assert cli("show", "a' OR '1'='1").status == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "figures"),
     [
@@ -197,6 +199,7 @@ def test_a_grid_gets_a_report_with_no_study_module(cli, store, words, figures):
     assert ("game.start matters most" in page.read_text()) == (len(words) > 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words", [["trials=1"], ["trials=20", "game.max_rounds=1", "seed=1,2", "deck.jokers=0,2"]]
 )

@@ -76,7 +76,7 @@ def test_a_logistic_fit():
     assert result.fits[0].r_squared == pytest.approx(expected.prsquared)
 
 
-@pytest.mark.parametrize("reduced", [False, True])
+@pytest.mark.parametrize("reduced", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_exported_rows_give_the_same_fits_in_stock_statsmodels(store, cli, monkeypatch, reduced):
     if reduced:
         monkeypatch.setattr(regression, "WHOLE_VALUES", 0)

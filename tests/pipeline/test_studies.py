@@ -8,7 +8,7 @@ from cardlab.experiments.deck_sizes import Design
 from cardlab.pipeline.config.compose import Files
 from cardlab.sims.decks.build import build_deck
 
-QUICK = ("ride_the_bus", "war_jokers", "new_deck", "deck_sizes")
+QUICK = ("ride_the_bus", "new_deck", "deck_sizes")
 SMALLER = {"deck_variants": ["game.players=2"], "war_rules": ["game.short_war=lose"]}
 SMALLER["new_game"] = ["playtest=0.01"]
 
@@ -37,6 +37,7 @@ def test_the_joker_hypothesis_is_decided_by_many_games_and_not_by_200():
     )
 
 
+@pytest.mark.slow
 def test_the_study_draws_both_groups_though_its_first_cell_has_one(cli, store):
     found = cli(
         "run", "experiment=war_jokers", "deck.joker_probability=0,1", "trials=99", "--json"

@@ -119,6 +119,7 @@ def test_matchups_find_a_circle_of_dice(cli, store, folder):
     assert (found["circle"], found["never_worth_taking"]) == (["a", "b", "c"], ["d"])
 
 
+@slow
 def test_matchups_name_no_best_side_by_chance(cli, store, folder):
     top = 'GOAL = "wins"\nOPTIONS = {"first": Choice("a", "b"), "second": Choice("a", "b")}'
     dice = game(

@@ -44,7 +44,7 @@ def check_war(cell, trials):
         assert {k: v for k, v in found.items() if v is not None} == expected, trial
 
 
-@pytest.mark.parametrize("short_war", ["lose", "last_card"])
+@pytest.mark.parametrize("short_war", slow_but(["lose"], ["lose", "last_card"]))
 @pytest.mark.parametrize("pickup", slow_but(["shuffled"], PICKUPS))
 def test_war(pickup, short_war):
     for deck, face_down in itertools.product(WAR_DECKS, (0, 1, 3, 7)):
@@ -121,7 +121,11 @@ def test_shed(words, strategy):
 
 @pytest.mark.parametrize(
     "words",
-    ["", "deck.true_false=true deck.copies=1", "deck.categories=2 deck.options=30 deck.copies=1"],
+    [
+        "",
+        "deck.true_false=true deck.copies=1",
+        pytest.param("deck.categories=2 deck.options=30 deck.copies=1", marks=pytest.mark.slow),
+    ],
 )
 def test_triads(words):
     cell = cell_of(f"game=triads deck=new_deck {words}")
@@ -139,6 +143,7 @@ def test_beggar_my_neighbour(words):
         assert {k: v for k, v in found.items() if v is not None} == expected | {"jokers": 0}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

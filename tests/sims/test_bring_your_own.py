@@ -74,6 +74,7 @@ def test_zones_tags_and_kinds():
         read(f"deck={LISTS}/zones.cod", "deck.zone=sid")
 
 
+@pytest.mark.slow
 def test_a_database_gives_attributes_by_name(folder):
     cards = [
         {
@@ -177,10 +178,11 @@ def test_a_script_with_its_own_cards_and_shuffle():
     [
         ("from random import *", "randint(1, 6) + randrange(2, 9, 3) + choice((1, 2))", "10"),
         ("import random as r", "sum(r.sample(range(5), 2)) + r.choices([0, 8], [3, 1])[0]", "6"),
-        (
+        pytest.param(
             "import random",
             "10 * ((x := random.random()) < 0.3) + 20 * (0.1 <= x < 0.5) + 4 * (random.uniform(2, 6) > 5)",
             "12",
+            marks=pytest.mark.slow,
         ),
         pytest.param(
             "from random import random, uniform",
@@ -228,6 +230,7 @@ def test_other_randomness_says_what_to_write(cli, folder):
     assert "Write `import random`" in cli("run", words).err
 
 
+@pytest.mark.slow
 def test_a_game_can_be_left_out_of_an_outcome(cli, store, folder):
     assert played(f"{case('questions/given')} method=exact").mean("meadow").value == pytest.approx(
         0.805233, abs=1e-6
@@ -275,6 +278,7 @@ def test_known_cards_do_not_multiply_the_tree(folder):
     assert played(words).outcomes["ace"]["mean_fraction"] == "1/25" and point_of(words).trials < 60
 
 
+@pytest.mark.slow
 def test_the_size_of_a_tree_is_estimated_well():
     with pytest.raises(BadInput, match=r"about [2-9]\.\de\+10 leaves"):  # it has 52! / (4! 4! 44!)
         cell_of(f"{case('questions/neighbours')} method=exact")

@@ -134,6 +134,7 @@ def test_what_would_be_a_wrong_number_is_an_error_with_the_line(folder, top, bod
         played(f"{game(folder, 'n=Count(), yes=YesNo()', body, top)} trials=200 {plain}")
 
 
+@pytest.mark.slow
 def test_helpers_and_data_are_in_the_key_and_travel_with_the_run(cli, store, folder):
     for name in ("usehelper.py", "helper.py", "usedata.py", "scores.json"):
         shutil.copy(GAMES / "wrong" / name, folder)
@@ -153,6 +154,7 @@ def test_helpers_and_data_are_in_the_key_and_travel_with_the_run(cli, store, fol
     assert cli("reproduce", "last", "--trust-code", "--json").json["reproduced"]
 
 
+@pytest.mark.slow
 def test_what_does_not_compile_is_played_plainly_with_one_notice(cli, store, folder):
     body = """
         out.n = table.roll(6)

@@ -88,6 +88,7 @@ def test_copies_on_any_deck():
         deck_of("deck.count.haerts=0")
 
 
+@pytest.mark.slow
 def test_copies_and_numbers_are_axes_of_a_fit(cli, folder):
     (folder / "forest.txt").write_text(FOREST)
     (folder / "top.py").write_text(

@@ -60,6 +60,7 @@ def kuhn_strategy(bots):
     return seats
 
 
+@slow
 def test_kuhn_poker_is_hard_to_exploit():
     assert best_reply_gain(kuhn_strategy("random")) == pytest.approx(0.458, abs=0.02)
     assert best_reply_gain(kuhn_strategy("learned")) < 0.1

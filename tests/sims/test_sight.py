@@ -126,6 +126,7 @@ def test_other_slips(folder, body, fix):
     assert fix in slips(game(folder, "n=Count()", body + rest))[0][1]
 
 
+@slow
 def test_sound_games_get_no_notice():
     decks = {"bounty": "deck=new_deck", "triads": "deck=new_deck"}
     shipped = [f"game={name} {decks.get(name, '')}" for name in built_in_games()]

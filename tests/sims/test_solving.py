@@ -134,12 +134,10 @@ def test_a_hint_that_no_fact_holds_is_not_lost(folder):
     assert solution(game(folder, "n=Count()", body))["values"] == [pytest.approx(0.8)]
 
 
+@slow
 @pytest.mark.parametrize(
     ("words", "reason"),
-    [
-        ("game=oh_hell", "3 seats"),
-        pytest.param("game=crazy_eights goal=wins", r"about \d", marks=slow),
-    ],
+    [("game=oh_hell", "3 seats"), ("game=crazy_eights goal=wins", r"about \d")],
 )
 def test_what_cannot_be_solved_is_refused_with_a_way_on(words, reason):
     with pytest.raises(BadInput, match=rf"(?s){reason}.*cardlab learn"):
@@ -201,6 +199,7 @@ def test_black_hole_can_be_won_as_often_as_published():
     assert 0.6 < share.low < 0.8694 < share.high
 
 
+@slow
 def test_solve_takes_a_grid_and_is_stored(cli, store, folder):
     found = cli("solve", *case("solve/pig").split(), "game.goal=5,6", "trials=2000", "--json").json
     for solved in (cell["solution"] for cell in found["cells"]):

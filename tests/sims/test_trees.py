@@ -25,6 +25,7 @@ def of_die(die):
     return {str(int(value)): die.probability(value) for value in die.outcomes()}
 
 
+@pytest.mark.slow
 def test_five_card_poker():
     counts = [1302540, 1098240, 123552, 54912, 10200, 5108, 3744, 624, 40]
     assert [p * math.comb(52, 5) for p in fractions("game=poker_hands", "hand").values()] == counts
@@ -124,6 +125,7 @@ def test_lands_with_mulligans(folder):
     )
 
 
+@pytest.mark.slow
 def test_dice_and_cards_against_icepool(folder):
     body = "out.n = sum(sorted(table.roll(6) for _ in range(4))[1:]) + 20 * table.chance(0.1)"
     tenth = icepool.Die({0: 9, 20: 1})
@@ -175,6 +177,7 @@ def test_generated_games_agree_with_sampling(folder, seed):
         )
 
 
+@pytest.mark.slow
 def test_any_chunks_and_plain_python_give_the_same_counts(folder):
     words = game(
         folder,
