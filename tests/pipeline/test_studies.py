@@ -15,7 +15,8 @@ SMALLER["new_game"] = ["playtest=0.01"]
 
 @pytest.mark.parametrize("experiment", slow_but(QUICK, Files().options("experiment")))
 def test_every_experiment(cli, store, experiment):
-    words = [f"experiment={experiment}", "trials=300", *SMALLER.get(experiment, [])]
+    words = [f"experiment={experiment}", *SMALLER.get(experiment, [])]
+    words += ["trials=30" if experiment == "best_play" else "trials=300"]  # each deal is searched
     found = cli("run", *words, "--json").json
     page = store.local_artifact(found["run_id"], "report.html")
     assert found["findings"] and found["errors"] == []

@@ -7,7 +7,7 @@ card of an earlier bag that slot is matters only if the rules compare the two, a
 
 from typing import Any
 
-from cardlab.sims.compiler.stdlib.primitives import reserved
+from cardlab.sims.compiler.stdlib.primitives import outlined, reserved
 
 ROOM = 200_000
 # A token's state, unless it is its slot. To an undecided token that is HELD the rules may refer.
@@ -86,7 +86,8 @@ class Bags:
 
     def hold(self, token: int) -> None:
         state = self.tokens[token]
-        self.tokens[token] = HELD if state < 0 else state % LAID_OUT
+        if not 0 <= state < LAID_OUT:
+            self.tokens[token] = HELD if state < 0 else state - LAID_OUT
 
     def lay_out(self, token: int, card: int) -> None:
         """For a deck that is not shuffled."""
@@ -102,11 +103,11 @@ class Bags:
         self.undecided[bag] -= 1
 
     def slot(self, token: int) -> int:
-        if self.tokens[token] < 0:
-            self._decide(token)
-        return self.tokens[token] % LAID_OUT
+        state = self.tokens[token]
+        return self._decide(token) if state < 0 else state % LAID_OUT
 
-    def _decide(self, token: int) -> None:
+    @outlined
+    def _decide(self, token: int) -> int:
         bag = self.bag_of(token)
         groups = self.groups_of(bag)
         self.walk.offer(self.left, groups)
@@ -116,6 +117,7 @@ class Bags:
             group += 1
         self.walk.weigh(self.left[group], self.undecided[bag])
         self._take(token, bag, group)
+        return self.tokens[token]
 
     def decide_as_set(self, tokens: list[int]) -> None:
         """Free tokens of one bag: which group comes next, and how many cards of it."""
