@@ -58,7 +58,13 @@ class WatchingDealer(Dealer):
         port = self.port
         port[p.EVENTS], port[p.COUNTER], port[p.PILES] = self.events, self.counter, len(self.piles)
         port[p.SLOTS_USED], port[p.HIDDEN_USED] = self.slots, self.hidden
-        for seat in range(len(table._scores) if with_scores else 0):
+        if with_scores:
+            self._report_scores(table)
+
+    @outlined
+    def _report_scores(self, table: Table) -> None:
+        port = self.port
+        for seat in range(len(table._scores)):
             port[p.SCORES + seat] = float_bits(table._scores[seat] + 0.0)
             port[p.POINTS + seat] = float_bits(team_score(table, seat) + 0.0)
             port[p.WINS + seat] = float_bits(win_share(table, seat))
@@ -326,6 +332,7 @@ class WatchingDealer(Dealer):
             self._reveal_options(seat, len(options))
         self.log(p.OPTIONS, 1 << seat, seat, listed, len(options))
 
+    @outlined
     def _reveal_options(self, seat: int, count: int) -> None:
         """To be offered a card is to see it. Those in the seat's own piles need no event."""
         self._mark_own_cards(seat, 1)
