@@ -37,7 +37,8 @@ def slurm(running_slurm, store):
 
 @pytest.fixture
 def launch(slurm, start):
-    return lambda *words: start(*words, prefix=slurm.prefix, env=slurm.env)
+    prefix = [*slurm.prefix, "env", "--default-signal=HUP"]  # also when the tests run under nohup
+    return lambda *words: start(*words, prefix=prefix, env=slurm.env)
 
 
 def test_plain_python_uses_every_core_of_a_job_and_gives_the_local_digest(slurm, launch):
