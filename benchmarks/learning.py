@@ -1,7 +1,7 @@
 """The strength of learned players with the default setting, for each of some training seeds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from measuring import ROOT, Figure, cell_of, seconds
@@ -15,6 +15,7 @@ from cardlab.sims.sampling.preparation import advance, make_here
 GAMES, OWN = ROOT / "tests/games", Path(__file__).with_name("rules")
 SEEDS = range(int(os.environ.get("SEEDS", 3)))
 OH_HELL = "game=oh_hell deck.ranks=7 game.hand=9"
+KUHN = "game=kuhn deck.ranks=3 deck.suits=1"
 BLIND = f"game={GAMES}/sight/blind_hand.py deck.ranks=3 deck.suits=2 game.talk=point"
 
 
@@ -36,12 +37,18 @@ def result(words: str, guest: str, hosts: str, deals: int) -> tuple[float, float
 
 
 def row(
-    name: str, words: str, guest: str, hosts: str, deals: int = 4000, seeds: range = SEEDS
+    name: str,
+    words: str,
+    guest: str,
+    hosts: str,
+    deals: int = 4000,
+    seeds: range = SEEDS,
+    worst: Callable[..., tuple[float, float]] = min,
 ) -> str:
     found = [result(f"{words} seed={seed}", guest, hosts, deals) for seed in seeds]
     each = ", ".join(f"{value:.3f}" for value, _ in found)
-    worst = "**{:.3f}** ± {:.3f}".format(*min(found))
-    return f"| {name}: `{guest}` among `{hosts}` | {worst} | {each}; {deals:,} deals |"
+    figure = "**{:.3f}** ± {:.3f}".format(*worst(found))
+    return f"| {name}: `{guest}` among `{hosts}` | {figure} | {each}; {deals:,} deals |"
 
 
 def figures() -> Iterator[Figure | str]:
@@ -50,6 +57,7 @@ def figures() -> Iterator[Figure | str]:
     for guest, deals in (("learned", 4000), ("exploit", 4000), ("mcts:100+learned", 500)):
         yield row("Oh Hell", OH_HELL, guest, "random", deals)
     yield row("Blind hand", BLIND, "learned", "learned")
+    yield row("Kuhn poker", KUHN, "exploit", "learned", 200_000, worst=max)
     make_here(cell := cell_of(f"{modern('realm')} bots=learned:200"))  # compiles
     (recipe,) = recipes_of(cell_of(f"{modern('realm')} bots=learned:100000"))
     trained, played = (

@@ -72,9 +72,12 @@ def test_exploit_finds_the_best_reply():
 
 
 @slow
-@pytest.mark.parametrize(("talk", "value"), [("point", 0.8), ("silent", 1 / 3)])
-def test_partners_find_a_convention_and_nothing_else(talk, value):
-    words = f"{case('sight/blind_hand')} deck.ranks=3 deck.suits=2 game.talk={talk}"
+@pytest.mark.parametrize(
+    ("talk", "seed", "value"),
+    [("point", 0, 0.8), ("point", 2, 0.8), ("silent", 0, 1 / 3)],  # seed 2 needs a fresh start
+)
+def test_partners_find_a_convention_and_nothing_else(talk, seed, value):
+    words = f"{case('sight/blind_hand')} deck.ranks=3 deck.suits=2 game.talk={talk} seed={seed}"
     assert played(f"{words} bots=learned trials=4000").mean("hit").value == pytest.approx(
         value, abs=0.05
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,9 @@ from cardlab.sims.loading.cell import Cell
 
 STAGES, GAMES_IN_A_SEAT = 20, 100
 FIRST_TEST = 1 << 40  # the trial where test games begin
+RESTARTS, RESTART_STAGE = 2, 7  # of partners
+
+Trained = tuple[Weights, Optimiser]
 
 
 def practice_cell(recipe: Recipe) -> Cell:
@@ -69,19 +72,52 @@ def _yardstick(recipe: Recipe) -> Bots:
     return read_bots(next(iter(cell.rules_of_thumb), "random"), cell.rules_of_thumb)
 
 
-def train_a_stage(recipe: Recipe, code: Runnable | None, so_far: Strategy | None) -> Strategy:
-    cell, bot = practice_cell(recipe), recipe.bot
-    arrays = so_far.arrays if so_far else untrained(layout_of(cell).words)
-    curve = list(so_far.about["curve"]) if so_far else []
-    weights, optimiser = Weights(arrays, int(recipe.key[:8], 16)), Optimiser(arrays, bot.budget)
-    own = {bot: Equipment(weights, optimiser=optimiser)}
-    start, stop = (bot.budget * stage // STAGES for stage in (len(curve), len(curve) + 1))
-    for table, first, end in _batches(recipe, cell, start, stop):
+def _train(
+    recipe: Recipe, code: Runnable | None, arrays: Mapping[str, np.ndarray] | None, games: range
+) -> Trained:
+    cell, seed = practice_cell(recipe), int(recipe.key[:8], 16)
+    arrays = arrays or untrained(layout_of(cell).words)
+    weights, optimiser = Weights(arrays, seed), Optimiser(arrays, recipe.bot.budget)
+    own = {recipe.bot: Equipment(weights, optimiser=optimiser)}
+    for table, first, end in _batches(recipe, cell, games.start, games.stop):
         rows = np.empty((len(cell.columns), end - first), np.int64)
         Players(table, code, own=own).fill(first, rows, Counter())
+    return weights, optimiser
+
+
+def _best_start(
+    recipe: Recipe, code: Runnable | None, first: Trained, games: int, deals: int
+) -> Trained:
+    """Partners can settle early on a poor convention. Where all seats share one score, that says
+    which of some fresh starts is best. Between rivals, self-play says no such thing."""
+    cell = practice_cell(recipe)
+    cell = replace(cell, bots=Bots((recipe.bot,) * len(cell.bots.seats)))
+    columns = [cell.columns.index(f"p{seat + 1}_score") for seat in range(cell.seats)]
+
+    def scores(trained: Trained) -> np.ndarray:
+        rows = np.empty((len(cell.columns), deals), np.int64)
+        fixed = {recipe.bot: Equipment(Weights(trained[0].arrays()))}
+        Players(cell, code, own=fixed).fill(FIRST_TEST - deals, rows, Counter())
+        return np.where(rows[0] == FINISHED, rows[columns], 0)
+
+    if cell.seats == 1 or np.ptp(scores(first), axis=0).any():
+        return first
+    starts = (recipe.bot.budget + games * n for n in range(RESTARTS))  # on deals of their own
+    others = (_train(recipe, code, None, range(start, start + games)) for start in starts)
+    return max((first, *others), key=lambda trained: math.fsum(scores(trained)[0]))
+
+
+def train_a_stage(recipe: Recipe, code: Runnable | None, so_far: Strategy | None) -> Strategy:
+    cell, bot = practice_cell(recipe), recipe.bot
+    curve = list(so_far.about["curve"]) if so_far else []
+    start, stop = (bot.budget * stage // STAGES for stage in (len(curve), len(curve) + 1))
+    deals = max(10, min(bot.budget // 200 // cell.seats, 1000))
+    trained = _train(recipe, code, so_far.arrays if so_far else None, range(start, stop))
+    if len(curve) + 1 == RESTART_STAGE and not bot.is_a(EXPLOIT):
+        trained = _best_start(recipe, code, trained, stop, deals)
+    weights, optimiser = trained
     arrays, hosts = weights.arrays(), _yardstick(recipe)
     fixed = {bot: Equipment(Weights(arrays))}
-    deals = max(10, min(bot.budget // 200 // cell.seats, 1000))
     found = results(
         [Players(one, code, own=fixed) for one in tables_of(cell, bot, hosts)],
         deals,
