@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 from helpers import played
 from mlflow.store.db.utils import _upgrade_db
 from sqlalchemy import create_engine
@@ -146,6 +147,15 @@ def test_a_playtest_of_format_2_opens_and_names_its_correction(store, cli):
     assert opened(FORMAT_2 / "playtest")["cells"]
     again = cli("reproduce", FORMAT_2 / "playtest/config.yaml")
     assert again.status == 1 and PLAYERS_CORRECTION in again.out + again.err
+
+
+@pytest.mark.slow
+def test_reproduce_names_a_player_that_differs(store, cli, folder):
+    config = yaml.safe_load((FORMAT_3 / "learn/config.yaml").read_text())
+    config["cells"][0]["joint_digests"]["learned:200"] = "0"
+    (folder / "edited.yaml").write_text(yaml.safe_dump(config))
+    again = cli("reproduce", "edited.yaml")
+    assert again.status == 1 and "kuhn differs in learned:200." in again.out
 
 
 @pytest.mark.parametrize("run", ["learn", "solve"])

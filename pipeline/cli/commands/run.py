@@ -147,11 +147,13 @@ def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
     for stored, cell in zip(config["cells"], study.all_cells, strict=True):
         old, new = stored.get("digest"), digests_of(cell)
         joint = new.get("joint_digests", {})
-        if old and (
-            old != cell.digest
-            or any(joint.get(k) != v for k, v in stored.get("joint_digests", {}).items())
-        ):
-            yield f"{cell.label} differs: stored {str(old)[:16]}, now {str(cell.digest)[:16]}."
+        changed = [k for k, v in stored.get("joint_digests", {}).items() if joint.get(k) != v]
+        if old and (old != cell.digest or changed):
+            yield (
+                f"{cell.label} differs: stored {str(old)[:16]}, now {str(cell.digest)[:16]}."
+                if old != cell.digest
+                else f"{cell.label} differs in {', '.join(changed)}. Each outcome's counts are the same."
+            )
             version = config["games"][stored["game"]].get("version", 1)
             for correction in cell.point.cell.game.corrections[version - 1 :] if cell.point else ():
                 yield f"  A rule was corrected since: {correction}"

@@ -150,11 +150,14 @@ class Network:
         self.weights, self.optimiser = words_at(network)[WEIGHTS], optimiser
         words = words_at(optimiser)
         progress = words[GAMES] / words[ALL_GAMES]
-        entropy = FIRST_ENTROPY + progress * (LAST_ENTROPY - FIRST_ENTROPY)
         for seat in range(self.state.seats):
             if learners >> seat & 1:
                 self._standardised(LENGTHS, sum(d[0] == seat for d in self.decisions) + 0.0)
-                length = max(bits_float(words[LENGTHS + 1]), HORIZONS)
+                decisions = max(bits_float(words[LENGTHS + 1]), 1.0)
+                length = max(decisions, HORIZONS)
+                # A very short game ends with its whole share too, or its bluffs would not settle.
+                last = LAST_ENTROPY * (length / decisions)
+                entropy = FIRST_ENTROPY + progress * (last - FIRST_ENTROPY)
                 target, kept = self._reward(seat, progress), 1 - HORIZONS / length
                 for decision in reversed(self.decisions):
                     if decision[0] == seat:
