@@ -101,6 +101,6 @@ def figures() -> Iterator[Figure | str]:
 
     yield Figure(
         "A simulation after 2,000 moves, to one after 20",
-        side_by_side(late(2000, 1), late(20, 20), 3),
+        side_by_side(late(2000, 1), late(20, 20), 15),
         "µs",
     )

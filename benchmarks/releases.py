@@ -70,11 +70,11 @@ def figures() -> Iterator[Figure]:
                 FIRST_GAME, copy("oh_hell", commit, True), "bots=[mcts:100,random]", commit=commit
             )
 
-        pairs = side_by_side(partial(war, ""), partial(war, FIRST_RELEASE), 3)
+        pairs = side_by_side(partial(war, ""), partial(war, FIRST_RELEASE))
         yield Figure("War as a user's file, to version 1", pairs, "games/s")
         first_search("")  # the players themselves are compiled once for each version
-        pairs = side_by_side(partial(first_search, ""), partial(first_search, SECOND_RELEASE), 2)
+        pairs = side_by_side(partial(first_search, ""), partial(first_search, SECOND_RELEASE), 5)
         yield Figure("From an edit of Oh Hell to its first searched game, to version 2", pairs, "s")
     realm = partial(printed, RATE, 20_000, *REALM, "bots=money")
-    pairs = side_by_side(realm, partial(realm, commit=SECOND_RELEASE), 3)
+    pairs = side_by_side(realm, partial(realm, commit=SECOND_RELEASE))
     yield Figure("Realm with its rule of thumb, to version 2", pairs, "games/s")
