@@ -132,8 +132,9 @@ class Recorder:
             ],
             [RunTag(key, value[:MAX_TEXT]) for key, value in {ID: run_id, **tags}.items()],
         )
-        self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
+        # The files go first, since an upload reads the whole run back to find its folder.
         self.store.patiently(self._upload, run_id, files)
+        self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
 
     def _upload(self, run_id: str, files: Mapping[str, str | bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
