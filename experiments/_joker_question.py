@@ -157,7 +157,7 @@ class Question:
             f"{bend.scaled(100).interval()} per cent to the line's rise; within ±{STRAIGHT:.0%} "
             "counts as straight.",
             f"Each further war goes with {slope.interval()} more rounds.",
-            f"A game lasts {mean}. Jokers change it by {length.interval()} rounds.",
+            f"The mean length is {mean}. Jokers change it by {length.interval()} rounds.",
             f"R² is {fit}, a change of {r_squared.interval()}. "
             "This is not the same as being closer "
             "to the line: R² is near 1 anyway, since rounds won are a part of rounds, and it also "

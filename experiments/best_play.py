@@ -37,26 +37,46 @@ KNOWN = [
     KnownValue("blackjack with hit and stand", _blackjack(False, False), -0.0242081, 5e-8, APART),
     KnownValue("blackjack with doubling", _blackjack(True, False), -0.0108674, 5e-8, APART),
     KnownValue("blackjack with a split", _blackjack(True, True), -0.0057039, 5e-8, APART),
-    KnownValue("Pig to 100", {"game": "pig", "game.goal": 100}, 0.5306, 5e-5, "Neller and Presser (2004)"),
     KnownValue(
-"Kuhn poker", {"game": "kuhn", "deck.ranks": 3, "deck.suits": 1}, -1 / 18, 1e-9, "Kuhn (1950)",),
+        "Pig to 100", {"game": "pig", "game.goal": 100}, 0.5306, 5e-5, "Neller and Presser (2004)"
+    ),
+    KnownValue(
+        "Kuhn poker",
+        {"game": "kuhn", "deck.ranks": 3, "deck.suits": 1},
+        -1 / 18,
+        1e-9,
+        "Kuhn (1950)",
+    ),
     KnownValue(
         "Leduc poker",
         {"game": "leduc", "deck.ranks": 3, "deck.suits": 2, "game.raises": 2},
-        -0.08561, 5e-6, "Southey and others (2005), and OpenSpiel",
+        -0.08561,
+        5e-6,
+        "Southey and others (2005), and OpenSpiel",
     ),
     KnownValue(
-        "Golf, as the share of deals that can be won",
-        {"game": "golf", "bots": "perfect:2000000", "game.wrap": False, "game.columns": 7, "game.height": 5},
-        0.451, 5e-4, "Blake and Gent, JAIR 85",
+        "Golf (the share of deals that can be won)",
+        {
+            "game": "golf",
+            "bots": "perfect:2000000",
+            "game.wrap": False,
+            "game.columns": 7,
+            "game.height": 5,
+        },
+        0.451,
+        5e-4,
+        "Blake and Gent, JAIR 85",
     ),
-]  # fmt: skip
+]
 
 
 def _finding(known: KnownValue, cell: CellResult) -> Finding:
     if found := solution_of(cell):
         value, played = Estimate(found["values"][0], 0.0), agrees(cell, found)
-        evidence = f"cardlab finds {value.value:.7g}, and playing it gives {sampled(cell, found)}."
+        evidence = (
+            f"cardlab finds {value.value:.7g}, and playing it gives {sampled(cell, found)} "
+            f"(n = {cell.trials:,})."
+        )
     else:
         value, played = winnable(cell), True
         evidence = f"cardlab finds {value.interval()}."

@@ -70,7 +70,7 @@ def everywhere(asked: list[Question], part: int) -> Finding:
         key=lambda e: e.value,
     )
     if known:
-        what = ("bend", "number of rounds a war", *CHANGES)[part]
+        what = ("bend", "number of rounds for each war", *CHANGES)[part]
         sentences.append(f"The {what} runs from {known[0].interval()} to {known[-1].interval()}.")
     verdict: Verdict = "fails" if under["fails"] else "undecided" if under["undecided"] else "holds"
     return Finding(f"{CLAIMS[part][:-1]}, under every rule.", verdict, " ".join(sentences))

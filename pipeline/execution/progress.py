@@ -2,10 +2,12 @@
 
 import sys
 import time
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
 LINE_SECONDS, FIRST_CHUNK_SECONDS = 5.0, 3.0
+RECENT_LINES = 6  # the rate is a recent one, since a grid's cells may differ much in speed
 WAITING = "Waiting for the first chunk. A game is compiled on its first use, and then cached."
 
 
@@ -29,7 +31,8 @@ class Progress:
 
     def start(self, done: int, total: int) -> None:
         self._start = (time.monotonic(), done)
-        self._first: tuple[float, int] | None = None  # the first chunk may wait for the compiler
+        # It starts after the first chunk, which may wait for the compiler.
+        self._recent: deque[tuple[float, int]] = deque(maxlen=RECENT_LINES)
         self._due = self._start[0] + FIRST_CHUNK_SECONDS
         if self.shown and sys.stderr.isatty():
             from tqdm import tqdm
@@ -38,9 +41,10 @@ class Progress:
 
     def update(self, done: int, total: int, last: bool = False) -> None:
         now = time.monotonic()
-        if self._first is None and done > self._start[1]:
-            self._first, self._due = (now, done), now + LINE_SECONDS
-        elif self._first is None and total and now > self._due:
+        if not self._recent and done > self._start[1]:
+            self._recent.append((now, done))
+            self._due = now + LINE_SECONDS
+        elif not self._recent and total and now > self._due:
             self._due = float("inf")
             self.tell(WAITING)
         if self._bar is not None:
@@ -50,12 +54,13 @@ class Progress:
                 if last:
                     self._bar.close()
                     self._bar = None
-        if self._bar is None and self._first and (last or (now > self._due and done < total)):
-            since, before = self._start if last else self._first
+        if self._bar is None and self._recent and (last or (now > self._due and done < total)):
+            since, before = self._start if last else self._recent[0]
+            self._recent.append((now, done))
             self._due, rate = now + LINE_SECONDS, (done - before) / max(now - since, 1e-3)
             left = f", {duration((total - done) / rate)} left" if rate and not last else ""
             self.tell(
-                f"{done:,} of {total:,} games ({done / total:.0%}), {rate:,.0f} games/s{left}"
+                f"{done:,} of {total:,} games ({100 * done // total}%), {rate:,.0f} games/s{left}"
             )
 
 

@@ -125,8 +125,10 @@ def _folded(sheet: Sheet, width: int) -> str:
 
 
 def _main_sheets(study: Results) -> list[Sheet]:
+    of_one_game = len({cell.params["game"] for cell in study.cells}) == 1
+    cells_make_a_table = of_one_game and len(study.cells) <= MOST_ROWS
     if study.own_sheets and (
-        study.extras or any(study.cell_extras.values()) or not 0 < len(study.cells) <= MOST_ROWS
+        study.extras or any(study.cell_extras.values()) or not cells_make_a_table
     ):
         return [study.own_sheets[0]]
     if len(study.cells) == 1:

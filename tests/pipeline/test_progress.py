@@ -1,0 +1,17 @@
+"""The lines of progress that a log gets."""
+
+from types import SimpleNamespace
+
+from cardlab.pipeline.execution import progress
+
+
+def test_the_time_left_follows_the_slow_cell_that_ends_a_grid(monkeypatch, capsys):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    shown, total = progress.Progress(), 1_000_660
+    shown.start(0, total)
+    for done in (500_000, *range(1_000_000, 1_000_601, 60)):  # at the end, ten games a second
+        clock.now += 6
+        shown.update(done, total)
+    last = capsys.readouterr().err.splitlines()[-1]
+    assert last == "1,000,600 of 1,000,660 games (99%), 10 games/s, 6 s left"
