@@ -9,7 +9,13 @@ from typing import Any
 
 from cardlab import Answer, CellResult, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.findings import Item
-from cardlab.pipeline.analysis.solutions import agrees, sampled, solution_of, winnable
+from cardlab.pipeline.analysis.solutions import (
+    agrees,
+    honest_result,
+    sampled,
+    solution_of,
+    winnable,
+)
 from cardlab.pipeline.reports import strategy_charts
 from cardlab.pipeline.reports.strategy_charts import in_words, situation
 from cardlab.sims.errors import BadInput
@@ -56,9 +62,8 @@ def _of_patience(cell: CellResult, study: Study) -> Iterator[str]:
         f"By depth-first search with every card known, the per cent of deals that can be won is "
         f"{share.scaled(100).interval()}. {left:,} deals were not settled, and count both ways."
     )
-    for honest in (one for one in study.cells if one.label == f"{cell.label}: honest"):
-        won = honest.mean(cell.facts["won"]).scaled(100)
-        yield f"{honest.params['bots']}, which sees only what a player sees, wins {won.interval()}."
+    if honest := honest_result(cell, study.cells):
+        yield honest
 
 
 def analyse(study: Study) -> Iterator[Item]:

@@ -1,5 +1,6 @@
 """What a cell's record says of its solution, and whether play bears that out."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
@@ -35,3 +36,14 @@ def winnable(cell: CellResult) -> Estimate:
         round(won * cell.trials / settled) if settled and most > won else won, cell.trials
     )
     return middle.within(proportion(won, cell.trials).low, proportion(most, cell.trials).high)
+
+
+def honest_result(cell: CellResult, cells: Sequence[CellResult]) -> str | None:
+    """In a sentence, how the honest player beside a patience's search did, if one played."""
+    for honest in cells:
+        if honest.label == f"{cell.label}: honest":
+            won = honest.mean(cell.facts["won"]).scaled(100).interval()
+            return (
+                f"{honest.params['bots']}, which sees only what a player sees, wins {won} per cent."
+            )
+    return None

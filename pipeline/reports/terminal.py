@@ -10,7 +10,7 @@ from typing import Any
 
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.results import Results
-from cardlab.pipeline.analysis.solutions import winnable
+from cardlab.pipeline.analysis.solutions import honest_result, winnable
 from cardlab.pipeline.reports.answers import headline, question_of
 from cardlab.pipeline.reports.sheets import cells_sheet, differences_sheet, outcomes_sheet
 from cardlab.pipeline.reports.text import table
@@ -75,12 +75,15 @@ def caveats(study: Results) -> list[str]:
             and not endless + capped
         ):
             lines.append(f"No game counts for {name}, so it has no value.")
-    for cell in [cell for cell in study.cells if "won" in cell.facts and not study.answer][
-        :MOST_NAMED
-    ]:
+    patiences = [cell for cell in study.cells if "won" in cell.facts and not study.answer]
+    for cell in patiences[:MOST_NAMED]:
         lines.append(
             f"In {cell.label}, with unsettled deals counted both ways, the per cent that can be won "
-            f"is {winnable(cell).scaled(100).interval()}. `cardlab solve` sets an honest player beside it."
+            f"is {winnable(cell).scaled(100).interval()}. "
+            + (
+                honest_result(cell, study.cells)
+                or "`cardlab solve` sets an honest player beside it."
+            )
         )
     if not study.answer and any("curve" in about for c in study.cells for about in c.made.values()):
         lines.append(
