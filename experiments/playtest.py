@@ -174,7 +174,7 @@ def _findings(test: Playtest, of: str) -> Iterator[Finding]:
         yield Finding(
             f"Skill matters{of}.",
             skill.between(0) if is_clear(skill) else "undecided",
-            f"Skill is {skill.interval()}. {test.depth} of {len(test.rungs)} larger searches gain.",
+            f"Skill is {skill.interval()}. {test.depth} of {len(test.rungs)} larger searches clearly gain.",
             skill,
         )
 

@@ -128,7 +128,8 @@ def launch(
         Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
     )
     record = _Recording(store, plan, tags or {}, progress) if store else None
-    if seconds := sum(one.seconds for one in plan.variants if one.cell.chooses):
+    if seconds := sum(one.likely_seconds for one in plan.variants if one.cell.chooses):
+        progress.foretells = False  # one of its games may cost a million of another cell's
         cores = plan.cluster.workers or os.cpu_count() or 1
         progress.tell(
             f"This takes about {duration(15 + seconds / min(cores, 4))}. A lower playtest= is quicker."

@@ -16,6 +16,7 @@ class Progress:
 
     def __init__(self, shown: bool = True) -> None:
         self.shown = shown
+        self.foretells = True  # unless the games played say nothing of the time left
         self._bar: Any = None
 
     def say(self, text: str) -> None:
@@ -37,7 +38,15 @@ class Progress:
         if self.shown and sys.stderr.isatty():
             from tqdm import tqdm
 
-            self._bar = tqdm(initial=done, total=total, unit=" games", unit_scale=True, leave=False)
+            form = None if self.foretells else "{l_bar}{bar}| {n_fmt}/{total_fmt} games [{elapsed}]"
+            self._bar = tqdm(
+                initial=done,
+                total=total,
+                unit=" games",
+                unit_scale=True,
+                leave=False,
+                bar_format=form,
+            )
 
     def update(self, done: int, total: int, last: bool = False) -> None:
         now = time.monotonic()
@@ -59,9 +68,8 @@ class Progress:
             self._recent.append((now, done))
             self._due, rate = now + LINE_SECONDS, (done - before) / max(now - since, 1e-3)
             left = f", {duration((total - done) / rate)} left" if rate and not last else ""
-            self.tell(
-                f"{done:,} of {total:,} games ({100 * done // total}%), {rate:,.0f} games/s{left}"
-            )
+            pace = f", {rate:,.0f} games/s{left}" if self.foretells else ""
+            self.tell(f"{done:,} of {total:,} games ({100 * done // total}%){pace}")
 
 
 def duration(seconds: float) -> str:

@@ -20,7 +20,15 @@ from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.trial import play_rules
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import EXPLOIT, LEARNED, LEARNED_RULES, Bot, Bots, read_bots
+from cardlab.sims.loading.bots import (
+    EXPLOIT,
+    LEARNED,
+    LEARNED_RULES,
+    SEARCHERS,
+    Bot,
+    Bots,
+    read_bots,
+)
 from cardlab.sims.loading.cell import Cell
 
 LADDER = ("random", "mcts:8", "mcts:32", "mcts:128")
@@ -28,6 +36,8 @@ USUAL, STRONG, PEEK = LADDER[2], LADDER[3], "peek:32"
 PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 12, 200_000
 # What takes how many seconds: an event of the rules, a learned pick, and a search's sampler.
 EVENT, LEARNED_PICK, TRAINED_PICK, SAMPLER, REPLAYS = 4e-8, 4e-6, 8e-6, 4e-4, 25
+LONG_GAME = 1500  # events, at which a sampler needs twice its usual replays
+SLOW_TRIAL = 1.0  # seconds, past which a cell may have half of the fewest games
 SHORTEST, LONGEST, FOR_AN_EVENT = 55.0, 230.0, 0.2  # seconds in all, for an effort of 1
 TRAINING, MOST_TRAINING = 0.16, 100_000  # its share of those
 Match = tuple[str, str]  # a guest, and the players at the other seats
@@ -74,16 +84,18 @@ class Shape:
         return self.slowness * sum(self._cost_of(table) for table in seats)
 
     def _cost_of(self, table: Sequence[Bot]) -> float:
-        is_aimless = any(bot == Bot() for bot in table)
-        events = (self.events + self.random_events) / 2 if is_aimless else self.events
+        # A search with random playouts drags a long game out, much as a random player does.
+        aimless = sum(bot == Bot() or (bot.is_a(*SEARCHERS) and not bot.base) for bot in table)
+        events = self.events + (self.random_events - self.events) * aimless / len(table)
+        sampler = SAMPLER + REPLAYS * (1 + events / LONG_GAME) * EVENT * events
         own, total = self.decisions * events / self.events / len(table), 2 * EVENT * events + 2e-6
         for bot in table:
             learns = (bot.base or bot).is_a(LEARNED, EXPLOIT, LEARNED_RULES)
             total += own * LEARNED_PICK * learns
-            if bot.is_a("mcts", "flat", "peek"):
+            if bot.is_a(*SEARCHERS):
                 rest = (self.events if bot.base else self.random_events) / 2
                 playout = EVENT * rest + 1e-6 + learns * LEARNED_PICK * self.decisions / 2
-                total += own * (bot.budget * playout + SAMPLER + REPLAYS * EVENT * events)
+                total += own * (bot.budget * playout + sampler)
         return total
 
     def learner(self, seconds: float) -> str:
@@ -91,8 +103,10 @@ class Shape:
         return f"{LEARNED}:{max(100, min(int(float(f'{seconds / cost:.1e}')), MOST_TRAINING))}"
 
     def point(self, cell: Cell, seconds: float, label: str, most: float = MOST_GAMES) -> Point:
-        games = int(float(f"{seconds / self.cost(cell):.1e}"))
-        return Point(cell, max(FEWEST_GAMES, min(games, int(most))), label=label)
+        cost = self.cost(cell)
+        games = int(float(f"{seconds / cost:.1e}"))
+        fewest = FEWEST_GAMES // 2 if cost > SLOW_TRIAL else FEWEST_GAMES
+        return Point(cell, max(fewest, min(games, int(most))), label=label)
 
 
 def searchable(cell: Cell) -> bool:
@@ -127,6 +141,11 @@ class Variant:
     @property
     def seconds(self) -> float:
         return self.shape.seconds(self.effort)
+
+    @property
+    def likely_seconds(self) -> float:
+        """A long game overruns its budget, since even the fewest games of a search are slow."""
+        return self.seconds * (1 + self.shape.events / LONG_GAME)
 
     @property
     def learner(self) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, proportion, total
+from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, proportion, total
 from cardlab.pipeline.analysis.pairing import of_means, paired_gap
 from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.plan.playtest_cells import LADDER, PEEK, STRONG, USUAL, Match
@@ -107,7 +107,11 @@ class Playtest:
         if not cell or f"guest {result}" not in cell.tally.moments:
             return UNKNOWN
         scale = cell.columns[f"p1_{result}"].scale
-        return of_means(cell.tally.moments[f"guest {result}"], lambda m: m[1] / m[0] / scale)
+        found = of_means(cell.tally.moments[f"guest {result}"], lambda m: m[1] / m[0] / scale)
+        if result != "wins" or found.se != 0:
+            return found
+        unseen = proportion(0, found.n).high  # every deal ended alike, but so many others may not
+        return found.within(found.value * (1 - unseen), found.value * (1 - unseen) + unseen)
 
     def even(self, hosts: str, result: str) -> Estimate:
         """What one of the hosts gets among its own kind."""
@@ -125,7 +129,8 @@ class Playtest:
         has_own_table = together or (not self.by_shares and (guest, hosts) not in self.matches)
         ours = self.standing(guest, guest if has_own_table else hosts, result)
         theirs = self.even(hosts, result)
-        return Estimate(ours.value - theirs.value, ours.se + theirs.se, ours.n)
+        gap = Estimate(ours.value - theirs.value, ours.se + theirs.se, ours.n)
+        return gap.within(ours.low - theirs.high, ours.high - theirs.low)
 
     @cached_property
     def host(self) -> str | None:
@@ -144,7 +149,7 @@ class Playtest:
             if name == "solved":  # another player can only match it, or be lucky
                 return math.inf
             errors = 1.0 if name == self.host else -3.0 if is_search(name) else -1.0
-            return found[name].value + errors * found[name].se
+            return found[name].value + errors * (found[name].value - found[name].low) / Z95
 
         return {name: found[name] for name in sorted(found, key=merit, reverse=True)}
 
