@@ -131,8 +131,12 @@ def _picks(test: Playtest) -> list[dict[str, Any]]:
 def _fields(test: Playtest) -> dict[str, Any]:
     measures = {name: e.to_json() for name, e in test.measures.items()}
     if test.matches:  # a count of clear gains, which has no error of its own
-        games = min(gain.n for gain in test.rungs.values())
-        measures["depth"] = {"estimate": test.depth, "se": 0.0, "n": games, "of": len(test.rungs)}
+        measures["depth"] = {
+            "estimate": test.depth,
+            "se": 0.0,
+            "n": test.depth_deals,
+            "of": len(test.rungs),
+        }
     training = test.training
     name = test.equal.params.get("bots") if test.equal else None
     return {
@@ -174,7 +178,8 @@ def _findings(test: Playtest, of: str) -> Iterator[Finding]:
         yield Finding(
             f"Skill matters{of}.",
             skill.between(0) if is_clear(skill) else "undecided",
-            f"Skill is {skill.interval()}. {test.depth} of {len(test.rungs)} larger searches clearly gain.",
+            f"Skill is {skill.interval()}. {test.depth} of {len(test.rungs)} larger searches clearly "
+            f"gain, in {test.depth_deals:,} deals or more.",
             skill,
         )
 

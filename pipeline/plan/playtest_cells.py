@@ -36,8 +36,8 @@ USUAL, STRONG, PEEK = LADDER[2], LADDER[3], "peek:32"
 PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 12, 200_000
 # What takes how many seconds: an event of the rules, a learned pick, and a search's sampler.
 EVENT, LEARNED_PICK, TRAINED_PICK, SAMPLER, REPLAYS = 4e-8, 4e-6, 8e-6, 4e-4, 25
-LONG_GAME = 1500  # events, at which a sampler needs twice its usual replays
-SLOW_TRIAL = 1.0  # seconds, past which a cell may have half of the fewest games
+LONG_GAME = 600  # events, at which a sampler needs twice its usual replays
+SLOW_TRIAL = 1.0  # seconds, past which a cell may have a third of the fewest games
 SHORTEST, LONGEST, FOR_AN_EVENT = 55.0, 230.0, 0.2  # seconds in all, for an effort of 1
 TRAINING, MOST_TRAINING = 0.16, 100_000  # its share of those
 Match = tuple[str, str]  # a guest, and the players at the other seats
@@ -105,7 +105,7 @@ class Shape:
     def point(self, cell: Cell, seconds: float, label: str, most: float = MOST_GAMES) -> Point:
         cost = self.cost(cell)
         games = int(float(f"{seconds / cost:.1e}"))
-        fewest = FEWEST_GAMES // 2 if cost > SLOW_TRIAL else FEWEST_GAMES
+        fewest = FEWEST_GAMES // 3 if cost > SLOW_TRIAL else FEWEST_GAMES
         return Point(cell, max(fewest, min(games, int(most))), label=label)
 
 
@@ -145,7 +145,7 @@ class Variant:
     @property
     def likely_seconds(self) -> float:
         """A long game overruns its budget, since even the fewest games of a search are slow."""
-        return self.seconds * (1 + self.shape.events / LONG_GAME)
+        return self.seconds * (1 + min(self.shape.events / LONG_GAME, 1))
 
     @property
     def learner(self) -> str:

@@ -269,6 +269,10 @@ class Playtest:
     def depth(self) -> int:
         return sum(gain.value > 0 and gain.differs_from(0, 3) for gain in self.rungs.values())
 
+    @property
+    def depth_deals(self) -> int:
+        return min(gain.n for gain in self.rungs.values())
+
     def worth_of_secrets(self, result: str) -> Estimate:
         peek, honest = peeking(self.player if self.host else USUAL)
         if self.host and self.by_shares:

@@ -148,3 +148,15 @@ def test_tune_does_not_ignore_capped_games(cli, store):
     words = [case("wrong/tune_capped"), "game.sides=100,200", "trials=2000"]
     found = cli("tune", *words, "--want", "turns<=12", "--json").json
     assert found["verdict"] == "not met" and "capped" in found["answer"]
+
+
+@slow
+def test_a_player_that_wins_every_game_has_an_interval(cli, store, folder):
+    body = """
+        for turn in range(12):
+            table.score(turn % 2, table.choose(turn % 2, range(10)))
+    """
+    skill = playtest(cli, game(folder, "n=Count()", body), 0.02)["measures"]["skill"]
+    lowest_share = 0.025 ** (1 / skill["n"])  # Clopper and Pearson's, for n wins of n
+    assert skill["estimate"] == 1
+    assert skill["interval"] == pytest.approx([2 * lowest_share - 1, 1])
