@@ -96,6 +96,7 @@ class Recorder:
             f"{plan.name[:200]} {time.strftime('%b %d %H:%M:%S')}",
             {KIND: "study", "cardlab.name": plan.name, "cardlab.command": plan.command, **tags},
         )
+        store.patience = plan.patience  # it has answered, so it is worth waiting for
         self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
         self._cell_runs: dict[CellResult, str] = {}
         self._plotter: CellPlotter | None = None
@@ -106,7 +107,6 @@ class Recorder:
         self._write(
             self.run_id, _study_params(plan), [], {}, {artifacts.CONFIG: dump_config(config)}
         )
-        store.patience = plan.patience
 
     def _start(self, name: str, tags: Mapping[str, str]) -> str:
         tags = {key: value[:MAX_TEXT] for key, value in (self.common | dict(tags)).items()}

@@ -241,6 +241,8 @@ class Store:
             raise BadInput(f"'{name}' is no run. Give an id from `cardlab runs`, or `last`.")
         self.reap()
         runs = self.studies(1) if name == "last" else self.search(f"tags.`{ID}` LIKE '{name}%'", 6)
+        # A run that was killed as it began has no tag with its id.
+        runs = runs or [run for run in self.studies() if run.info.run_id.startswith(name)][:6]
         if not runs:
             raise BadInput(f"There is no run '{name}' in {self.name}. `cardlab runs` lists them.")
         if len(runs) > 1:

@@ -94,3 +94,15 @@ def test_a_store_of_a_newer_mlflow_asks_for_a_newer_mlflow(folder, cli, empty_da
         database.execute("update alembic_version set version_num = 'f00dfeedf00d'")
     refused = cli("runs")
     assert "a newer MLflow wrote it" in refused.err and "db upgrade" not in refused.err
+
+
+def test_a_run_that_was_killed_as_it_began_can_be_named(store, cli, monkeypatch):
+    def killed(*args):
+        raise SystemExit
+
+    monkeypatch.setattr(recorder.Recorder, "_write", killed)
+    with pytest.raises(SystemExit):
+        cardlab.run(*SMALL)
+    name = store.studies()[0].info.run_id[:8]
+    assert "goes on from the saved counts" in cli("show", name).err
+    assert cli("delete", name).status == 0 and not store.studies()
