@@ -104,9 +104,12 @@ class Recorder:
         config = to_config(plan)
         trust = " --trust-code" if has_code(config) else ""
         self.reproduce = f"cardlab reproduce {self.run_id}{trust}"
-        self._write(
-            self.run_id, _study_params(plan), [], {}, {artifacts.CONFIG: dump_config(config)}
-        )
+        try:
+            self._log(self.run_id, _study_params(plan), [], {})
+            store.patiently(self._upload, self.run_id, {artifacts.CONFIG: dump_config(config)})
+        except BaseException as error:  # no caller has this recorder yet, to end its run
+            self.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
 
     def _start(self, name: str, tags: Mapping[str, str]) -> str:
         tags = {key: value[:MAX_TEXT] for key, value in (self.common | dict(tags)).items()}
@@ -122,6 +125,17 @@ class Recorder:
         tags: Mapping[str, str],
         files: Mapping[str, str | bytes],
     ) -> None:
+        """The files go first, since an upload reads the whole run back to find its folder."""
+        self.store.patiently(self._upload, run_id, files)
+        self._log(run_id, params, measured, tags)
+
+    def _log(
+        self,
+        run_id: str,
+        params: Mapping[str, Any],
+        measured: Iterable[metrics.Metric],
+        tags: Mapping[str, str],
+    ) -> None:
         from mlflow.entities import Param, RunTag
 
         batch = (
@@ -132,8 +146,6 @@ class Recorder:
             ],
             [RunTag(key, value[:MAX_TEXT]) for key, value in {ID: run_id, **tags}.items()],
         )
-        # The files go first, since an upload reads the whole run back to find its folder.
-        self.store.patiently(self._upload, run_id, files)
         self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
 
     def _upload(self, run_id: str, files: Mapping[str, str | bytes]) -> None:

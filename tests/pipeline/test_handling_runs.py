@@ -100,7 +100,7 @@ def test_a_run_that_was_killed_as_it_began_can_be_named(store, cli, monkeypatch)
     def killed(*args):
         raise SystemExit
 
-    monkeypatch.setattr(recorder.Recorder, "_write", killed)
+    monkeypatch.setattr(recorder.Recorder, "_log", killed)
     with pytest.raises(SystemExit):
         cardlab.run(*SMALL)
     name = store.studies()[0].info.run_id[:8]
