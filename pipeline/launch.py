@@ -21,7 +21,7 @@ from cardlab.pipeline.plan.plan import Plan, Point
 from cardlab.pipeline.playtest.rounds import next_points
 from cardlab.pipeline.reports.study import Study, analysed
 from cardlab.pipeline.tracking.live import LiveCurves
-from cardlab.pipeline.tracking.recorder import Recorder
+from cardlab.pipeline.tracking.recorder import Recorder, status_after
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
 from cardlab.sims.kit.outcomes import FINE, FINER
@@ -184,7 +184,7 @@ def launch(
             plan = _with_finer_scores(plan, coarse.args[0].cell)
         except BaseException as error:
             if record:
-                record.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
+                record.abandon(status_after(error))
             stack.close()
             if isinstance(error, Failure) and saved and any(job.saved for job in jobs):
                 raise Failure(f"{error}\n{KEPT}") from error

@@ -15,6 +15,7 @@ from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.plan.playtest_cells import LADDER, PEEK, STRONG, USUAL, Match
 from cardlab.sims.agents import diary
 from cardlab.sims.kit.outcomes import seat_words
+from cardlab.sims.loading.bots import SEARCHERS
 
 LENGTHS = re.compile(r"(^|_)(turn|round|move|step|length)s?($|_)")
 STRICTER = 5  # a playtest speaks of what chance would give once in a hundred times, not twenty
@@ -31,7 +32,7 @@ def _less(estimate: Estimate, amount: float) -> Estimate:
 
 
 def is_search(player: str) -> bool:
-    return player.startswith(("mcts:", "flat:", "peek:"))
+    return player.startswith(tuple(f"{kind}:" for kind in SEARCHERS))
 
 
 def peeking(player: str) -> tuple[str, str]:
@@ -260,7 +261,7 @@ class Playtest:
             else next(iter(gains), UNKNOWN)
         )
 
-    @property
+    @cached_property
     def rungs(self) -> dict[str, Estimate]:
         result = "wins" if self.by_shares else "score"
         return {up: self.gain(up, down, result) for down, up in itertools.pairwise(LADDER)}

@@ -53,6 +53,10 @@ def description(study: Results) -> str:
     return "\n\n".join([*filter(None, parts), "The whole answer is report.html, under Artifacts."])
 
 
+def status_after(error: BaseException) -> str:
+    return "FAILED" if isinstance(error, Exception) else "KILLED"
+
+
 def _as_mlflows(measured: Iterable[metrics.Metric]) -> list[Any]:
     from mlflow.entities import Metric
 
@@ -106,9 +110,9 @@ class Recorder:
         self.reproduce = f"cardlab reproduce {self.run_id}{trust}"
         try:
             self._log(self.run_id, _study_params(plan), [], {})
-            store.patiently(self._upload, self.run_id, {artifacts.CONFIG: dump_config(config)})
+            self._upload(self.run_id, {artifacts.CONFIG: dump_config(config)})
         except BaseException as error:  # no caller has this recorder yet, to end its run
-            self.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
+            self.abandon(status_after(error))
             raise
 
     def _start(self, name: str, tags: Mapping[str, str]) -> str:
@@ -116,18 +120,6 @@ class Recorder:
         run = self.store.patiently(self.client.create_run, self.experiment, None, tags, name[:240])
         self.open_runs.append(run.info.run_id)
         return str(run.info.run_id)
-
-    def _write(
-        self,
-        run_id: str,
-        params: Mapping[str, Any],
-        measured: Iterable[metrics.Metric],
-        tags: Mapping[str, str],
-        files: Mapping[str, str | bytes],
-    ) -> None:
-        """The files go first, since an upload reads the whole run back to find its folder."""
-        self.store.patiently(self._upload, run_id, files)
-        self._log(run_id, params, measured, tags)
 
     def _log(
         self,
@@ -149,6 +141,10 @@ class Recorder:
         self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
 
     def _upload(self, run_id: str, files: Mapping[str, str | bytes]) -> None:
+        """Best done before the metrics are logged, since MLflow reads the whole run back."""
+        self.store.patiently(self._send_files, run_id, files)
+
+    def _send_files(self, run_id: str, files: Mapping[str, str | bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 path = Path(folder) / name
@@ -212,7 +208,8 @@ class Recorder:
             files |= artifacts.named("", ".png", drawn)
             self._ready = dict(drawn) if cells == 1 and len(dict(drawn)) == len(drawn) else {}
             measured = list(metrics.cell_metrics(cell, cells <= DETAILED_CELLS, outcome))
-        self._write(run_id, cell.params, measured, {}, files)
+        self._upload(run_id, files)
+        self._log(run_id, cell.params, measured, {})
         self._end(run_id, "FAILED" if cell.error else "FINISHED")
 
     def finish(self, study: Study) -> Study:
@@ -232,7 +229,8 @@ class Recorder:
         files |= artifacts.core_files(self.plan, study)
         tags = {"cardlab.digest": study.digest, DESCRIPTION: description(study)}
         tags |= {f"verdict.{slug(finding.claim)}": finding.verdict for finding in study.findings}
-        self._write(self.run_id, {}, metrics.study_metrics(study), tags, files)
+        self._upload(self.run_id, files)
+        self._log(self.run_id, {}, metrics.study_metrics(study), tags)
         self._end(self.run_id, "FAILED" if study.errors else "FINISHED")
         return study
 

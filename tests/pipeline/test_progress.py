@@ -2,12 +2,19 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from cardlab.pipeline.execution import progress
 
 
-def test_the_time_left_follows_the_slow_cell_that_ends_a_grid(monkeypatch, capsys):
+@pytest.fixture
+def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    return clock
+
+
+def test_the_time_left_follows_the_slow_cell_that_ends_a_grid(clock, capsys):
     shown, total = progress.Progress(), 1_000_660
     shown.start(0, total)
     for done in (500_000, *range(1_000_000, 1_000_601, 60)):  # at the end, ten games a second
@@ -17,9 +24,7 @@ def test_the_time_left_follows_the_slow_cell_that_ends_a_grid(monkeypatch, capsy
     assert last == "1,000,600 of 1,000,660 games (99%), 10 games/s, 6 s left"
 
 
-def test_a_playtest_tells_no_time_left_since_its_games_differ_in_cost(monkeypatch, capsys):
-    clock = SimpleNamespace(now=0.0)
-    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock.now))
+def test_a_playtest_tells_no_time_left_since_its_games_differ_in_cost(clock, capsys):
     shown = progress.Progress()
     shown.foretells = False
     shown.start(0, 1000)
