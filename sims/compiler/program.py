@@ -8,14 +8,17 @@ import numpy as np
 
 from cardlab.sims.compiler.frontend.builder import Dialect, Fault
 from cardlab.sims.compiler.frontend.lowering import ARENA, NotCompiled, lower
+from cardlab.sims.compiler.frontend.mapping import left_out_slots, stack_maps_of
 from cardlab.sims.compiler.frontend.memory import FIRST_TOP
 from cardlab.sims.compiler.ir.nodes import Module
 from cardlab.sims.compiler.ir.passes import run_passes
+from cardlab.sims.compiler.ir.slicing import Slice
 from cardlab.sims.compiler.ir.types import Box, Register, Slot, Type, Value, describe
 from cardlab.sims.compiler.llvm import machine
 from cardlab.sims.compiler.llvm.emitter import llvm_text
 from cardlab.sims.compiler.runtime.host import FRAME_WORDS, Image, TypeMismatch, answerer
 from cardlab.sims.compiler.runtime.machine_code import Runnable
+from cardlab.sims.compiler.stack_maps import StackMaps
 
 
 class Program:
@@ -41,7 +44,18 @@ class Program:
             name: 1 + sum(f.width for f in kind.fields.values()) for name, kind in b.sizes.items()
         }
         places = {FIRST_TOP: self.first_top, ARENA: self.first_top + b.state_size}
-        return run_passes(Module(b.functions, b.state_size, sizes | places))
+        return run_passes(Module(b.functions, b.state_size, sizes | places), self._slice)
+
+    @cached_property
+    def _slice(self) -> Slice | None:
+        if self.built.dialect.left_out is None:
+            return None
+        return Slice(left_out_slots(self.built))
+
+    @cached_property
+    def maps(self) -> StackMaps | None:
+        """None if it was not asked for, or some word's type cannot be told while it runs."""
+        return stack_maps_of(self.built, self.ir, self._slice) if self._slice else None
 
     @cached_property
     def text(self) -> str:
@@ -99,7 +113,13 @@ class Program:
         b, image = self.built, self.image(given)
         answer = answerer(b.questions, b.words, given)
         return Runnable(
-            self.entry, image, answer, list(b.lines), self.first_top, b.walks_through_sets
+            self.entry,
+            image,
+            answer,
+            list(b.lines),
+            self.first_top,
+            b.walks_through_sets,
+            self.maps,
         )
 
 

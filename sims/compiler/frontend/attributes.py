@@ -21,12 +21,14 @@ from cardlab.sims.compiler.frontend.constants import (
 )
 from cardlab.sims.compiler.frontend.flow import either, split
 from cardlab.sims.compiler.frontend.memory import has_field, read_field, set_field
+from cardlab.sims.compiler.frontend.records import read_record, write_record
 from cardlab.sims.compiler.ir.types import (
     NONE,
     NOTHING,
     Bound,
     Instance,
     Member,
+    Pointer,
     Scalar,
     Static,
     Tuple,
@@ -78,6 +80,8 @@ def get_attribute(b: Builder, value: Value, name: str) -> Value:
         if not hasattr(kind.obj, name):
             raise Unsupported(f"`{name}`, which {describe(kind)} does not have")
         return fresh_or_constant(b, getattr(kind.obj, name))
+    if isinstance(kind, Pointer) and (field := read_record(b, value, name)):
+        return field
     if name == "__class__":
         return static(class_of(kind))
     if isinstance(kind, Tuple) and name in (fields := list(getattr(kind.cls, "_fields", ()))):
@@ -136,6 +140,8 @@ def set_attribute(b: Builder, owner: Value, name: str, value: Value) -> Value:
     kind = owner.type
     if isinstance(kind, Union):
         return split(b, owner, lambda one: set_attribute(b, one, name, value))
+    if isinstance(kind, Pointer):
+        return write_record(b, owner, name, value)
     if not isinstance(kind, Instance):
         return refuse(b, f"setting `.{name}` of", owner)
     value = b.dialect.assigned(b, owner, name, value) or value

@@ -4,7 +4,7 @@ is known so far, and the first round that learns nothing new has built the progr
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -20,15 +20,18 @@ from cardlab.sims.compiler.frontend.scopes import (
 )
 from cardlab.sims.compiler.frontend.syntax import Code
 from cardlab.sims.compiler.ir.builder import FunctionBuilder
-from cardlab.sims.compiler.ir.nodes import FIRST_FREE, Function, Instruction
+from cardlab.sims.compiler.ir.nodes import Function, Instruction, StateHeader
 from cardlab.sims.compiler.ir.types import (
+    Box,
     Dead,
+    Holds,
     Instance,
     Register,
     Slot,
     Type,
     Types,
     Value,
+    holdings,
     static,
 )
 from cardlab.sims.compiler.runtime.host import HostCall, Input, WordTable
@@ -59,6 +62,8 @@ class Dialect:
     # Methods that only tell. Each has another, which says whether anyone listens.
     optional: Mapping[Any, Callable[..., bool]] = field(default_factory=dict)
     traces: bool = False  # whether a failure leaves its line with the host
+    # With these, the program gets stack maps. They leave out these fields of single objects.
+    left_out: Mapping[type, Collection[str]] | None = None
 
 
 @dataclass(frozen=True, order=True)
@@ -113,7 +118,7 @@ class Builder:
         self._visits: dict[object, int] = {}
         # What it has made.
         self.functions: list[Function] = []
-        self.fixed_size, self.state_size, self.allocations = 1, FIRST_FREE, 0
+        self.fixed_size, self.state_size, self.allocations = 1, StateHeader.WORDS, 0
         self.fresh: set[Slot] = set()  # the addresses of what was allocated
         self.changed: list[Slot] = []  # those of containers and objects, at each change
         self.state_slots: dict[object, int] = {}
@@ -128,6 +133,8 @@ class Builder:
         self.faults: set[Fault] = set()
         self.remarks: set[str] = set()  # what the dialect has noticed
         self.walks_through_sets = False
+        self.references: dict[Slot, Holds] = {}  # the registers that may hold one
+        self.shapes: list[Box | Instance] = []  # with stack maps: what was allocated
         self.can_end = True  # false where some attempt fails on every path
 
     def call(self, callee: Value, args: list[Value], named: Named | None = None) -> Value:
@@ -156,6 +163,14 @@ class Builder:
             yield
         finally:
             self.place, self.node, self.current = before
+
+    def born(self, value: Value) -> Value:
+        """A value with new registers. Stack maps need to know which of them are references."""
+        if self.dialect.left_out is not None:
+            for slot, holds in zip(value.slots, holdings(value.type), strict=True):
+                if isinstance(slot, Register) and holds is not Holds.DATA:
+                    self.references.setdefault(slot, holds)
+        return value
 
     def fail(self) -> NoReturn:
         """Python would raise here, or do something that compiled code cannot."""

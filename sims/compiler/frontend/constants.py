@@ -43,6 +43,7 @@ from cardlab.sims.compiler.ir.types import (
     unpacked,
     with_article,
 )
+from cardlab.sims.compiler.records import float_bits
 from cardlab.sims.compiler.runtime.host import (
     SCALARS,
     HostCall,
@@ -53,7 +54,7 @@ from cardlab.sims.compiler.runtime.host import (
     python_class,
 )
 from cardlab.sims.compiler.stdlib import arrays, counters, dicts, ranges, sequences, sets
-from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES, float_bits
+from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES
 
 WIDEST_CONSTANT = 40
 CONTAINERS: dict[Any, Any] = {
@@ -292,4 +293,4 @@ def choose_item(b: Builder, items: list[Value], index: Slot) -> Value:
         slots = tuple(
             b.out.select(here, a, c, places) for a, c in zip(item.slots, slots, strict=True)
         )
-    return Value(kind, slots)
+    return b.born(Value(kind, slots))

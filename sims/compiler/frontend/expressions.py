@@ -168,16 +168,8 @@ def lower_if_exp(b: Builder, node: ast.IfExp) -> Value:
     if isinstance(test, Register) and all(map(partial(_is_at_hand, b), sides)):
         left, right = map(partial(evaluate, b), sides)
         if left.type == right.type and not is_lazy(left.type):
-            return Value(
-                left.type,
-                tuple(
-                    map(
-                        partial(b.out.select, test, places=getattr(left.type, "fixed", False)),
-                        left.slots,
-                        right.slots,
-                    )
-                ),
-            )
+            select = partial(b.out.select, test, places=getattr(left.type, "fixed", False))
+            return b.born(Value(left.type, tuple(map(select, left.slots, right.slots))))
     return either(b, test, *(partial(evaluate, b, side) for side in sides))
 
 

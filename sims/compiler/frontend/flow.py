@@ -99,7 +99,7 @@ def arrive(b: Builder, label: JoinPoint) -> Value:
             else:
                 slots.append(merge := b.out.function.new_register())
                 target.phis.append(Phi(merge, {block: slot for slot, block in given}))
-        merged[variable] = Value(kind, tuple(slots))
+        merged[variable] = b.born(Value(kind, tuple(slots)))
     b.out.block, b.env = target, merged
     return merged.pop(result)
 
@@ -196,7 +196,7 @@ def emit_loop(b: Builder, body: Callable[[JoinPoint], object]) -> None:
     kinds, env, head, done = dict(carried), b.env, b.out.new_block(), b.label()
     sources = [_enter(b, head, b.out.block, env, kinds)]
     phis = {
-        v: Value(k, tuple(b.out.function.new_register() for _ in range(k.width)))
+        v: b.born(Value(k, tuple(b.out.function.new_register() for _ in range(k.width))))
         for v, k in kinds.items()
     }
     b.out.block, b.env = head, env | phis

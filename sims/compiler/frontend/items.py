@@ -14,14 +14,15 @@ from cardlab.sims.compiler.frontend.constants import (
     lower_constant,
 )
 from cardlab.sims.compiler.frontend.flow import split
+from cardlab.sims.compiler.frontend.records import read_array, write_array
 from cardlab.sims.compiler.ir.types import (
     BOOL,
     INT,
     LAZY,
     NOTHING,
     RAW32,
-    RAW64,
     Body,
+    Pointer,
     Static,
     Tuple,
     Union,
@@ -39,10 +40,10 @@ def get_item(b: Builder, holder: Value, key: Value) -> Value:
     kind = holder.type
     if isinstance(kind, Union):
         return split(b, holder, lambda one: get_item(b, one, key))
-    if kind in (RAW32, RAW64):
-        return whole(
-            b.out.get("raw_load32" if kind is RAW32 else "raw_load", *holder.slots, *key.slots)
-        )
+    if kind is RAW32:
+        return whole(b.out.get("raw_load32", *holder.slots, *key.slots))
+    if isinstance(kind, Pointer):
+        return read_array(b, holder, key)
     if found := method_of(b, holder, "__getitem__"):
         return found(key)
     if isinstance(kind, Tuple):
@@ -69,10 +70,8 @@ def _of_tuple(b: Builder, holder: Value, key: Value) -> Value:
 def set_item(b: Builder, holder: Value, key: Value, value: Value) -> Value:
     if isinstance(holder.type, Union):
         return split(b, holder, lambda one: set_item(b, one, key, value))
-    if holder.type in (RAW32, RAW64):
-        opcode = "raw_store32" if holder.type is RAW32 else "raw_store"
-        b.out.emit(opcode, *holder.slots, *key.slots, *value.slots)
-        return NOTHING
+    if isinstance(holder.type, Pointer):
+        return write_array(b, holder, key, value)
     found = method_of(b, holder, "__setitem__")
     return found(key, value) if found else refuse(b, "setting an item of", holder)
 

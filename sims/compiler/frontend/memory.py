@@ -61,6 +61,19 @@ def allocate(b: Builder, words: Slot) -> Slot:
     return start
 
 
+def _allocate_thing(b: Builder, kind: Box | Instance, words: Slot) -> Value:
+    """With stack maps, it is preceded by the number of its shape, and begins as zeros."""
+    if b.dialect.left_out is None:
+        return Value(kind, (allocate(b, words),))
+    start = allocate(b, b.out.op("add", words, 1))
+    b.out.store(start, len(b.shapes), "shape")
+    b.shapes.append(kind)
+    b.fresh.add(address := b.out.op("add", start, 1))
+    if isinstance(kind, Instance):
+        b.out.emit("clear_words", address, words)
+    return b.born(Value(kind, (address,)))
+
+
 def release(b: Builder, top: Slot) -> None:
     b.out.write_state(TOP, top)
     # These words may now get other regions, so no access to them may move past this point.
@@ -96,7 +109,7 @@ def one_iteration(b: Builder, body: Callable[[], object]) -> None:
 
 def read_at(b: Builder, address: Slot, kind: Type, region: str) -> Value:
     places = (b.out.op("add", address, n) for n in range(kind.width))
-    return Value(kind, tuple(b.out.load(place, region) for place in places))
+    return b.born(Value(kind, tuple(b.out.load(place, region) for place in places)))
 
 
 def write_at(b: Builder, address: Slot, value: Value, region: str) -> None:
@@ -123,7 +136,7 @@ def set_header(b: Builder, box: Value, field: int, slot: Slot) -> None:
 
 
 def new_box(b: Builder, box: Box, words: Slot = FIRST_ROOM) -> Value:
-    made = Value(box, (allocate(b, b.out.op("add", words, HEADER)),))
+    made = _allocate_thing(b, box, b.out.op("add", words, HEADER))
     data = b.out.op("add", made.slots[0], HEADER)
     end = b.out.op("add", data, words)
     for field, slot in ((LENGTH, 0), (DATA, data), (END, end), (BASE, data), (EXTRA, 0)):
@@ -212,7 +225,7 @@ def new_object(b: Builder, cls: type) -> Value:
     # Its size is known only when the round has met all of its fields.
     name = next((n for n, k in b.sizes.items() if k is kind), f"size {len(b.sizes)}")
     b.sizes[name] = kind
-    made = Value(kind, (allocate(b, b.out.get("late", detail=name)),))
+    made = _allocate_thing(b, kind, b.out.get("late", detail=name))
     b.out.store(made.slots[0], 0, "fields set")
     return made
 
@@ -257,7 +270,7 @@ def read_field(b: Builder, owner: Value, name: str) -> Value:
     held, (_, offset) = kind.fields[name], _field_place(b, kind, name)
     if kind.single:
         first = state_slot(b, (kind, name), held.width)
-        return Value(held, tuple(b.out.read_state(first + n) for n in range(held.width)))
+        return b.born(Value(held, tuple(b.out.read_state(first + n) for n in range(held.width))))
     return read_at(b, b.out.op("add", owner.slots[0], offset), held, _region(b, kind, name))
 
 

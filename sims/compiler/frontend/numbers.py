@@ -17,8 +17,8 @@ from cardlab.sims.compiler.ir.types import (
     truth_value,
     whole,
 )
+from cardlab.sims.compiler.records import float_bits
 from cardlab.sims.compiler.stdlib import portable
-from cardlab.sims.compiler.stdlib.primitives import float_bits
 
 NUMBERS = (BOOL, INT, FLOAT)
 _WHOLE = {"add": "add", "sub": "sub", "mul": "mul"}

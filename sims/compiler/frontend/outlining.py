@@ -105,7 +105,7 @@ def _invoke(b: Builder, outlined: Outlined, slots: tuple[Slot, ...]) -> Value:
     b.require(fine)
     escapes_into(b, b.out.read_state(OLDEST))
     b.allocations += 1
-    result, *changed = unpacked(Value(gives, tuple(rest)))
+    result, *changed = unpacked(b.born(Value(gives, tuple(rest))))
     b.env |= dict(zip(_changed(b, outlined), changed, strict=True))
     return result
 
@@ -118,7 +118,7 @@ def _outline(b: Builder, outlined: Outlined, callee: Callee, names: list[str]) -
     slots = out.function.parameters = tuple(
         out.function.new_register() for _ in range(outlined.takes.width)
     )
-    values = unpacked(Value(outlined.takes, slots))
+    values = unpacked(b.born(Value(outlined.takes, slots)))
     b.env = dict(zip(outlined.captured, values[len(names) :], strict=True))
     b.watchers, b.assigning = [out.variable(FRAME_WORDS)], []
     mark, allocations = out.read_state(TOP), b.allocations

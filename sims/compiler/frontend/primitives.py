@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from cardlab.sims.compiler import records
 from cardlab.sims.compiler.frontend.attributes import from_class, get_attribute, refuse
 from cardlab.sims.compiler.frontend.builder import Builder
 from cardlab.sims.compiler.frontend.calls import INTRINSICS
@@ -24,6 +25,7 @@ from cardlab.sims.compiler.frontend.intrinsics import by_class, intrinsic
 from cardlab.sims.compiler.frontend.memory import (
     address_of,
     all_fields,
+    allocate,
     build_box,
     escapes_into,
     fitted,
@@ -42,6 +44,7 @@ from cardlab.sims.compiler.frontend.memory import (
     write_at,
 )
 from cardlab.sims.compiler.frontend.operators import NO, YES, matches
+from cardlab.sims.compiler.frontend.records import array_from, declared_type
 from cardlab.sims.compiler.ir.nodes import OPCODES, TOP
 from cardlab.sims.compiler.ir.types import (
     FLOAT,
@@ -49,11 +52,11 @@ from cardlab.sims.compiler.ir.types import (
     LAZY,
     NONE,
     NOTHING,
-    RAW64,
     Bound,
     Box,
     Dead,
     Instance,
+    Pointer,
     Slot,
     Static,
     Type,
@@ -114,6 +117,14 @@ def _reserved(b: Builder, room: Value) -> Value:
     box = b.types.box(b.site("new"), sequences.List)
     box.reserved = True
     return new_box(b, box, b.out.op("mul", room.slots[0], (b.types.item_of(box) or INT).width))
+
+
+@intrinsic(records.allocate)
+def _allocate(b: Builder, item: Value, length: Value) -> Value:
+    kind = known_value(b, item)
+    start = allocate(b, b.out.op("mul", length.slots[0], records.words_of(kind)))
+    escapes_into(b, 0)  # Nothing tells when its address is no longer used.
+    return Value(Pointer(records.Array, kind), (b.out.get("frame_address", start),))
 
 
 @intrinsic(p.shrink)
@@ -376,6 +387,7 @@ INTRINSICS.update(
         p.unsigned_rest: lambda b, left, right: whole(
             b.out.op("urem", left.slots[0], right.slots[0])
         ),
+        p.only_reported: partial(_raw, "report", INT),
         p.ignore: lambda b, *values: YES,
         p.in_python: lambda b: NO,
         p.set_backwards: lambda b, way: _done(
@@ -391,16 +403,17 @@ INTRINSICS.update(
         ),
         p.high_product: partial(_raw, "mulhigh", INT),
         p.call_native: partial(_raw, "call_native", INT),
-        p.move_words: partial(_raw, "raw_move", NONE),
+        records.move_words: partial(_raw, "raw_move", NONE),
         p.vector_dot: partial(_raw, "vector_dot", FLOAT),
         **{
             getattr(p, name): partial(_raw, name, NONE)
             for name, opcode in OPCODES.items()
             if name.startswith("vector") and not opcode.pure
         },
-        p.words_at: lambda b, address: Value(RAW64, address.slots),
-        p.float_bits: lambda b, number: whole(number.slots[0]),
-        p.bits_float: lambda b, bits: Value(FLOAT, bits.slots),
+        records.Array.starting_at: array_from,
+        records.record_at: lambda b, cls, at: Value(declared_type(known_value(b, cls)), at.slots),
+        records.float_bits: lambda b, number: whole(number.slots[0]),
+        records.bits_float: lambda b, bits: Value(FLOAT, bits.slots),
         p.is_users_object: lambda b, value: by_class(b, value, is_users),
     }
 )

@@ -37,7 +37,7 @@ from cardlab.sims.compiler.frontend.operators import binary
 from cardlab.sims.compiler.frontend.scopes import Catcher, JoinPoint
 from cardlab.sims.compiler.frontend.syntax import stored_in
 from cardlab.sims.compiler.frontend.talking import lower_call_statement
-from cardlab.sims.compiler.ir.nodes import FAILED, Block, Return
+from cardlab.sims.compiler.ir.nodes import FAILED, Block, Instruction, Return
 from cardlab.sims.compiler.ir.types import (
     MISSING,
     NOTHING,
@@ -217,12 +217,14 @@ def lower_try(b: Builder, node: ast.Try) -> None:
         raise Unsupported("`finally`", "Put those lines after the `try`.")
     call, ended, outer = b.current, b.label(), b.current.catchers
     catchers = [Catcher(_caught_by(b, handler), b.label()) for handler in node.handlers]
+    out, usual = b.out, b.out.on_failure
     with suppress(Dead):
-        call.catchers = (*catchers, *outer)
+        call.catchers, out.on_failure = (*catchers, *outer), out.new_block()
+        out.on_failure.code.append(Instruction("catchable", (), ()))  # Python may go on from here.
         try:
             b.block(node.body)
         finally:
-            call.catchers = outer
+            call.catchers, out.on_failure = outer, usual
         b.block(node.orelse)
         jump(b, ended)
     for handler, catcher in zip(node.handlers, catchers, strict=True):

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from cardlab.sims.compiler.frontend.desugaring import GENERATOR, Desugar, name_private_attributes
+from cardlab.sims.compiler.frontend.searches import announce_searches
 from cardlab.sims.compiler.ir.types import Unsupported
 from cardlab.sims.compiler.stdlib import sequences
 
@@ -36,7 +37,9 @@ def may_only_talk(node: ast.AST) -> bool:
 @lru_cache(maxsize=128)
 def _functions(text: str) -> dict[int, list[Any]]:
     found: dict[int, list[Any]] = {}
-    for node in ast.walk(name_private_attributes(ast.parse(text))):
+    announce: Any = sequences.announce_search
+    tree = announce_searches(ast.parse(text), ast.Constant(announce))
+    for node in ast.walk(name_private_attributes(tree)):
         if isinstance(node, Definition):
             first = getattr(node, "decorator_list", None) or [node]
             found.setdefault(first[0].lineno, []).append(node)

@@ -58,5 +58,15 @@ def _has_effect(one: Instruction) -> bool:
         return str(one.detail).startswith("fixed")
     if one.opcode == "store_state":
         return one.detail != TOP
-    harmless = ("grow", "move_words", "barrier", "ask", "ask_host", "tell_host", "store_host")
+    harmless = (
+        "grow",
+        "clear_words",
+        "move_words",
+        "barrier",
+        "ask",
+        "ask_host",
+        "tell_host",
+        "store_host",
+        "catchable",
+    )
     return not OPCODES[one.opcode].pure and one.opcode not in harmless

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 from cardlab.sims.compiler.ir.types import (
@@ -19,9 +20,37 @@ from cardlab.sims.compiler.ir.types import (
     Scalar,
     Slot,
 )
+from cardlab.sims.compiler.records import Record
 
-FAILED, FINISHED, SUSPENDED = range(3)  # the first word that a function returns
-TOP, OLDEST, RESUMING, FIRST_FREE = range(4)  # in the state
+
+class Status(IntEnum):
+    """The first word that a function returns."""
+
+    FAILED = 0
+    FINISHED = 1
+    SUSPENDED = 2
+
+
+class StateHeader(Record):
+    """The first words of the state."""
+
+    top: int  # of the frame
+    oldest: int  # the oldest holder to which the last call has given a reference
+    resuming: bool
+
+
+class BoxHeader(Record):
+    """What comes before the items of a container. Places are words of the frame."""
+
+    length: int
+    data: int  # where the items begin
+    end: int  # of their room
+    base: int  # where their room begins
+    extra: int  # for its class to use
+
+
+FAILED, FINISHED, SUSPENDED = (status.value for status in Status)
+TOP, OLDEST, RESUMING = (field.offset for field in StateHeader.FIELDS.values())
 LANES = 64  # 32-bit floats, in a vector
 
 
@@ -36,13 +65,13 @@ def _all(names: str, *gives: Scalar, pure: bool = True) -> dict[str, Opcode]:
 
 OPCODES = {
     **_all("add sub mul and or xor shl ashr lshr sdiv srem urem udiv32 urem32 umin mulhigh", INT),
-    **_all("ctpop ctlz to_int late raw_load raw_load32 load32 load_host", INT),
+    **_all("ctpop ctlz to_int late report frame_address raw_load raw_load32 load32 load_host", INT),
     **_all("checked_add checked_sub checked_mul", INT, BOOL),
     **_all("eq ne slt sle sgt sge ult feq flt fle fgt fge", BOOL),
     **_all("fadd fsub fmul fdiv to_float fabs sqrt floor ceil rint vector_dot", FLOAT),
     **_all("select copy load load_state", WORD_OF_ANY_TYPE),
-    **_all("store store32 store_state raw_store raw_store32 store_host tell_host", pure=False),
-    **_all("move_words raw_move barrier suspend", pure=False),
+    **_all("store store32 store_state raw_store store_host tell_host", pure=False),
+    **_all("clear_words move_words raw_move barrier suspend catchable", pure=False),
     **_all("vector_scale vector_add vector_product vector_leaky vector_over_root", pure=False),
     **_all("grow call_native ask_host", INT, pure=False),
     "ask": Opcode((WORD_OF_ANY_TYPE, BOOL), pure=False),
@@ -137,6 +166,15 @@ class Function:
         return (instruction for block in self.blocks for instruction in block.code)
 
 
+@dataclass(frozen=True)
+class Suspension:
+    """A place where a function leaves its registers on the frame, and then its own number."""
+
+    saved: list[Register]
+    needed: set[Register]  # those of them that can change what the program goes on to do
+    is_innermost: bool  # false where the function waits for another that has suspended
+
+
 @dataclass(eq=False)
 class Module:
     """The last function is the entry. `constants` were not known until the end of the last round."""
@@ -144,6 +182,7 @@ class Module:
     functions: list[Function]
     state_size: int
     constants: dict[str, int]
+    suspensions: list[Suspension] = field(default_factory=list)  # by their numbers
 
     @property
     def suspends(self) -> bool:

@@ -15,20 +15,25 @@ from cardlab.sims.compiler.ir.nodes import (
     Instruction,
     Module,
     Return,
+    Suspension,
     Switch,
     jump_to,
 )
+from cardlab.sims.compiler.ir.slicing import Slice
 from cardlab.sims.compiler.ir.types import Register, Slot
 
 
-def run_passes(module: Module) -> Module:
+def run_passes(module: Module, slicing: Slice | None = None) -> Module:
+    """`slicing` is filled in, and then each suspension says which registers it needs."""
     for function in module.functions:
         remove_unreachable(function)
         merge_blocks(function)
         remove_dead_code(function)
     suspending = _suspending(module)
+    if slicing:
+        slicing.cover(module)
     for function in (function for function in module.functions if function.name in suspending):
-        make_resumable(function, suspending)
+        make_resumable(function, suspending, module.suspensions, slicing)
     return module
 
 
@@ -90,17 +95,20 @@ def remove_dead_code(function: Function) -> None:
     function.mutable = {register: None for register in function.mutable if register not in needs}
 
 
-def live_in(function: Function) -> dict[Block, set[Register]]:
+def live_in(function: Function, within: Slice | None = None) -> dict[Block, set[Register]]:
     """For each block, the registers that it or a later one may read before they are set."""
     live: dict[Block, set[Register]] = {}
     defined: dict[Block, set[Register]] = {}
     sources: dict[Block, list[Block]] = {block: [] for block in function.blocks}
     for block in function.blocks:
-        to_phis = (phi.sources[block] for target in block.successors for phi in target.phis)
-        read = _registers([*block.end_args, *to_phis])
+        phis = (phi for target in block.successors for phi in target.phis)
+        read = _registers(p.sources[block] for p in phis if not within or within.has(p.result))
+        if not within or within.has(block.end):
+            read |= _registers(block.end_args)
         for one in reversed(block.code):
             read.difference_update(one.results)
-            read |= _registers(one.args)
+            if not within or within.has(one):
+                read |= _registers(one.args)
         defined[block] = {r for one in block.code for r in one.results}
         defined[block] |= {phi.result for phi in block.phis}
         live[block] = read - {phi.result for phi in block.phis}
@@ -133,7 +141,9 @@ def _may_suspend(one: Instruction, suspending: set[str]) -> bool:
     return one.opcode == "suspend" or (one.opcode == "call" and one.detail in suspending)
 
 
-def make_resumable(function: Function, suspending: set[str]) -> None:
+def make_resumable(
+    function: Function, suspending: set[str], suspensions: list[Suspension], slicing: Slice | None
+) -> None:
     """At a suspension each open function pushes its live registers on the frame, and returns. To
     resume, each pops them and calls the next again. Between the two, the frame is the whole state."""
     out = FunctionBuilder(function.name)
@@ -143,9 +153,14 @@ def make_resumable(function: Function, suspending: set[str]) -> None:
     for number, block in enumerate(function.blocks):
         block.number = number
     points = [point for block in list(function.blocks) for point in _split(out, block, suspending)]
-    live, ways_back = live_in(function), []
-    for number, (leaving, again, is_innermost) in enumerate(points):
-        kept = sorted(live[again], key=lambda register: register.number)
+    live, ways_back, first = live_in(function), [], len(suspensions)
+    needed = live_in(function, slicing) if slicing else live
+    for number, (leaving, again, rest) in enumerate(points, first):
+        kept, is_innermost = (
+            sorted(live[again], key=lambda register: register.number),
+            again is rest,
+        )
+        suspensions.append(Suspension(kept, needed[rest], is_innermost))
         function.mutable |= dict.fromkeys(kept)
         function.kept |= dict.fromkeys(leaving.code, live[again])
         out.block, leaving.end = leaving, Return(SUSPENDED)
@@ -166,15 +181,16 @@ def make_resumable(function: Function, suspending: set[str]) -> None:
     out.block = entry
     entry.end = Branch(out.read_state(RESUMING), dispatch, function.blocks[0])
     out.block = dispatch
-    dispatch.end = Switch(out.load(out.op("sub", out.read_state(TOP), 1), "stack"), (*ways_back,))
+    number_at = out.op("sub", out.read_state(TOP), 1)
+    dispatch.end = Switch(out.op("sub", out.load(number_at, "stack"), first), (*ways_back,))
     function.blocks.remove(entry)
     function.blocks.insert(0, entry)
 
 
 def _split(
     out: FunctionBuilder, block: Block, suspending: set[str]
-) -> list[tuple[Block, Block, bool]]:
-    """For each suspension in the block: where it leaves, where it goes on, and if it is no call."""
+) -> list[tuple[Block, Block, Block]]:
+    """For each suspension in the block: where it leaves, where it comes back, and what follows."""
     points = []
     for one in [one for one in block.code if _may_suspend(one, suspending)]:
         at, rest = block.code.index(one), out.new_block()
@@ -185,10 +201,10 @@ def _split(
         if one.opcode == "suspend":
             middle.end, leaving.code = jump_to(leaving), [one]
             leaving.end = jump_to(rest)  # until liveness is known
-            points.append((leaving, rest, True))
+            points.append((leaving, rest, rest))
         else:
             middle.code = [one]
             middle.end = Branch(out.op("eq", one.results[0], SUSPENDED), leaving, rest)
-            points.append((leaving, middle, False))
+            points.append((leaving, middle, rest))
         block = rest
     return points

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, auto
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 MAX_WIDTH = 200
@@ -36,7 +37,7 @@ UNSET = Scalar("unset variable", None, 0)
 LAZY = Scalar("generator", Iterator, 0)
 BOOL, INT = Scalar("bool", bool), Scalar("whole number", int)
 FLOAT, WORD = Scalar("fraction", float), Scalar("word", str)
-RAW32, RAW64 = Scalar("array of the caller"), Scalar("array of the caller")
+RAW32 = Scalar("array of 32-bit numbers")  # the caller's, and only to be read
 WORD_OF_ANY_TYPE = Scalar("any")  # what a load, a choice or a merge gives
 
 
@@ -107,6 +108,15 @@ class Union:
         return 1 + max(member.width for member in self.members)
 
 
+@dataclass(frozen=True)
+class Pointer:
+    """The address of a record, or of an array of this `item`: see `stdlib/records.py`."""
+
+    cls: type
+    item: type | None = None
+    width = 1
+
+
 class Box:
     """A place in the frame that holds items. `cls` is its class in `stdlib/`."""
 
@@ -138,7 +148,7 @@ class Instance:
         self.fixed = single  # its objects have places of their own, which are never given back
 
 
-Type = Scalar | Member | Static | Bound | Tuple | Union | Box | Instance
+Type = Scalar | Member | Static | Bound | Tuple | Union | Pointer | Box | Instance
 
 
 class Value(NamedTuple):
@@ -205,6 +215,26 @@ def refers(kind: Type) -> bool:
     return any(isinstance(part, Box) or not getattr(part, "fixed", True) for part in parts(kind))
 
 
+class Holds(Enum):
+    """What a slot of a value holds."""
+
+    DATA = auto()
+    REFERENCE = auto()  # to the frame, or 0
+    EITHER = auto()  # by the tag of a union
+
+
+def holdings(kind: Type) -> list[Holds]:
+    """For each slot of the type."""
+    if isinstance(kind, Tuple):
+        return [holds for item in kind.items for holds in holdings(item)]
+    if isinstance(kind, Bound):
+        return holdings(kind.owner)
+    if isinstance(kind, Union):
+        columns = (set(one) - {None} for one in zip_longest(*map(holdings, kind.members)))
+        return [Holds.DATA, *(one.pop() if len(one) == 1 else Holds.EITHER for one in columns)]
+    return [Holds.REFERENCE if refers(kind) else Holds.DATA] * kind.width
+
+
 def class_of(kind: Type) -> Any:
     """The class that Python would report."""
     if isinstance(kind, Scalar):
@@ -220,6 +250,8 @@ def describe(kind: Type) -> str:
         return " or ".join(map(describe, kind.members))
     if isinstance(kind, Tuple) and not kind.cls:
         return f"({', '.join(map(describe, kind.items))})"
+    if isinstance(kind, Pointer) and kind.item:
+        return f"array of {kind.item.__name__}"
     if isinstance(kind, Static):
         return str(getattr(kind.obj, "__name__", type(kind.obj).__name__))
     return kind.name if isinstance(kind, Scalar) else str(class_of(kind).__name__)

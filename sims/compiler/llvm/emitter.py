@@ -123,7 +123,7 @@ TEMPLATES = {
     "ctlz": "{r} = call i64 @llvm.ctlz.i64(i64 {0}, i1 false)",
     "to_int": _REAL + "{r} = fptosi double {r}.x to i64",
     "to_float": "{r}.z = sitofp i64 {0} to double" + _AS_WORD,
-    "copy": "{r} = add i64 {0}, 0",
+    **_each("copy report", "{r} = add i64 {0}, 0"),
     "late": "{r} = add i64 {detail}, 0",
     "select": "{r}.c = icmp ne i64 {0}, 0\n{r} = select i1 {r}.c, i64 {1}, i64 {2}, !unpredictable !1",
     "load": _IN_FRAME + "{r} = load i64, ptr {r}.at{detail}",
@@ -135,10 +135,12 @@ TEMPLATES = {
     "raw_load": _raw(64) + "{r} = load i64, ptr {r}.at",
     "raw_store": _raw(64) + "store i64 {2}, ptr {r}.at",
     "raw_load32": _raw(32) + "{r}.x = load i32, ptr {r}.at\n{r} = sext i32 {r}.x to i64",
-    "raw_store32": _raw(32) + "{r}.x = trunc i64 {2} to i32\nstore i32 {r}.x, ptr {r}.at",
+    "frame_address": _IN_FRAME + "{r} = ptrtoint ptr {r}.at to i64",
     "raw_move": _POINTERS + _BYTES,
     "move_words": "{r}.a = getelementptr i64, ptr %frame, i64 {0}\n"
     "{r}.b = getelementptr i64, ptr %frame, i64 {1}\n" + f"{_BYTES}, {ARENA}",
+    "clear_words": _IN_FRAME
+    + "{r}.n = shl i64 {1}, 3\ncall void @llvm.memset.p0.i64(ptr {r}.at, i8 0, i64 {r}.n, i1 0)",
     "barrier": 'call void asm sideeffect "", "~{{memory}}"(), ' + ARENA,
     "load_host": _AT_HOST + "{r} = load i64, ptr {r}.at",
     "store_host": _AT_HOST + "store i64 {1}, ptr {r}.at",
@@ -150,7 +152,7 @@ TEMPLATES = {
     + _PAIR,
     "call_native": "{r}.f = inttoptr i64 {0} to ptr\n{r} = call i64 {r}.f(i64 {1}, i64 {2}, i64 {3})",
     **_VECTORS,
-    "suspend": "",
+    **_each("suspend catchable", ""),
 }
 
 
@@ -281,7 +283,7 @@ def _metadata(regions: dict[str, int]) -> Iterator[str]:
     yield '!0 = !{!"branch_weights", i32 1, i32 2000}\n!1 = !{}\n!2 = !{!"frame"}'
     yield '!3 = !{!"branch_weights", i32 2000, i32 1}\n!4 = !{!"arena", !2, i64 0}\n!5 = !{!4, !4, i64 0}'
     for region, number in regions.items():
-        parent = 4 if region.startswith(("header", "item", "field")) else 2
+        parent = 4 if region.startswith(("header", "item", "field", "shape")) else 2
         yield f'!{number + 1} = !{{!"t{number}", !{parent}, i64 0}}'
         yield f"!{number} = !{{!{number + 1}, !{number + 1}, i64 0}}"
 

@@ -8,9 +8,7 @@ import time
 from functools import cache
 from weakref import WeakSet
 
-import numpy as np
-
-from cardlab.sims.compiler.runtime.host import HOST_WORDS, LIMIT, SECONDS
+from cardlab.sims.compiler.runtime.host import Host
 
 TRIAL_SECONDS = 30
 OVERDUE: set["Clock"] = set()  # those of plain Python, whose loops ask only whether this is empty
@@ -19,10 +17,10 @@ _lock = threading.Lock()
 
 
 class Clock:
-    """A host's words. Its seconds count up from the negative limit, and at 0 the time is over."""
+    """Counts the seconds of one host."""
 
     def __init__(self, is_plain: bool = False) -> None:
-        self.words, self.is_plain = np.zeros(HOST_WORDS, np.int64), is_plain
+        self.host, self.is_plain = Host(), is_plain
         self.running = False
         self.restart()
         with _lock:
@@ -30,12 +28,12 @@ class Clock:
             _start_ticking()
 
     def restart(self) -> None:
-        self.words[SECONDS] = self.words[LIMIT] = -TRIAL_SECONDS
+        self.host.seconds = self.host.limit = -TRIAL_SECONDS
         OVERDUE.discard(self)
 
     def tick(self) -> None:
-        self.words[SECONDS] += 1
-        if self.is_plain and self.running and self.words[SECONDS] >= 0:
+        self.host.seconds += 1
+        if self.is_plain and self.running and self.host.seconds >= 0:
             OVERDUE.add(self)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cardlab.sims.compiler.ir.nodes import BoxHeader
 from cardlab.sims.compiler.ir.types import (
     BOOL,
     FLOAT,
@@ -26,19 +27,36 @@ from cardlab.sims.compiler.ir.types import (
     Union,
     class_of,
 )
-from cardlab.sims.compiler.stdlib.primitives import bits_float, fields_in, float_bits, word_number
+from cardlab.sims.compiler.records import Array, Record, bits_float, float_bits, inline, record_at
+from cardlab.sims.compiler.stdlib.primitives import fields_in, word_number
 
 MAX_WORDS, CACHE_LINES = 1_000_000, 16_384
-# The host's words: a callback, its cache, the clock, the line of a failure, and the dicts' hints.
-SECONDS, LIMIT, LINE, HINTS = range(1 + 6 * CACHE_LINES, 5 + 6 * CACHE_LINES)
 HINT_BITS = 12
-HOST_WORDS = HINTS + (1 << HINT_BITS)
-# A box: how many items it has, where they begin, where their room ends and begins, and one more
-# number for its class to use.
-LENGTH, DATA, END, BASE, EXTRA, HEADER = range(6)
+
+
+class CachedAnswer(Record):
+    question: int  # 0 until it is answered
+    arguments: Array[int] = inline(4)
+    answer: int
+
+
+class Host(Record):
+    """What a running program shares with its thread. `runtime.ll` reads the first two fields."""
+
+    callback: int
+    answers: Array[CachedAnswer] = inline(CACHE_LINES)
+    seconds: int  # counts up from `limit`, which is negative. At 0 the time is over
+    limit: int
+    line: int  # of a failure
+    hints: Array[int] = inline(1 << HINT_BITS)  # where dictionaries last found their keys
+
+
+SECONDS, LIMIT, LINE, HINTS = (Host.FIELDS[n].offset for n in ("seconds", "limit", "line", "hints"))
+LENGTH, DATA, END, BASE, EXTRA = (field.offset for field in BoxHeader.FIELDS.values())
+HEADER = BoxHeader.WORDS
 FRAME_WORDS = 1 << 24  # 128 MB of addresses, of which a game touches a few kilobytes
 Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
-Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
+Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 SCALARS = {type(None): NONE, bool: BOOL, int: INT, float: FLOAT, str: WORD}
 
 
@@ -187,11 +205,11 @@ class HostCall:
 def answerer(questions: Sequence[HostCall], words: WordTable, given: Any) -> Any:
     """The callback of `@ask`. It marks the line as answered only if all goes well."""
 
-    def answer(number: int, line: Any) -> None:
-        question = questions[number - 1]
+    def answer(number: int, address: int) -> None:
+        question, line = questions[number - 1], record_at(CachedAnswer, address)
         with suppress(Exception):
-            args = [words.read(kind, line[1 + n]) for n, kind in enumerate(question.takes)]
-            line[5] = Image(words, 0).encode(question.function(given, *args), question.gives)[0]
-            line[0] = number
+            args = [words.read(kind, line.arguments[n]) for n, kind in enumerate(question.takes)]
+            line.answer = Image(words, 0).encode(question.function(given, *args), question.gives)[0]
+            line.question = number
 
     return Callback(answer)

@@ -1,8 +1,6 @@
 """How Numba compiles the tuned kernels, and how their code is cached without ever being stale."""
 
 import os
-import pickle
-import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,23 +43,11 @@ def _folder() -> Path:
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A function that Python calls, that runs without the GIL, and that is cached on disk.
-
-    A damaged or unwritable cache costs a compilation, and nothing more.
-    """
-    uncached = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    """A function that Python calls, that runs without the GIL, and that is cached on disk."""
     with _lock:
         callers, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder())
-        writable = os.access(_folder(), os.W_OK)
-        chosen = [numba.njit(nogil=True, no_cfunc_wrapper=True, cache=writable)(function)]
-        numba.config.CACHE_DIR = callers
-
-    def call(*args: Any) -> Any:
         try:
-            return chosen[0](*args)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            shutil.rmtree(_folder(), ignore_errors=True)
-            chosen[0] = uncached
-            return uncached(*args)
-
-    return call
+            writable = os.access(_folder(), os.W_OK)
+            return numba.njit(nogil=True, no_cfunc_wrapper=True, cache=writable)(function)
+        finally:
+            numba.config.CACHE_DIR = callers

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cardlab.sims.compiler.records import View
 from cardlab.sims.compiler.runtime.clock import Clock
-from cardlab.sims.compiler.runtime.host import FRAME_WORDS, LINE, SECONDS, Callback, Entry
+from cardlab.sims.compiler.runtime.host import CACHE_LINES, FRAME_WORDS, Callback, Entry
+from cardlab.sims.compiler.stack_maps import StackMaps
 
 SLACK = 1 << 17  # words past the frame's limit, for what a suspension saves
 
@@ -24,6 +26,12 @@ class Frame:
 _frames = threading.local()
 
 
+def _as_word(argument: int | np.ndarray | View) -> int:
+    if isinstance(argument, np.ndarray):
+        return int(argument.ctypes.data)
+    return argument.address if isinstance(argument, View) else argument
+
+
 @dataclass(frozen=True, eq=False)
 class Runnable:
     """`image` is the start of its frame. `lines` are the places that a failure can name."""
@@ -34,29 +42,31 @@ class Runnable:
     lines: Sequence[tuple[str, int]]
     first_top: int = 0
     walks_through_sets: bool = False
+    maps: StackMaps | None = None
     role: str = "game"
 
     def frame(self) -> Frame:
         """This thread's, made ready for this program."""
         frame: Frame = vars(_frames).get(self.role) or vars(_frames).setdefault(self.role, Frame())
-        host = frame.clock.words
+        host = frame.clock.host
         if frame.user is not self:
-            frame.user, host[:SECONDS] = self, 0
-            host[0] = ctypes.cast(self.answer, ctypes.c_void_p).value or 0 if self.answer else 0
+            frame.user = self
+            host.answers.numpy(CACHE_LINES)["question"] = 0
+            host.callback = (
+                ctypes.cast(self.answer, ctypes.c_void_p).value or 0 if self.answer else 0
+            )
             frame.words[: len(self.image)] = self.image
         frame.clock.restart()
-        host[LINE] = 0
+        host.line = 0
         return frame
 
-    def __call__(self, *args: int | np.ndarray) -> int:
+    def __call__(self, *args: int | np.ndarray | View) -> int:
         """Its status."""
         frame = self.frame()
-        given = np.array(
-            [a.ctypes.data if isinstance(a, np.ndarray) else a for a in args], np.int64
-        )
-        return int(self.entry(*(a.ctypes.data for a in (frame.words, given, frame.clock.words))))  # type: ignore[misc]
+        given = np.array(list(map(_as_word, args)), np.int64)
+        return int(self.entry(frame.words.ctypes.data, given.ctypes.data, frame.clock.host.address))  # type: ignore[misc]
 
     def failed_line(self) -> tuple[str, int] | None:
         """Where this thread's last call ran out of time, or failed if the program traces."""
-        number = int(vars(_frames)[self.role].clock.words[LINE])
+        number = vars(_frames)[self.role].clock.host.line
         return self.lines[number - 1] if number else None

@@ -60,10 +60,10 @@ def drop(box: Any, n: int) -> Any:
     return pair
 
 
-def pairs(box: Any, from_the_end: bool = False) -> Iterator[Any]:
+def pairs(box: Any) -> Iterator[Any]:
     n, changes = 0, extra(box)
     while n < size(box):
-        yield at(box, size(box) - 1 - n if from_the_end else n)
+        yield at(box, n)
         if extra(box) != changes:
             raise RuntimeError
         n += 1

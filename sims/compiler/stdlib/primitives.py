@@ -1,10 +1,12 @@
 """What the library is built from. `frontend/primitives.py` writes the code for each of these."""
 
-import struct
 from collections.abc import Callable
+from enum import Enum
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, TypeVar
+
+from cardlab.sims.compiler.records import members_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 OVERRIDES: dict[Any, Any] = {}
@@ -84,8 +86,6 @@ poke32 = declared("(address in half words, region, number): set it")
 tuple_into = declared("(type of a box, tuple): its items in a new box")
 suspend = declared("(): return to the caller of the program, whose next call goes on from here")
 call_native = declared("(address of a function, three numbers): its result")
-words_at = declared("(address): the caller's array that begins there")
-move_words = declared("(address to, address from, count): copy words of the caller's")
 # Vectors of 32-bit floats, by their addresses. Each takes (a, b, c, s), and rounds as IEEE 754 says.
 vector_scale = declared("a = b * s")
 vector_add = declared("a += b * s")
@@ -106,6 +106,11 @@ def tuple_of(length: int, item: Callable[[int], Any]) -> Any:
 def is_below(a: int, b: int) -> bool:
     """Compiled, both are read without a sign."""
     return 0 <= a < b
+
+
+def only_reported(number: int) -> int:
+    """The number itself. What leads only here is no part of the key of a suspended program."""
+    return number
 
 
 def in_python() -> bool:
@@ -145,20 +150,14 @@ def sorted_fields(value: Any) -> Any:
     return sorted(fields_in(value), key=lambda pair: pair[0])
 
 
-def float_bits(number: float) -> int:
-    return int(struct.unpack("q", struct.pack("d", number))[0])
-
-
-def bits_float(bits: int) -> float:
-    return float(struct.unpack("d", struct.pack("q", bits))[0])
-
-
 def restart_clock() -> None:
     """Compiled, a loop fails once the time limit has passed since the last call of this."""
 
 
 def number_of(value: Any) -> int:
-    """Compiled, the first word of the value. Python knows it for whole numbers and words."""
+    """Compiled, the first word of the value. Python knows it for numbers, words and members."""
+    if isinstance(value, Enum):
+        return members_of(type(value)).index(value)
     return word_number(value) if isinstance(value, str) else int(value)
 
 

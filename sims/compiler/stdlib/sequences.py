@@ -385,3 +385,9 @@ def deque_(iterable: Any = (), maxlen: Any = None) -> Any:
     for item in iterable:
         made.append(item)
     return made
+
+
+def announce_search(items: Any, name: object, search: object) -> None:
+    """`search` is what the name `next` means to the caller."""
+    if hasattr(items, "_about_to_take") and isinstance(name, str) and search is next:
+        items._about_to_take(name)

@@ -1,6 +1,7 @@
-"""Sets: dicts whose values are None. They can be gone through from either end."""
+"""Sets: dicts whose values are None. They are gone through in sorted order, or its reverse."""
 
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any
 
 from cardlab.sims.compiler.stdlib.dicts import Dict, Keyed, add, drop, find, pairs
@@ -23,12 +24,37 @@ def _is_set(value: Any) -> bool:
     return isinstance(value, set | frozenset)
 
 
+def _precedes(a: Any, b: Any) -> bool:
+    """What has no order here is left to plain Python."""
+    if isinstance(a, int | float | str | tuple):
+        return a < b
+    if isinstance(a, Enum) and type(a) is type(b):
+        return a.name < b.name
+    if hasattr(a, "_index") and hasattr(b, "_index"):
+        return a._index < b._index
+    raise MemoryError
+
+
+def _in_order(box: Any) -> Any:
+    """The order that a set has in a plain game too."""
+    keys = list(Keyed.__iter__(box))
+    for n in range(1, len(keys)):
+        while n and _precedes(keys[n], keys[n - 1]):
+            keys[n - 1], keys[n], n = keys[n], keys[n - 1], n - 1
+    if backwards():
+        keys.reverse()
+    return keys
+
+
 class FrozenSet(Keyed):
     STANDS_FOR: Any = frozenset
 
     def __iter__(self) -> Iterator[Any]:
-        for key, _ in pairs(self, backwards()):
+        keys = _in_order(self)
+        for key in keys:
             yield key
+            if size(self) != len(keys):
+                raise RuntimeError
 
     def _add(self, key: Any) -> None:
         if find(self, key) < 0:
@@ -122,7 +148,7 @@ class Set(FrozenSet):
     def pop(self) -> Any:
         if not size(self):
             raise KeyError
-        return drop(self, size(self) - 1 if backwards() else 0)[0]
+        return drop(self, find(self, _in_order(self)[0]))[0]
 
     def update(self, *others: Any) -> None:
         for other in others:
