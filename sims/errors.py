@@ -12,6 +12,20 @@ class BadInput(CardlabError):
     """The request is wrong, and no work has started. Exit status 2."""
 
 
+class Unsolved(BadInput):
+    """A game may have a best play, but the solver cannot reach it. `identity` is that of its cell."""
+
+    def __init__(self, game: str, identity: str, why: str) -> None:
+        super().__init__(game, identity, why)
+        self.game, self.identity, self.why = game, identity, why
+
+    def __str__(self) -> str:
+        return (
+            f"game={self.game} cannot be solved: {self.why}.\nTo shrink it, use fewer cards or lower "
+            "limits. For a strong player instead, use `cardlab learn`."
+        )
+
+
 class Failure(CardlabError):
     """The request was sound, and could not be carried out. Exit status 1."""
 
@@ -34,6 +48,18 @@ class TrialFailed(Failure):
 
 class TrialOverdue(TrialFailed):
     """It ran for longer than any trial may."""
+
+
+class FalseFact(TrialFailed):
+    """A fact that does not follow from what the chooser has seen."""
+
+    WHY = (
+        "a fact here depends on a card or a secret that the chooser has not seen. Leave it out, or "
+        "show it first with table.show"
+    )
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{self.WHY}"
 
 
 def nearest(given: object, known: Iterable[object], most: int = 24) -> str:

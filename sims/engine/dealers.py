@@ -21,6 +21,7 @@ def stream_of(cell: Cell, trial: int) -> Any:
 
 
 class StreamDealer(Dealer):
+    cell: Cell
     pack: list[Card]
 
     def __init__(self, cell: Cell, trial: int) -> None:

@@ -9,15 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
 from greenlet import getcurrent, greenlet
 
-from cardlab.sims.compiler.ir.nodes import FAILED, FINISHED, FIRST_FREE, RESUMING, SUSPENDED, TOP
+from cardlab.sims.compiler.ir.nodes import FAILED, FINISHED, SUSPENDED, StateHeader
+from cardlab.sims.compiler.records import Block, Record, inline, view_of
 from cardlab.sims.compiler.runtime.host import Entry
-from cardlab.sims.engine import port as p
 from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.port import FIRST_TOKEN, Port
 from cardlab.sims.engine.watching import WatchingDealer, play_watched
 from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.pile import Pile
@@ -29,7 +28,7 @@ from cardlab.sims.loading.guards import own_clock
 class PlainWatcher(WatchingDealer):
     real: PlainDealer
 
-    def __init__(self, real: PlainDealer, port: Any, wait: Callable[[], object]) -> None:
+    def __init__(self, real: PlainDealer, port: Port, wait: Callable[[], object]) -> None:
         super().__init__(real, port)
         self.wait = wait  # type: ignore[method-assign,assignment]
         self._cards: dict[int, Card] = {}
@@ -40,7 +39,7 @@ class PlainWatcher(WatchingDealer):
         return count
 
     def card(self, index: int) -> Card:
-        if index >= p.FIRST_TOKEN:
+        if index >= FIRST_TOKEN:
             token = Card.__new__(Card)
             token._index = index
             return token
@@ -78,10 +77,10 @@ class Step:
 
 
 class _Journal:
-    """The port, for one run of the rules. While it repeats old steps, it leaves the port alone."""
+    """The port's words, for one run of the rules. While it repeats old steps, it leaves the port alone."""
 
-    def __init__(self, words: np.ndarray) -> None:
-        self.words: Any = words.data
+    def __init__(self, port: Port) -> None:
+        self.words = Block(port.address).words
         self.read: list[int] = []
         self.repeating: Iterator[int] | None = None
 
@@ -96,34 +95,39 @@ class _Journal:
             self.words[at] = word
 
 
+class StandInFrame(Record):
+    header: StateHeader = inline()
+    step: int  # the number of the state
+
+
 class PlainEngine:
     """`entry` can be called as a compiled game's is. What made it fail is left in `error`."""
 
     def __init__(
         self,
         cell: Cell,
-        port: np.ndarray,
+        port: Port,
         given: Sequence[Sequence[int]] = (),
         watcher: Callable[..., PlainWatcher] = PlainWatcher,
     ) -> None:
         self.cell, self.port, self.given, self.watcher = cell, port, given, watcher
-        self.frame = np.zeros(FIRST_FREE + 1, np.int64)  # its last word numbers the state
+        self.frame = StandInFrame()
         self.entry = Entry(self._called)
         self.error: BaseException | None = None
         self.dealer: PlainWatcher  # of the run in hand
         self._steps: list[Step] = []
         self._at: Step | None = None
-        self._rules: Any = None
+        self._rules = greenlet()
 
     def _called(self, *_: object) -> int:
         try:
-            return self.run(bool(self.frame[RESUMING]))
+            return self.run(self.frame.header.resuming)
         except BaseException as error:
             self.error, self._at = error, None
             return FAILED
 
     def run(self, resuming: bool) -> int:
-        before = self._steps[self.frame[-1]] if resuming else None
+        before = self._steps[self.frame.step] if resuming else None
         if before is None or before is not self._at:
             self._replay(before)
         self._journal.read = (step := Step(before)).read
@@ -132,7 +136,7 @@ class PlainEngine:
             self._at = None
             return FINISHED
         self._at = step
-        self.frame[TOP], self.frame[-1] = len(self.frame), len(self._steps)
+        self.frame.header.top, self.frame.step = StandInFrame.WORDS, len(self._steps)
         self._steps.append(step)
         return SUSPENDED
 
@@ -153,8 +157,9 @@ class PlainEngine:
         self._journal.repeating = None
 
     def _play(self) -> None:
-        real = PlainDealer(self.cell, self._journal[p.TRIAL], self.given)
-        self.dealer = self.watcher(real, self._journal, lambda: getcurrent().parent.switch())
+        port = view_of(Port, Block(self.port.address, words=self._journal))
+        real = PlainDealer(self.cell, port.trial, self.given)
+        self.dealer = self.watcher(real, port, lambda: getcurrent().parent.switch())
         play_watched(self.dealer)
 
     def _switch(self) -> None:

@@ -13,8 +13,13 @@ GAMMA = 0x9E3779B97F4A7C15
 MIX1, MIX2 = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 MASK = 2**64 - 1
 
-# Each use has its own 2**48 positions in a trial's stream.
-JOKERS, DEAL, WORDS, COINS, DICE, PLAYERS = range(6)
+# Each use has its own 2**48 positions in a trial's stream. Every digest rests on these numbers.
+JOKERS = 0
+DEAL = 1
+WORDS = 2
+COINS = 3
+DICE = 4
+PLAYERS = 5
 USE_SHIFT = 48
 SMALL_DIE = 1024  # up to this many sides, a die takes 16 bits
 CHANCE_BITS = 53

@@ -109,6 +109,11 @@ def row_of(table: Table, out: Any, reported: Sequence[Reported]) -> Iterator[int
         yield one.kind.counted(one.name, value, table._status)
 
 
+def cell_at(table: Table) -> Cell:
+    """The kit knows only a part of it."""
+    return table._cell  # type: ignore[return-value]
+
+
 def team_score(table: Table, seat: int) -> float:
     if table._teams == OWN_TEAMS:
         return table._scores[seat]
@@ -120,7 +125,7 @@ def team_score(table: Table, seat: int) -> float:
 
 def win_share(table: Table, seat: int) -> float:
     """Teams that tie split the win. A seat that takes no part in the game has none."""
-    idle, mine, tied = table._cell.idle & ~table._active, team_score(table, seat), 0
+    idle, mine, tied = cell_at(table).shape.idle & ~table._active, team_score(table, seat), 0
     beaten = idle >> seat & 1 == 1
     for other in range(len(table._scores)):
         leads = not table._team_of(other) & (1 << other) - 1  # each team is counted once
@@ -133,7 +138,7 @@ def win_share(table: Table, seat: int) -> float:
 
 def play_rules(table: Table) -> Any:
     """Plays the game, and gives its outcomes."""
-    cell, before = table._cell, in_play.transcript
+    cell, before = cell_at(table), in_play.transcript
     out, in_play.transcript = Outcomes(cell.game.outcomes), table._transcript
     try:
         with timed():
@@ -145,7 +150,7 @@ def play_rules(table: Table) -> Any:
 
 def run_rules(table: Table) -> Iterator[int]:
     """Plays the game at once, and gives its row."""
-    return row_of(table, play_rules(table), table._cell.reported)
+    return row_of(table, play_rules(table), cell_at(table).reported)
 
 
 def failure_of(cell: Cell, trial: int, error: BaseException, more: str = "") -> TrialFailed:

@@ -7,24 +7,28 @@ given another future, without a change to anything that the rules have worked ou
 
 from typing import Any
 
+from cardlab.sims.compiler.records import float_bits
 from cardlab.sims.compiler.stdlib.primitives import (
-    float_bits,
     is_users_object,
     number_of,
+    only_reported,
     outlined,
     restart_clock,
     suspend,
 )
 from cardlab.sims.engine import port as p
+from cardlab.sims.engine.atoms import DEPTH, KEY_BITS, NO_CARD, AtomKind, atoms_of, identity_of
 from cardlab.sims.engine.dealers import StreamDealer
-from cardlab.sims.engine.leaves import DEPTH, KEY_BITS, identity_of, leaves_of
+from cardlab.sims.engine.events import NO_PILE, NO_SLOT, Event, EventKind
+from cardlab.sims.engine.port import FIRST_TOKEN, Logging, Port
 from cardlab.sims.engine.streams import aside, blend
 from cardlab.sims.engine.trial import play_rules, row_of, team_score, win_share
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card, index_of
-from cardlab.sims.kit.dealer import Dealer
+from cardlab.sims.kit.dealer import Dealer, Facts, Options
 from cardlab.sims.kit.pile import EVERYONE, Pile
 from cardlab.sims.kit.table import Table
+from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
 
 TOO_LONG = f"players follow at most {p.MAX_EVENTS:,} dice, picks and moves of cards in one game"
@@ -37,7 +41,9 @@ def users_line() -> int:
 class WatchingDealer(Dealer):
     """`real` has the trial's own chance."""
 
-    def __init__(self, real: StreamDealer, port: Any) -> None:
+    cell: Cell
+
+    def __init__(self, real: StreamDealer, port: Port) -> None:
         self.cell, self.real, self.port = real.cell, real, port
         self.piles: list[Pile] = []
         self.slots = self.known = self.hidden = self.luck = 0
@@ -46,8 +52,10 @@ class WatchingDealer(Dealer):
 
     def wake(self) -> None:
         port = self.port
-        self.imagined, self.logs, self.asks = port[p.IMAGINED], port[p.LOGS], port[p.ASKS]
-        self.key, self.counter, self.tapes = port[p.KEY], port[p.COUNTER], port[p.TAPES]
+        self.imagined, self.asks, logging = port.imagined, port.asks, port.logging
+        self.logs = logging is not Logging.NOTHING
+        self.logs_cards = self.logs and logging is not Logging.PICKS
+        self.key, self.counter, self.record = port.key, port.counter, port.chance[port.me]
         self.events, self.choices = 0, 0
         restart_clock()
 
@@ -56,8 +64,8 @@ class WatchingDealer(Dealer):
 
     def report(self, table: Table, with_scores: bool) -> None:
         port = self.port
-        port[p.EVENTS], port[p.COUNTER], port[p.PILES] = self.events, self.counter, len(self.piles)
-        port[p.SLOTS_USED], port[p.HIDDEN_USED] = self.slots, self.hidden
+        port.event_count, port.counter, port.pile_count = self.events, self.counter, len(self.piles)
+        port.slots_used, port.hidden_used = self.slots, self.hidden
         if with_scores:
             self._report_scores(table)
 
@@ -65,28 +73,36 @@ class WatchingDealer(Dealer):
     def _report_scores(self, table: Table) -> None:
         port = self.port
         for seat in range(len(table._scores)):
-            port[p.SCORES + seat] = float_bits(table._scores[seat] + 0.0)
-            port[p.POINTS + seat] = float_bits(team_score(table, seat) + 0.0)
-            port[p.WINS + seat] = float_bits(win_share(table, seat))
+            port.scores[seat] = table._scores[seat] + 0.0
+            port.points[seat] = team_score(table, seat) + 0.0
+            port.wins[seat] = win_share(table, seat)
 
-    def log(self, kind: int, seats: int, actor: int, first: int, second: int) -> None:
-        if self.events == p.MAX_EVENTS:
-            if self.logs != p.THE_DEAL:
-                raise Mistake(TOO_LONG)
-            return
-        at = p.LOG + 3 * self.events
-        self.port[at] = kind | seats << 8 | actor << 16 | users_line() << 24
-        self.port[at + 1], self.port[at + 2] = first, second
-        self.events += 1
+    def _line(self) -> int:
+        return 0 if self.port.hides_lines else users_line()
 
-    def log_leaves(self, kind: int, seats: int, thing: Any, path: int) -> None:
-        for tag, where, value in leaves_of(thing, path, DEPTH, kind == p.VALUE):
-            if kind == p.VALUE and tag == p.A_CARD:
-                self.log(p.CARD, seats, 0, -1, value)
+    def log(self, kind: EventKind, seats: int) -> Event:
+        """A new event, whose other fields the caller fills in. Past the limit it is a spare one."""
+        event = self.port.events[self.events]
+        if self.events < p.MAX_EVENTS:
+            self.events += 1
+        elif self.port.logging is not Logging.THE_DEAL:
+            raise Mistake(TOO_LONG)
+        event.kind, event.seats, event.line, event.card = kind, seats, self._line(), NO_CARD
+        return event
+
+    def _log_card(self, kind: EventKind, seats: int, pile: int, card: int) -> None:
+        event = self.log(kind, seats)
+        event.pile, event.card = pile, card
+
+    def _log_atoms(self, kind: EventKind, seats: int, thing: Any, root: int) -> None:
+        for atom, path, value in atoms_of(thing, root, DEPTH, kind is EventKind.VALUE):
+            if kind is EventKind.VALUE and atom is AtomKind.CARD:
+                self._log_card(EventKind.SHOWN, seats, NO_PILE, value)
             else:
-                self.log(kind, seats, tag, where, value)
+                event = self.log(kind, seats)
+                event.atom, event.key, event.value = atom, path, value
 
-    # Chance
+    # Shuffles
 
     def random(self) -> int:
         """32 bits of the player's own stream: the trial's would tell the future."""
@@ -99,10 +115,11 @@ class WatchingDealer(Dealer):
     def count_cards(self) -> int:
         deck, count = self.cell.deck, self.real.count_cards()
         if deck.jokers and 0 < deck.joker_probability < 1:
-            has = count > deck.plain_size
-            has = self._happens(deck.joker_probability, EVERYONE) if self.imagined else has
-            self._thrown(~float_bits(deck.joker_probability + 0.0), int(has), EVERYONE)
-            return deck.plain_size + deck.jokers * has
+            has_jokers = count > deck.plain_size
+            if self.imagined:
+                has_jokers = self._happens(deck.joker_probability, EVERYONE)
+            self._happened(has_jokers, deck.joker_probability, EVERYONE)
+            return deck.plain_size + (deck.jokers if has_jokers else 0)
         return count
 
     def count_jokers(self, cards: int) -> int:
@@ -114,7 +131,7 @@ class WatchingDealer(Dealer):
             self.imagine_shuffle(stock)
         else:
             self.real.fill(stock, size)
-            self._shuffled(stock, -1)
+            self._shuffled(stock, NO_SLOT)
 
     def shuffle(self, pile: Pile) -> None:
         self.luck += 1
@@ -122,95 +139,113 @@ class WatchingDealer(Dealer):
             self.imagine_shuffle(pile)
         else:
             self.real.shuffle(pile)
-            self._shuffled(pile, -1)
+            self._shuffled(pile, NO_SLOT)
 
     def _shuffled(self, pile: Pile, first: int) -> None:
-        if self.logs > p.PICKS and len(pile) > 1:
-            self.log(p.SHUFFLE, EVERYONE, 0, pile._number << 12 | len(pile), first)
+        if self.logs_cards and len(pile) > 1:
+            event = self.log(EventKind.SHUFFLE, EVERYONE)
+            event.pile, event.size, event.slot = pile._number, len(pile), first
+
+    def _is_recorded(self, first: int, end: int) -> bool:
+        """Whether the record of chance has a shuffle with just these slots."""
+        slots, recorded = self.record.slots, self.port.slots
+        if end - first < 2 or end > recorded or slots[end - 1].first != first:
+            return False
+        return end == recorded or slots[end].first != first
 
     def imagine_shuffle(self, pile: Pile) -> None:
-        port, cards, first, size = self.port, pile._cards, self.slots, len(pile)
-        end, firsts = first + size, self.tapes + p.FIRSTS
-        taped = size > 1 and end <= port[p.SLOTS] and port[firsts + end - 1] == first
-        if taped and (end == port[p.SLOTS] or port[firsts + end] != first):
+        cards, first, size = pile._cards, self.slots, len(pile)
+        if self._is_recorded(first, first + size):
             self._write_source(pile)
             for position in range(size):
-                cards[position] = self.card(p.FIRST_TOKEN + first + position)
-            self.slots, self.last_first, self.last_unsettled = end, first, size
+                cards[position] = self.card(FIRST_TOKEN + first + position)
+            self.slots, self.last_first, self.last_unsettled = first + size, first, size
             self._shuffled(pile, first)
             return
         for last in range(size - 1, 0, -1):
-            other = self.random() * (last + 1) >> 32
+            other = (self.random() * (last + 1)) >> 32
             cards[last], cards[other] = cards[other], cards[last]
-        self._shuffled(pile, -1)
+        self._shuffled(pile, NO_SLOT)
 
     def _write_source(self, pile: Pile) -> None:
         """In the deck's order, so that it owes nothing to the pile's. Where the pile has all the
         tokens of the latest shuffle, it has their cards, whichever is which."""
-        port, at, latest = (
-            self.port,
-            self.tapes + p.SOURCE + self.slots,
-            p.FIRST_TOKEN + self.last_first,
-        )
+        copies, slots, slot = self.port.copies, self.record.slots, self.slots
+        latest = FIRST_TOKEN + self.last_first
         has_all = sum(index_of(card) >= latest for card in pile._cards) == self.last_unsettled
-        lowest, highest = p.FIRST_TOKEN, -1
+        lowest, highest = FIRST_TOKEN, -1
         for card in pile._cards:
             index = index_of(card)
-            index = self._in_slot(index - p.FIRST_TOKEN) if has_all and index >= latest else index
-            if index >= p.FIRST_TOKEN:
-                port[at] = index
-                at += 1
+            if has_all and index >= latest:
+                index = self._in_slot(index - FIRST_TOKEN)
+            if index >= FIRST_TOKEN:
+                slots[slot].source = index
+                slot += 1
             else:
-                port[p.COPIES + index] += 1
+                copies[index] += 1
                 lowest, highest = min(lowest, index), max(highest, index)
         for index in range(lowest, highest + 1):
-            for _ in range(port[p.COPIES + index]):
-                port[at] = index
-                at += 1
-            port[p.COPIES + index] = 0
+            for _ in range(copies[index]):
+                slots[slot].source = index
+                slot += 1
+            copies[index] = 0
 
     def _in_slot(self, slot: int) -> int:
-        return self.port[self.tapes + p.SOURCE + self.port[self.tapes + p.ORDER + slot]]
+        slots = self.record.slots
+        return slots[slots[slot].order].source
 
     def look(self, pile: Pile, position: int) -> Card:
-        if index_of(card := pile._cards[position]) >= p.FIRST_TOKEN:
+        return self._card_at(pile, position)
+
+    def _card_at(self, pile: Pile, position: int) -> Card:
+        if index_of(card := pile._cards[position]) >= FIRST_TOKEN:
             pile._cards[position] = card = self.card(self._settled(index_of(card)))
         return card
 
     @outlined
     def _settled(self, index: int) -> int:
-        while index >= p.FIRST_TOKEN:
-            slot = index - p.FIRST_TOKEN
-            self.last_unsettled -= slot >= self.last_first
+        while index >= FIRST_TOKEN:
+            slot = index - FIRST_TOKEN
+            if slot >= self.last_first:
+                self.last_unsettled -= 1
             index = self._in_slot(slot)
             if self.logs:
-                self.log(p.SETTLED, 0, 0, slot, index)
+                event = self.log(EventKind.SETTLED, 0)
+                event.slot, event.card = slot, index
         return index
 
     def settle(self, pile: Pile) -> None:
-        for position in range(0 if pile._seats else len(pile)):
-            self.look(pile, position)
+        if not pile._seats:  # The cards of a pile that someone sees are settled already.
+            for position in range(len(pile)):
+                self._card_at(pile, position)
+
+    # Dice
 
     def _imagined_die(self, seats: int) -> tuple[bool, int]:
         """Whether the seat that imagines it knows its result. Then that, and else 32 random bits."""
         port = self.port
-        if seats >> port[p.ME] & 1 and self.known < port[p.KNOWN_DICE]:
+        if seats & (1 << port.me) and self.known < port.known_dice:
             self.known += 1
-            return True, port[self.tapes + p.KNOWN + self.known - 1]
+            return True, self.record.known_dice[self.known - 1]
         self.hidden += 1
-        if self.hidden <= port[p.HIDDEN_DICE]:
-            return False, port[self.tapes + p.HIDDEN + self.hidden - 1]
+        if self.hidden <= port.hidden_dice:
+            return False, self.record.hidden_dice[self.hidden - 1]
         return False, self.random()
 
-    def _thrown(self, sides: int, result: int, seats: int) -> int:
+    def _thrown(self, result: int, lowest: int, probability: float, seats: int) -> int:
         self.luck += 1
         if self.logs:
-            self.log(p.DIE, seats, 0, sides, result)
+            event = self.log(EventKind.DIE, seats)
+            event.value, event.size, event.probability = result, lowest, probability
         return result
 
-    def _imagined_below(self, n: int, seats: int) -> int:
+    def _happened(self, happens: bool, probability: float, seats: int) -> bool:
+        self._thrown(int(happens), 0, probability + 0.0 if happens else 1.0 - probability, seats)
+        return happens
+
+    def _imagined_below(self, n: int, lowest: int, seats: int) -> int:
         is_known, number = self._imagined_die(seats)
-        return min(number, n - 1) if is_known else number * n >> 32
+        return max(0, min(number - lowest, n - 1)) if is_known else (number * n) >> 32
 
     def _happens(self, probability: float, seats: int) -> bool:
         is_known, number = self._imagined_die(seats)
@@ -219,20 +254,27 @@ class WatchingDealer(Dealer):
         return number < probability * 2**32
 
     def coin(self, seats: int) -> bool:
-        result = self._imagined_below(2, seats) if self.imagined else int(self.real.coin(seats))
-        return self._thrown(2, result, seats) == 1
+        result = self._imagined_below(2, 0, seats) if self.imagined else int(self.real.coin(seats))
+        return self._thrown(result, 0, 0.5, seats) == 1
+
+    def _die(self, n: int, lowest: int, seats: int) -> int:
+        if self.imagined:
+            return (
+                self._thrown(self._imagined_below(n, lowest, seats), lowest, 1.0 / n, seats)
+                + lowest
+            )
+        return self._thrown(self.real.below(n, seats), lowest, 1.0 / n, seats) + lowest
 
     def below(self, n: int, seats: int) -> int:
-        result = self._imagined_below(n, seats) if self.imagined else self.real.below(n, seats)
-        return self._thrown(n, result, seats)
+        return self._die(n, 0, seats)
+
+    def roll(self, sides: int, seats: int) -> int:
+        return self._die(sides, 1, seats)
 
     def chance(self, probability: float, seats: int) -> bool:
-        happens = (
-            self._happens(probability, seats)
-            if self.imagined
-            else self.real.chance(probability, seats)
-        )
-        return self._thrown(~float_bits(probability + 0.0), int(happens), seats) == 1
+        if self.imagined:
+            return self._happened(self._happens(probability, seats), probability, seats)
+        return self._happened(self.real.chance(probability, seats), probability, seats)
 
     def draws(self) -> int:
         return self.luck
@@ -245,67 +287,74 @@ class WatchingDealer(Dealer):
 
     def arrived(self, pile: Pile, position: int) -> None:
         if pile._seats:
-            card = self.look(pile, position)
-            if self.logs > p.PICKS:
-                self.log(p.ARRIVES, pile._seats, 0, pile._number, index_of(card))
+            card = self._card_at(pile, position)
+            if self.logs_cards:
+                self._log_card(EventKind.ARRIVES, pile._seats, pile._number, index_of(card))
 
     def left(self, pile: Pile, card: Card) -> None:
-        if self.logs > p.PICKS and pile._seats:
-            self.log(p.LEAVES, pile._seats, 0, pile._number, index_of(card))
+        if self.logs_cards and pile._seats:
+            self._log_card(EventKind.LEAVES, pile._seats, pile._number, index_of(card))
 
     def exposed(self, pile: Pile, before: int) -> None:
-        for position in range(len(pile) if pile._seats else 0):
-            card = self.look(pile, position)
-            if self.logs > p.PICKS:
-                self.log(p.CARD, pile._seats, 0, pile._number, index_of(card))
+        if pile._seats:
+            for position in range(len(pile)):
+                card = self.look(pile, position)
+                if self.logs_cards:
+                    self._log_card(EventKind.SHOWN, pile._seats, pile._number, index_of(card))
 
     def shown(self, thing: Any, seats: int) -> None:
         if self.logs:
-            self.log_leaves(p.VALUE, seats, thing, users_line())
+            self._log_atoms(EventKind.VALUE, seats, thing, self._line())
 
     def listens(self) -> bool:
-        return bool(self.logs)
+        return self.logs
 
-    def told(self, question: str, facts: Any) -> None:
+    def told(self, question: str, facts: Facts) -> None:
         if self.logs:
             for name, value in facts:
-                self.log_leaves(p.FACT, 0, value, number_of(name) & KEY_BITS)
+                self._log_atoms(EventKind.FACT, 0, value, number_of(name) & KEY_BITS)
 
     # Picks
 
     def follows(self, seat: int, rule: str) -> bool:
-        return self.port[p.RULES + seat] == number_of(rule)
+        return self.port.rules[seat] == number_of(rule)
 
-    def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
+    def decide(self, table: Table, seat: int, options: Options, secret: bool, advised: int) -> int:
         port, count, position = self.port, len(options), p.BY_ITSELF
+        seers = 1 << seat if secret else EVERYONE
         self.luck += 1
         self.choices += 1
         if self.logs:
-            self._offer(table, seat, options, secret)
-        asked = self.asks >> seat & 1 and (count > 1 or self.asks & p.EVEN_ONE_OPTION)
+            self._offer(table, seat, options, seers)
+        asked = self.asks & (1 << seat) != 0 and count > 1
         if asked or (self.imagined and self.choices > p.MAX_PLAYOUT):
-            port[p.SEAT], port[p.COUNT], port[p.ADVISED] = seat, count, advised
-            port[p.SECRET], port[p.PLACE] = int(secret), users_line()
-            if port[p.VIEWS]:
+            port.seat, port.count, port.advised = seat, count, advised
+            port.secret, port.line = secret, self._line()
+            if port.gives_views:
                 self._write_view(seat, options)
-            self.report(table, port[p.VIEWS] or not asked)
+            self.report(table, port.gives_views or not asked)
             self.wait()
             self.wake()
-            position = port[p.PICK]
-        if position == p.FROM_THE_TAPE:
-            position = self._thrown(count, self._imagined_below(count, 0), 0)
-        elif position < 0 and advised >= 0:
-            position = advised
-        elif position < 0 and self.imagined:
-            position = self.random() * count >> 32
-        elif position < 0:  # a player that is asked takes nothing from the trial's stream
-            position = 0 if self.asks >> seat & 1 else self.real.below(count, 0)
+            position = port.pick
+        if position < 0:
+            position = self._own_pick(seat, count, advised, position)
         if self.logs:
             key, card = self._identity(options, position)
-            self.log(p.PICKED, 1 << seat if secret else EVERYONE, seat, key, card)
+            event = self.log(EventKind.PICKED, seers)
+            event.actor, event.key, event.card, event.value = seat, key, card, position
         return position
 
-    def _identity(self, options: Any, position: int) -> tuple[int, int]:
+    def _own_pick(self, seat: int, count: int, advised: int, how: int) -> int:
+        if how == p.FROM_THE_TAPE:
+            return self._die(count, 0, 0)
+        if advised != p.NO_ADVICE:
+            return advised
+        if self.imagined:
+            return (self.random() * count) >> 32
+        # A player that is asked takes nothing from the trial's stream.
+        return 0 if self.asks & (1 << seat) else self.real.below(count, 0)
+
+    def _identity(self, options: Options, position: int) -> tuple[int, int]:
         """Objects with equal fields are still different options."""
         key, card = identity_of(option := options[position], self.cell.likeness)
         if is_users_object(option):
@@ -313,66 +362,75 @@ class WatchingDealer(Dealer):
             key += sum(identity_of(options[n], likeness)[0] == key for n in range(position))
         return key, card
 
-    def _offer(self, table: Table, seat: int, options: Any, secret: bool) -> None:
+    def _offer(self, table: Table, seat: int, options: Options, seers: int) -> None:
         if len(options) > p.MAX_OPTIONS:
             raise Mistake(
                 f"players choose among at most {p.MAX_OPTIONS:,} options. Split the choice"
             )
-        now = listed = 0
+        sizes = scores = listed = 0
         for pile in self.piles:
-            now = now * 1031 + len(pile) & KEY_BITS
+            sizes = (sizes * 1031 + len(pile)) & KEY_BITS
         for score in table._scores:
-            now = blend(now, float_bits(score + 0.0))
-        self.log(p.CHOICE, EVERYONE, seat, int(secret), now)
+            scores = blend(scores + (score < 0), float_bits(score + 0.0))
+        event = self.log(EventKind.CHOICE, seers)
+        event.actor, event.key, event.value = seat, blend(0, sizes), scores
         for position in range(len(options)):
             key, card = self._identity(options, position)
-            self.port[p.OPTION_KEYS + position], self.port[p.OPTION_CARDS + position] = key, card
-            listed = listed * 1031 + key & KEY_BITS
-        if self.logs > p.PICKS and not (isinstance(options, Pile) and options._seats >> seat & 1):
+            offer = self.port.options[position]
+            offer.key, offer.card = key, card
+            listed = (listed * 1031 + key) & KEY_BITS
+        if self.logs_cards and not (isinstance(options, Pile) and options._seats & (1 << seat)):
             self._reveal_options(seat, len(options))
-        self.log(p.OPTIONS, 1 << seat, seat, listed, len(options))
+        event = self.log(EventKind.OPTIONS, 1 << seat)
+        event.actor, event.key, event.size = seat, listed, len(options)
 
     @outlined
     def _reveal_options(self, seat: int, count: int) -> None:
         """To be offered a card is to see it. Those in the seat's own piles need no event."""
         self._mark_own_cards(seat, 1)
         for position in range(count):
-            card = self.port[p.OPTION_CARDS + position]
-            if card >= 0 and not self.port[p.COPIES + card]:
-                self.log(p.CARD, 1 << seat, 1, -1, card)
+            card = self.port.options[position].card
+            if card != NO_CARD and not self.port.copies[card]:
+                self._log_card(EventKind.OFFERED, 1 << seat, NO_PILE, card)
         self._mark_own_cards(seat, 0)
 
     def _mark_own_cards(self, seat: int, mark: int) -> None:
         for pile in self.piles:
-            if pile._seats >> seat & 1 and pile._seats != EVERYONE:
+            if pile._seats & (1 << seat) and pile._seats != EVERYONE:
                 for card in pile._cards:
-                    self.port[p.COPIES + index_of(card)] = mark
+                    self.port.copies[index_of(card)] = mark
 
-    def _write_view(self, seat: int, options: Any) -> None:
-        port, at = self.port, p.VIEW
+    def _write_view(self, seat: int, options: Options) -> None:
+        port, cards, atoms = self.port, 0, 0
         for pile in self.piles:
-            port[at], port[at + 1] = pile._line, pile._owner
-            port[at + 2], port[at + 3] = pile._seats, len(pile)
-            at += 4
-            for position in range(len(pile) if pile._seats >> seat & 1 else 0):
-                port[at] = index_of(pile._cards[position])
-                at += 1
+            view = port.piles[pile._number]
+            view.line = 0 if port.hides_lines else pile._line
+            view.owner, view.seats, view.size = pile._owner, pile._seats, len(pile)
+            view.first_card = cards
+            if pile._seats & (1 << seat):
+                for card in pile._cards:
+                    port.cards[cards] = index_of(card)
+                    cards += 1
         for position in range(len(options)):
-            start, at = at, at + 1
-            for tag, path, value in leaves_of(options[position], 0, DEPTH, False):
-                if at + 4 + len(options) < p.LOG:
-                    port[at], port[at + 1], port[at + 2] = tag, path, value
-                    at += 3
-            port[start] = (at - start) // 3
+            port.options[position].first_atom = atoms
+            for kind, path, value in atoms_of(options[position], 0, DEPTH, False):
+                if atoms < p.MAX_ATOMS:
+                    atom = port.atoms[atoms]
+                    atom.kind, atom.path, atom.value = kind, path, value
+                    atoms += 1
+            port.options[position].end_atom = atoms
+
+    def ended(self, table: Table) -> None:
+        self.report(table, True)
 
 
-def play_watched(dealer: WatchingDealer, notes: bool = False) -> Table:
-    table, port = Table(dealer.cell, dealer, notes), dealer.port
+def play_watched(dealer: WatchingDealer, goal_column: int = 0) -> None:
+    """A position's key covers what leads to the outcome in `goal_column`, and to no other."""
+    table, port = Table(dealer.cell, dealer), dealer.port
     if not dealer.imagined:
-        port[p.TRIAL_KEY] = dealer.real.stream.key & KEY_BITS
+        port.trial_key = dealer.real.stream.key & KEY_BITS
     out = play_rules(table)
     if not dealer.imagined:
         for column, value in enumerate(row_of(table, out, dealer.cell.reported)):
-            port[p.ROW + column] = value
-    dealer.report(table, True)
-    return table
+            port.row[column] = value if column == goal_column else only_reported(value)
+    dealer.ended(table)

@@ -1,7 +1,6 @@
 """A dealer in plain Python that keeps what happens in words, with who saw it."""
 
 import itertools
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -17,11 +16,11 @@ from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
 
-Kind = Literal["arrives", "turned", "shuffle", "shown", "sides", "die", "facts", "options", "pick"]
+Kind = Literal["arrives", "turned", "shuffle", "shown", "die", "facts", "options", "pick"]
 
 
 @dataclass(frozen=True)
-class Event:
+class Happening:
     """`seats` are bits: those who see its text and cards. `place` is a file and a line."""
 
     kind: Kind
@@ -81,14 +80,14 @@ class Witness(PlainDealer):
     ) -> None:
         super().__init__(cell, trial, given, script)
         self.at_choice = at_choice
-        self.events: list[Event] = []
+        self.events: list[Happening] = []
         self.piles: list[Pile] = []
         self.paths: dict[Pile, Path] = {}
         self.made_decisions: list[Decision] = []
         self.question, self.facts = "", dict[str, Any]()
 
     def _add(self, kind: Kind, seats: int, text: str = "", **more: Any) -> None:
-        self.events.append(Event(kind, seats, users_place(), text, **more))
+        self.events.append(Happening(kind, seats, users_place(), text, **more))
 
     def made(self, pile: Pile) -> None:
         pile._line = users_place()[1]
@@ -113,7 +112,6 @@ class Witness(PlainDealer):
         self.question, self.facts = question or self.question, self.facts | dict(facts)
 
     def _thrown(self, what: str, result: object, seats: int) -> None:
-        self._add("sides", seats, what)
         self._add("die", seats, f"{what} {result}")
 
     def coin(self, seats: int) -> bool:
@@ -122,16 +120,19 @@ class Witness(PlainDealer):
 
     def chance(self, probability: float, seats: int) -> bool:
         result = super().chance(probability, seats)
-        self._thrown(f"A chance of {probability:.3g} says", in_words(result), seats)
+        self._thrown("Chance says", in_words(result), seats)
         return result
 
     def below(self, n: int, seats: int) -> int:
-        result = super().below(n, seats)
-        if sys._getframe(2).f_code is Table.roll.__code__:
-            self._thrown(f"A die of {n} sides shows", result + 1, seats)
-        else:
-            self._thrown(f"A pick from 0 to {n - 1} gives", result, seats)
+        self._thrown("A random number is", result := self._number_below(n, seats), seats)
         return result
+
+    def roll(self, sides: int, seats: int) -> int:
+        self._thrown("A die shows", result := self._number_below(sides, seats) + 1, seats)
+        return result
+
+    def _number_below(self, n: int, seats: int) -> int:
+        return super().below(n, seats)
 
     def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
         names = list(map(option_in_words, options))
@@ -164,7 +165,7 @@ class Witness(PlainDealer):
             else:
                 yield from filter(None, (self._sentence(event, seat) for event in run))
 
-    def _moves(self, events: list[Event], seat: int) -> Iterator[str]:
+    def _moves(self, events: list[Happening], seat: int) -> Iterator[str]:
         for pile in dict.fromkeys(event.pile for event in events):
             arrived = [event for event in events if event.pile is pile]
             seen = [repr(event.cards[0]) for event in arrived if event.seats >> seat & 1]
@@ -172,10 +173,10 @@ class Witness(PlainDealer):
             cards = [*seen, *([f"{hidden} unseen"] if hidden else [])]
             yield f"To {self.title(pile)}: {in_words(cards)}"
 
-    def _sentence(self, event: Event, seat: int) -> str:
+    def _sentence(self, event: Happening, seat: int) -> str:
         sees, who = event.seats >> seat & 1, "All see" if event.seats == EVERYONE else "You see"
-        if event.kind == "pick":
-            return f"Player {event.actor + 1} chooses {event.text if sees else 'in secret'}"
+        if sees and event.kind == "pick":
+            return f"Player {event.actor + 1} chooses {event.text}"
         if event.kind == "shuffle":
             return f"Shuffled: {self.title(event.pile)}"
         if sees and event.kind == "turned":

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cardlab.sims.errors import Mistake, nearest
-
-if TYPE_CHECKING:
-    from cardlab.sims.loading.cell import Cell
+from cardlab.sims.kit.setting import Setting
 
 
 class Card:
@@ -16,7 +14,7 @@ class Card:
 
     __slots__ = ("_cell", "_face", "_index")
 
-    def __init__(self, cell: Cell, index: int) -> None:
+    def __init__(self, cell: Setting, index: int) -> None:
         self._cell, self._index, self._face = cell, index, cell.deck.faces[index]
 
     def __repr__(self) -> str:

@@ -5,23 +5,31 @@ The rules of a game never meet a dealer. Sampling, exact answers and players eac
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card, index_of
+from cardlab.sims.kit.setting import Setting
 
 if TYPE_CHECKING:
     from cardlab.sims.kit.pile import Pile
     from cardlab.sims.kit.table import Table
-    from cardlab.sims.loading.cell import Cell
+
+    Options = Pile | Sequence[Any]
+else:
+    Options = Sequence[Any]
+Facts = Iterable[tuple[str, Any]]
 
 
 class Dealer:
     """`seats` are bits: those who see something. By default nobody's sight matters."""
 
     LAZY = False  # whether comparing two cards may decide them
-    cell: Cell
+    cell: Setting
+
+    def seated_at(self, table: Table) -> None:
+        pass
 
     # Chance
 
@@ -61,6 +69,9 @@ class Dealer:
                 return position
         raise Mistake(f"no card of this pile has '{word}'")
 
+    def about_to_take(self, pile: Pile, name: str) -> None:
+        """The first card of this name will be searched for, and removed before all else."""
+
     def put_in_order(self, pile: Pile) -> None:
         copies = self.cell.deck.first_copies
         pile.sort(key=lambda card: copies[index_of(card)] * len(copies) + index_of(card))
@@ -70,6 +81,9 @@ class Dealer:
 
     def below(self, n: int, seats: int) -> int:
         raise NotImplementedError
+
+    def roll(self, sides: int, seats: int) -> int:
+        return self.below(sides, seats) + 1
 
     def chance(self, probability: float, seats: int) -> bool:
         raise NotImplementedError
@@ -86,12 +100,16 @@ class Dealer:
         """True if it has dealt these hands in its own way."""
         return False
 
+    def is_past(self, table: Table, limit: int) -> bool:
+        """Whether the game has taken more steps than this."""
+        return table._steps > limit
+
     # Picks
 
     def follows(self, seat: int, rule: str) -> bool:
-        return rule == self.cell.bots.rules[seat]
+        return rule == self.cell.rules_by_seat[seat]
 
-    def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
+    def decide(self, table: Table, seat: int, options: Options, secret: bool, advised: int) -> int:
         """The position of the pick. `advised` is that of the seat's rule of thumb, or -1."""
         return advised if advised >= 0 else self.below(len(options), 0)
 
@@ -103,6 +121,9 @@ class Dealer:
 
     def settle(self, pile: Pile) -> None:
         """The pile is about to be searched for a card."""
+
+    def turned_over(self, pile: Pile) -> None:
+        pass
 
     def made(self, pile: Pile) -> None:
         pass
@@ -126,5 +147,5 @@ class Dealer:
         """Whether `told` does anything. If not, compiled code need not work out the facts."""
         return False
 
-    def told(self, question: str, facts: Any) -> None:
+    def told(self, question: str, facts: Facts) -> None:
         pass

@@ -11,9 +11,13 @@ from cardlab.sims.errors import Mistake, nearest
 # How a trial ended. Every tally counts this column, so no game is dropped in silence.
 STATUS = "_status"
 STATUSES = ("finished", "endless", "capped")
-FINISHED, ENDLESS, CAPPED = range(3)
+FINISHED, ENDLESS, CAPPED = map(STATUSES.index, ("finished", "endless", "capped"))
 UNDECIDED = -1  # from a kernel that hands the trial back; never counted
+UNSETTLED = -2  # from a search of a whole deal that has run out of room; counted as capped
 MAX_COUNT = 10**9
+# Amounts and scores are counted in parts that keep millionths, thirds, sevenths and ninths exact.
+# A result whose values are all whole hundredths is stored in those.
+FINE, HUNDREDTHS = 63_000_000, 100
 LEFT_OUT = -(2**31) + 1  # counted for an outcome that a game has set to None
 
 
@@ -26,6 +30,10 @@ class Count:
 
     about: str = ""
     at_deal: bool = False
+
+    @property
+    def is_fine(self) -> bool:
+        return False
 
     @property
     def scale(self) -> int:
@@ -67,65 +75,59 @@ class YesNo(Count):
 
 
 class Amount(Count):
-    """A number with a fraction, of either sign. It is counted in whole hundredths, by default."""
+    """A number with a fraction, of either sign. With `decimals` it is rounded to so many."""
 
-    def __init__(self, about: str = "", decimals: int = 2, at_deal: bool = False) -> None:
-        if decimals not in range(7):
+    def __init__(self, about: str = "", decimals: int | None = None, at_deal: bool = False) -> None:
+        if decimals is not None and decimals not in range(7):
             raise TypeError(f"an Amount has from 0 to 6 decimals, and not {decimals!r}")
         super().__init__(about, at_deal)
         self.decimals = decimals
 
     @property
+    def is_fine(self) -> bool:
+        return self.decimals is None
+
+    @property
     def scale(self) -> int:
-        return int(10**self.decimals)
+        return FINE if self.decimals is None else int(10**self.decimals)
 
     def accepted(self, name: str, value: Any) -> Any:
         if value is None:
             return None
-        most = MAX_COUNT / self.scale
+        most = MAX_COUNT / (HUNDREDTHS if self.is_fine else self.scale)
         if not isinstance(value, Real) or not -most <= float(value) <= most:
             raise Mistake(f"out.{name} is a number within ±{most:,.0f}, and cannot be {value!r}")
         return value
 
-
-class WinShare(Amount):
-    """1 for a win. A tie is split, in parts that are whole for up to eight seats."""
-
-    @property
-    def scale(self) -> int:
-        return 840
-
-
-HUNDREDTHS, FINE = 100, 63_000_000  # the parts of a point in which scores are counted
-
-
-FINER = "but the first games all scored whole hundredths"
+    def counted(self, name: str, value: Any, status: int) -> int:
+        parts = Count.counted(self, name, value, status)
+        return parts + 1 if parts == LEFT_OUT and value is not None else parts
 
 
 class Score(Amount):
-    """In hundredths, or in parts that keep millionths, thirds, sevenths and ninths exact."""
+    """Every game has it: one that is capped or endless counts with the scores that it had."""
 
-    def __init__(self, about: str, parts: int) -> None:
-        super().__init__(about)
-        self.parts = parts
-
-    @property
-    def scale(self) -> int:
-        return self.parts
+    def __init__(self, about: str) -> None:
+        super().__init__(about, at_deal=True)
 
     def accepted(self, name: str, value: Any) -> Any:
         if not -MAX_COUNT / HUNDREDTHS <= value <= MAX_COUNT / HUNDREDTHS:
             raise Mistake(f"{name} is {value}, past the limit of ±{MAX_COUNT // HUNDREDTHS:,}")
         return value
 
-    def counted(self, name: str, value: Any, status: int) -> int:
-        parts = round(value * self.parts) if status == FINISHED else 0
-        if self.parts == HUNDREDTHS and status == FINISHED and abs(value * 100 - parts) > 1e-6:
-            raise Mistake(
-                f"{name} is {value}, {FINER}. `cardlab run` then starts again with finer counts. "
-                "Here, multiply all scores by one number"
-            )
-        return parts + (parts == LEFT_OUT)
+
+class WinShare(Count):
+    """1 for a win. A tie is split, in parts that are whole for up to eight seats."""
+
+    def __init__(self, about: str) -> None:
+        super().__init__(about, at_deal=True)
+
+    @property
+    def scale(self) -> int:
+        return 840
+
+    def accepted(self, name: str, value: Any) -> Any:
+        return value
 
 
 def seat_words(words: Sequence[str]) -> list[str]:
@@ -138,7 +140,7 @@ class Label:
     """One of a few words. An unfinished game gets `endless` or `capped` instead."""
 
     at_deal = True  # every trial has one
-    scale = 1
+    scale, is_fine = 1, False
 
     def __init__(self, *words: str, about: str = "") -> None:
         self.declared = tuple(word for word in dict.fromkeys(words) if word not in STATUSES[1:])

@@ -12,7 +12,7 @@ from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card
 
 MAX_PILES, MAX_SEATS, MAX_SIDES = 64, 8, 2**31
-EVERYONE = 2**MAX_SEATS - 1  # seats are bits
+EVERYONE = ALL_SEATS = 2**MAX_SEATS - 1  # seats are bits
 
 
 def within(what: str, value: Any, low: int, high: int) -> int:
@@ -35,32 +35,9 @@ def seats_named(seats: Any) -> int:
     return bits
 
 
-class Piles(list["Pile"]):
-    """A list of piles that also joins, compares and hashes as a tuple does."""
-
-    def __getitem__(self, position: Any) -> Any:
-        found = super().__getitem__(position)
-        return Piles(found) if isinstance(position, slice) else found
-
-    def __add__(self, other: Any) -> Any:
-        return Piles([*self, *other])
-
-    def __radd__(self, other: Any) -> Piles:
-        return Piles([*other, *self])
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, list | tuple) and tuple(self) == tuple(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        return hash(tuple(self))
-
-
-def piles_of(count: int, make: Callable[[int], Pile]) -> Piles:
-    """Compiled, this is a tuple in registers, unless the game changes one."""
-    return Piles(tuple_of(count, make))
+def piles_of(count: int, make: Callable[[int], Pile]) -> list[Pile]:
+    """Compiled, this is a tuple in registers, unless the game uses it as only a list can be used."""
+    return list(tuple_of(count, make))
 
 
 class Pile:
@@ -157,6 +134,9 @@ class Pile:
         """Remove and return the first card that has this name or word."""
         return self.take(self._table._dealer.first_with(self, word))
 
+    def _about_to_take(self, name: str) -> None:
+        self._table._dealer.about_to_take(self, name)
+
     def index(self, card: Card) -> int:
         self._table._dealer.settle(self)
         for position, other in enumerate(self._cards):
@@ -228,8 +208,9 @@ class Pile:
     def reverse(self) -> None:
         """Turn the pile over."""
         self._cards.reverse()
+        self._table._dealer.turned_over(self)
 
-    def deal(self, players: int, each: int = -1, seen_by: str = "owner") -> Piles:
+    def deal(self, players: int, each: int = -1, seen_by: str = "owner") -> list[Pile]:
         """Deal round the table into new piles: `each` cards a player, or else all of them.
 
         A hand is seen by its "owner", by the "others", by "nobody" or by "all".
@@ -241,8 +222,9 @@ class Pile:
         for seat in range(players):
             own = 1 << seat if seat < MAX_SEATS else 0
             hands[seat]._owner = seat if own else -1
-            hands[seat]._seats = own * (seen_by in ("owner", "all"))
-            hands[seat]._seats |= (EVERYONE ^ own) * (seen_by in ("others", "all"))
+            hands[seat]._seats = own if seen_by in ("owner", "all") else 0
+            if seen_by in ("others", "all"):
+                hands[seat]._seats |= EVERYONE ^ own
         if not self._table._dealer.deals(self, hands, each == -1):
             if cards > len(self):
                 raise Mistake(f"{cards} cards cannot be dealt from a pile of {len(self)}")
@@ -250,7 +232,7 @@ class Pile:
         self._table._dealer.dealt(self, hands)
         return hands
 
-    def _deal_round(self, hands: Piles, cards: int) -> None:
+    def _deal_round(self, hands: list[Pile], cards: int) -> None:
         """The cards move hand by hand, which is quicker, and the dealer hears of them in turn."""
         players, seat, position = len(hands), 0, 0
         for first, hand in enumerate(hands):

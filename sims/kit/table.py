@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cardlab.sims.compiler.stdlib.primitives import in_python
 from cardlab.sims.errors import Mistake
@@ -18,15 +18,12 @@ from cardlab.sims.kit.pile import (
     MAX_SEATS,
     MAX_SIDES,
     Pile,
-    Piles,
     piles_of,
     seats_named,
     within,
 )
+from cardlab.sims.kit.setting import Setting
 from cardlab.sims.kit.transcript import Transcript
-
-if TYPE_CHECKING:
-    from cardlab.sims.loading.cell import Cell
 
 OWN_TEAMS = 0x8040201008040201 - 2**64  # a byte for each seat: its team's seats, as bits
 
@@ -34,13 +31,14 @@ OWN_TEAMS = 0x8040201008040201 - 2**64  # a byte for each seat: its team's seats
 class Table:
     """One trial: its deck, its piles, its dice, its players and its end."""
 
-    def __init__(self, cell: Cell, dealer: Dealer, notes: bool = False) -> None:
+    def __init__(self, cell: Setting, dealer: Dealer, notes: bool = False) -> None:
         self._cell, self._dealer = cell, dealer
         self._status, self._steps, self._looks, self._pile_count = FINISHED, 0, 0, 0
         self._opened, self._saved_draws = 0, -1
         self._saved: list[Any] = []
         self._scores = [0.0] * cell.seats
         self._teams, self._active = OWN_TEAMS, 0  # the seats that have chosen, scored or teamed up
+        dealer.seated_at(self)
         self._size = dealer.count_cards()
         if in_python():
             self._transcript = Transcript(notes, dealer)
@@ -103,7 +101,7 @@ class Table:
         self._dealer.made(made)
         return made
 
-    def piles(self, count: int) -> Piles:
+    def piles(self, count: int) -> list[Pile]:
         """Several new piles."""
         return piles_of(within("the count", count, 0, MAX_PILES), lambda _: self.pile())
 
@@ -128,7 +126,8 @@ class Table:
 
     def roll(self, sides: int, seen_by: Any = None) -> int:
         """A die: from 1 to `sides`."""
-        return self.pick(sides, seen_by) + 1
+        sides = within("the number to pick from", sides, 1, MAX_SIDES)
+        return self._dealer.roll(sides, seats_named(seen_by))
 
     def chance(self, probability: float, seen_by: Any = None) -> bool:
         """True with this probability."""
@@ -174,10 +173,11 @@ class Table:
         for seat in seats:
             team |= self._team_of(self._known_seat(seat))
         for seat in range(MAX_SEATS):
-            self._teams |= team * (team >> seat & 1) << 8 * seat
+            if team & (1 << seat):
+                self._teams |= team << (8 * seat)
 
     def _team_of(self, seat: int) -> int:
-        return self._teams >> 8 * seat & EVERYONE
+        return (self._teams >> (8 * seat)) & EVERYONE
 
     def _seat(self, seat: Any) -> int:
         number = within("the seat", seat, 0, MAX_SEATS - 1)
@@ -199,7 +199,7 @@ class Table:
     def capped(self, limit: int) -> bool:
         """Count a step. After `limit` steps this is True, and the game counts as `capped`."""
         self._steps += 1
-        if self._steps <= limit:
+        if not self._dealer.is_past(self, limit):
             return False
         self._status = CAPPED
         return True

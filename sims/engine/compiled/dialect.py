@@ -6,7 +6,7 @@ the plain `Card`. Rules are inputs too, so that one compiled game serves a whole
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cardlab.sims.compiler.frontend.builder import Builder, Dialect
@@ -41,7 +41,7 @@ from cardlab.sims.compiler.ir.types import (
     whole,
 )
 from cardlab.sims.compiler.stdlib.primitives import tuple_of
-from cardlab.sims.engine import watching
+from cardlab.sims.engine import keyed, watching
 from cardlab.sims.engine.compiled import overrides
 from cardlab.sims.kit.card import Card, index_of
 from cardlab.sims.kit.dealer import Dealer
@@ -54,6 +54,9 @@ from cardlab.sims.loading.cell import Cell
 FIRST_PILE = 1  # in the frame
 PILE_FIELDS, PILE_WORDS = 6, 8  # a pile is its fields, its ring's head and tail, and then the ring
 COMPARES_CARDS = "it asks whether two cards are the very same"
+READS_PLACES = "it depends on the places of cards in the deck"
+SORTS_BY_PLACE = "it puts cards in the deck's order"
+A_QUESTION = "card"
 CARD = Scalar("card", Card)
 DATA = (int, float, str, tuple, list, dict, type(None))
 ABOUT_TWO: dict[Any, list[str]] = {
@@ -82,7 +85,7 @@ class Given:
 class GameEntry:
     """A function that gets the cell, and then what it `takes`.
 
-    In a tree of chance, looking at a card decides it: the last two are that dealer's methods.
+    In a tree of chance, looking at a card decides it: `index_of` and `same_card` do that.
     """
 
     function: Callable[..., object]
@@ -90,6 +93,7 @@ class GameEntry:
     singles: tuple[type, ...] = ()
     index_of: Callable[..., object] | None = None
     same_card: Callable[..., object] | None = None
+    has_keys: bool = False  # whether a driver can tell when it is in the same state again
 
 
 def _or_unset(function: Callable[..., Any], *args: Any) -> Any:
@@ -130,7 +134,8 @@ class CardHooks:
         singles = (Table, Dealer, overrides.CompiledStream, overrides.Out, *self.entry.singles)
         hooks = (self.begin, self.new_object, self.identical, self.attribute, self.assigned)
         silent, optional = (print, Table.note), {Table.facts: Table._hears_facts}
-        return Dialect(self.cell, singles, *hooks, self.call, self.question, silent, optional)
+        usual = Dialect(self.cell, singles, *hooks, self.call, self.question, silent, optional)
+        return replace(usual, left_out=keyed.LEFT_OUT) if self.entry.has_keys else usual
 
     def begin(self, b: Builder) -> None:
         assert reserve(b, MAX_PILES * pile_words(self.cell)) == FIRST_PILE
@@ -162,7 +167,11 @@ class CardHooks:
         def rows(cell: Cell) -> list[Any]:
             return [_or_unset(shown, cell, Card(cell, n)) for n in range(len(cell.deck))]
 
-        return look_up(b, key, rows, self.room, self.index(b, card))
+        return look_up(b, key, rows, self.room, self._asked_about(b, card))
+
+    def _asked_about(self, b: Builder, card: Value) -> Slot:
+        """The card's place in the deck, marked as the start of a question about what it shows."""
+        return b.out.get("copy", self.index(b, card), detail=A_QUESTION)
 
     def attribute(self, b: Builder, value: Value, name: str) -> Value | None:
         kind = value.type
@@ -187,7 +196,7 @@ class CardHooks:
         if part.path == ("reported",):
             return packed(list(map(static, self.cell.reported)))
         is_switch = part.path[:-1] == ("rules",) and part.path[-1] in self.switches
-        if is_switch or part.path == ("deck", "ends"):
+        if is_switch or part.path in (("deck", "ends"), ("won_column",)):
             b.assumed[part] = part(self.cell)
             return lower_constant(b, part(self.cell))
         if not isinstance(_or_unset(part, self.cell), (*DATA, Scalar)):
@@ -216,6 +225,10 @@ class CardHooks:
         target = callee.type.obj if isinstance(callee.type, Static) else None
         if isinstance(target, Given):
             return self._call_in_python(b, target, args)
+        if target is Table.repeats or target is Table.sorted_deck:
+            b.remarks.add(READS_PLACES)
+        if target is Pile.draw_set:
+            b.remarks.add(SORTS_BY_PLACE)
         if target is index_of:
             return split(b, args[0], lambda one: whole(self.index(b, one)))
         if target is dealer_in_play:
@@ -260,7 +273,7 @@ class CardHooks:
                 return method(*(Card(cell, n) for n in given[:-1]), given[-1])
 
             return ask_python(
-                b, in_python, [*(whole(self.index(b, c)) for c in cards), *rest], BOOL
+                b, in_python, [*(whole(self._asked_about(b, c)) for c in cards), *rest], BOOL
             )
         key, room = (method, *(name for name, _ in fixed)), self.room
         if count == 1:
@@ -278,8 +291,9 @@ class CardHooks:
             padding = [False] * (room - len(every))
             return [row for x in every for row in [*(method(x, y, *more) for y in every), *padding]]
 
-        first = b.out.op("mul", self.index(b, cards[0]), room)
-        return look_up(b, key, rows, room * room, b.out.op("add", first, self.index(b, cards[1])))
+        row, column = (self._asked_about(b, card) for card in cards)
+        place = b.out.op("add", b.out.op("mul", row, room), column)
+        return look_up(b, key, rows, room * room, place)
 
     def question(self, b: Builder, args: list[Value]) -> None:
         if any(arg.type is CARD for arg in args):

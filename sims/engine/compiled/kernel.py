@@ -1,16 +1,17 @@
 """A game, compiled once for all the cells that it fits, and bound to one of them."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cardlab.sims.compiler.frontend.builder import Fault
 from cardlab.sims.compiler.frontend.lowering import NotCompiled
-from cardlab.sims.compiler.ir.types import INT, RAW32, RAW64, static
+from cardlab.sims.compiler.ir.types import INT, RAW32, Pointer, static
 from cardlab.sims.compiler.program import Program
+from cardlab.sims.compiler.records import Array
 from cardlab.sims.compiler.runtime.host import TypeMismatch
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine.compiled import loops
@@ -22,15 +23,18 @@ from cardlab.sims.engine.compiled.dialect import (
     room_for,
     usual_switches,
 )
+from cardlab.sims.engine.port import Port
 from cardlab.sims.errors import TrialOverdue
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.game import Game
 from cardlab.sims.loading.guards import Overdue
 
-ROWS = (INT, INT, INT, RAW64, INT, RAW64)  # backwards, first, count, rows, their width, done
+NUMBERS = Pointer(Array, int)
+ROWS = (INT, INT, INT, NUMBERS, INT, NUMBERS)  # backwards, first, count, rows, their width, done
 SAMPLE = GameEntry(loops.sample, ROWS)
 STACKED = GameEntry(loops.stacked, (*ROWS, RAW32, INT))
-WATCHED = GameEntry(loops.watched, (RAW64,))
+WATCHED = GameEntry(loops.watched, (Pointer(Port),))
+KEYED = GameEntry(loops.keyed, (Pointer(Port),), has_keys=True)
 _programs: WeakKeyDictionary[Game, dict[object, list[Program]]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
@@ -53,7 +57,7 @@ def _compiled(cell: Cell, entry: GameEntry) -> Program:
 
 def program_for(cell: Cell, entry: GameEntry) -> Program:
     """Raises NotCompiled, with every line at fault."""
-    key = (entry, cell.columns, cell.score_parts, room_for(cell), usual_switches(cell))
+    key = (entry, cell.columns, room_for(cell), usual_switches(cell))
     with _lock:
         known = _programs.setdefault(cell.game, {}).setdefault(key, [])
         if not (fitting := next((program for program in known if program.fits(cell)), None)):
@@ -65,6 +69,13 @@ def bound(cell: Cell, entry: GameEntry) -> Runnable:
     program = program_for(cell, entry)
     with _lock:
         return program.bind(cell)
+
+
+def compiled(cell: Cell, entry: GameEntry) -> Runnable | None:
+    """None for a cell that is played in plain Python. The launch has said why."""
+    with suppress(NotCompiled):
+        return None if cell.plain else bound(cell, entry)
+    return None
 
 
 def compares_cards(cell: Cell, entry: GameEntry) -> bool:
@@ -86,7 +97,7 @@ def play_rows(
     code: Runnable,
     first: int,
     rows: np.ndarray,
-    hand_back: Callable[[int], Any],
+    hand_back: Callable[[int], Sequence[int]],
     decks: np.ndarray | None = None,
 ) -> int:
     """Fill a column of `rows` for each trial. Returns how many `hand_back` had to play."""
