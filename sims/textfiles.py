@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,14 @@ def read_text(
             "encoding, such as deck.encoding=cp1252."
         ) from None
     return unicodedata.normalize("NFC", re.sub(r"\r\r?\n?", "\n", text)).rstrip("\x1a")
+
+
+def read_source(path: Path) -> str:
+    """As Python decodes it."""
+    try:
+        return decode_source(read_bytes(path))
+    except (SyntaxError, UnicodeError) as error:
+        raise BadInput(f"{path} cannot be read as Python: {error}. Save it in UTF-8.") from None
 
 
 class TypedLikeOverrides(yaml.CSafeLoader):

@@ -1,7 +1,6 @@
 """A database of cards gives a list its attributes, by name. Only the cards in use are kept."""
 
 import csv
-import io
 import itertools
 import json
 import re
@@ -11,7 +10,7 @@ from typing import Any
 
 from cardlab.sims.decks.listed import MAX_ATTRIBUTES, column_name, tidy
 from cardlab.sims.decks.roles import KNOWN
-from cardlab.sims.decks.sheets import ERRORS, TITLE_ROWS, WORKBOOKS, separator_of, workbook_rows
+from cardlab.sims.decks.sheets import ERRORS, TITLE_ROWS, WORKBOOKS, csv_reader, workbook_rows
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.textfiles import read_text
 
@@ -49,9 +48,7 @@ def _records(path: Path, doubts: list[str]) -> Iterator[Record]:
     text = read_text(path, MAX_BYTES, doubts=doubts)
     if path.suffix.lower() == ".json":
         return _from_json(json.loads(text))
-    separator, start = separator_of(text)
-    lines = csv.reader(io.StringIO(text[start:]), delimiter=separator, skipinitialspace=True)
-    return _under_header(filter(any, lines))
+    return _under_header(filter(any, csv_reader(text)))
 
 
 def _under_header(rows: Iterator[list[str]]) -> Iterator[Record]:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ END = "\x03"  # a last line, which only an open quote can swallow
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
 TITLE_ROWS = 10  # the header is among the first of these
+SAMPLE = 100_000  # characters, from which the separator is judged
 NAME_THEM = "name the columns: 'deck.header=[rank,suit]'"
 
 
@@ -36,41 +37,41 @@ class SheetRows:
         self.places.append(place)
 
 
+def csv_reader(text: str) -> Iterator[list[str]]:
+    """Split by the separator that a first line `sep=;` names, or else that fits the first rows best."""
+    if hint := re.match(r'"?sep=(.)"?(?=\n)', text, re.I):
+        return _split(text[hint.end() :], hint[1])
+    return _split(text, max(",;\t|", key=lambda one: _fit(list(_split(text[:SAMPLE], one)))))
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
 def csv_rows(path: Path, text: str) -> list[Row]:
-    """The rows that hold something, split by the separator that most of them use."""
-    hint = re.match(r'"?sep=(.)"?\n', text, re.I)
-    body = "\n" + text[hint.end() :] if hint else text
-    readings = []
-    for separator in hint[1] if hint else ",;\t|":
-        source = io.StringIO(f"{body}\n{END}")
-        reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-        try:
-            readings.append([row for row in enumerate(reader, 1) if any(map(tidy, row[1]))])
-        except csv.Error as error:
-            fault = f"{path}, row {reader.line_num} cannot be read: {error}."
-    if not readings:
-        raise BadInput(f"{fault} Save it again as CSV.")
-    *rows, (line, last) = max(readings, key=_fit)
+    """The rows that hold something."""
+    rows: list[Row] = []
+    try:
+        rows.extend(
+            row for row in enumerate(csv_reader(f"{text}\n{END}"), 1) if any(map(tidy, row[1]))
+        )
+    except csv.Error as error:
+        line = rows[-1][0] + 1 if rows else 1
+        raise BadInput(
+            f"{path}, row {line} cannot be read: {error}. Save it again as CSV."
+        ) from None
+    line, last = rows.pop()
     if last != [END]:
         raise BadInput(f"{path}: a quote that opens in row {line} is not closed. Close it.")
     return [(line, [tidy(cell) for cell in cells]) for line, cells in rows]
 
 
-def separator_of(text: str) -> tuple[str, int]:
-    """For a large table, from its first lines: the separator, and where the rows begin."""
-    if hint := re.match(r'"?sep=(.)"?\n', text, re.I):
-        return hint[1], hint.end()
-    lines = text[:100_000].lstrip().split("\n")[:TITLE_ROWS]
-    header = next((line for line in lines if re.search(r"\bname\b", line, re.I)), lines[0])
-    return max(",;\t|", key=header.count), 0
-
-
-def _fit(rows: list[Row]) -> tuple[bool, float, int]:
+def _fit(rows: list[list[str]]) -> tuple[bool, float, int]:
     """The right separator splits the header, and leaves the other rows as wide."""
-    rows = [row for row in rows if not row[1][0].startswith("# ")]
-    headed = any(len(c) > 1 and KNOWN & set(map(column_name, c)) for _, c in rows[:TITLE_ROWS])
-    split = sum(len(cells) > 1 for _, cells in rows) / len(rows)
-    return headed, split, sum(len(cells) for _, cells in rows)
+    rows = [row for row in rows if any(map(tidy, row)) and not row[0].startswith("# ")]
+    headed = any(len(row) > 1 and KNOWN & set(map(column_name, row)) for row in rows[:TITLE_ROWS])
+    split = sum(len(row) > 1 for row in rows) / max(len(rows), 1)
+    return headed, split, sum(map(len, rows))
 
 
 def workbook_rows(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -14,7 +14,6 @@ from cardlab.sims.decks.face import JOKER
 from cardlab.sims.errors import nearest
 from cardlab.sims.kit.options import PerSeat, Relation
 from cardlab.sims.kit.outcomes import (
-    HUNDREDTHS,
     STATUS,
     Count,
     Label,
@@ -27,19 +26,14 @@ from cardlab.sims.kit.outcomes import (
 )
 from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.game import Game, load_game
-from cardlab.sims.loading.searches import with_pulls
 from cardlab.sims.loading.source import Source
+from cardlab.sims.loading.versions import versions_for
 
 WINS = ("won", "win", "wins", "cleared", "solved", "success")
 View = tuple[str, ...]
-# Raise one when a change to the kit or to the players alters any count.
-KIT_VERSION, PLAYERS_VERSION, LEARNER_VERSION = 1, 4, 1
-PLAYERS_CORRECTION = (
-    "a search draws hidden cards as often as they are likely, and never starts from the true ones"
-)
 
 
-def digest_of(value: Any) -> str:
+def digest_of(value: object) -> str:
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -57,6 +51,42 @@ class Rules:
         return f"Rules({self.__dict__})"
 
 
+@dataclass(frozen=True)
+class Shape:
+    """What the game's text and some random games show of it."""
+
+    seats: int = 0  # that choose or score
+    chooses: bool = False
+    scores: bool = False
+    scores_finely: bool = False  # whether a score was no whole number of hundredths
+    rules_of_thumb: tuple[str, ...] = ()
+    idle: int = 0  # the seats, as bits, that were never seen to choose or score
+
+
+@dataclass(frozen=True, eq=False)
+class Seating:
+    """Who plays, and on whose deals."""
+
+    bots: Bots = Bots()
+    guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
+    stream: tuple[int, int] | None = None  # that of the cell that it is paired with
+    baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
+
+
+@dataclass(frozen=True)
+class Counting:
+    """What is collected, and how."""
+
+    method: str = "sample"
+    way: str = ""  # to an exact answer: solver, deals or tree
+    units: int = 0  # the parts into which a tree is cut
+    orders_copies: bool = False  # whether a tree must decide in which order a set has its copies
+    joint: tuple[View, ...] = ()  # outcomes that are counted together
+    scored: bool = False  # whether the seats' scores and wins are outcomes
+    statistics: bool = False  # of play, for a playtest
+    explained: bool = False  # whether its learned players are also written down as rules
+
+
 @dataclass(frozen=True, eq=False)
 class Cell:
     """Plain values only, so that a worker can build the rest for itself."""
@@ -65,38 +95,42 @@ class Cell:
     options: Mapping[str, Any]
     deck_keys: Mapping[str, Any]
     seed: int = 0
-    method: str = "sample"
     plain: bool = False
-    joint: tuple[View, ...] = ()  # outcomes that are counted together
-    bots: Bots = Bots()
-    seats: int = 0  # that choose or score
-    chooses: bool = False
-    scores: bool = False
-    rules_of_thumb: tuple[str, ...] = ()
-    idle: int = 0  # the seats, as bits, that were never seen to choose or score
-    score_parts: int = HUNDREDTHS
     given_goal: str | None = None  # in place of the game's own
-    scored: bool = False  # whether their scores and wins are outcomes
-    way: str = ""  # to an exact answer: solver, deals or tree
-    units: int = 0  # the parts into which a tree is cut
-    diary: bool = False  # whether the players' thoughts are counted too, for a playtest
-    shared_key: tuple[int, int] | None = None  # the stream of the cell that it is paired with
-    baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
-    guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
-    explained: bool = False  # whether its learned players are also written down as rules
-    orders_copies: bool = False  # whether a tree must decide in which order a set has its copies
     classes: tuple[int, ...] = ()  # in place of `likeness`: all that the rules never tell apart
+    shape: Shape = Shape()
+    seating: Seating = Seating()
+    counting: Counting = Counting()
+
+    def with_seating(self, **changes: Any) -> "Cell":
+        return replace(self, seating=replace(self.seating, **changes))
+
+    def with_counting(self, **changes: Any) -> "Cell":
+        return replace(self, counting=replace(self.counting, **changes))
+
+    @property
+    def seats(self) -> int:
+        return self.shape.seats
+
+    @property
+    def bots(self) -> Bots:
+        return self.seating.bots
+
+    @property
+    def rules_by_seat(self) -> Sequence[str]:
+        """Each seat's rule of thumb."""
+        return self.bots.rules
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cell, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def views(self) -> list[View]:
-        return list(dict.fromkeys([*((name,) for name in self.outcomes), *self.joint]))
+        return list(dict.fromkeys([*((name,) for name in self.outcomes), *self.counting.joint]))
 
     @cached_property
     def game(self) -> Game:
-        return load_game(with_pulls(self.source) if self.way == "tree" else self.source)
+        return load_game(self.source)
 
     @cached_property
     def deck(self) -> Deck:
@@ -116,17 +150,11 @@ class Cell:
     def reported(self) -> tuple[Reported, ...]:
         """The game's own outcomes, and then each seat's score and share of wins."""
         found = [Reported(name, kind) for name, kind in self.game.outcomes.items()]
-        for seat in range(self.seats if self.scored else 0):
+        seats = range(self.seats if self.counting.scored else 0)
+        found += [Reported(f"p{n + 1}_score", Score(f"score of player {n + 1}"), n) for n in seats]
+        for n in seats if self.seats > 1 else ():
             found.append(
-                Reported(
-                    f"p{seat + 1}_score",
-                    Score(f"score of player {seat + 1}", self.score_parts),
-                    seat,
-                )
-            )
-        for seat in range(self.seats if self.scored and self.seats > 1 else 0):
-            found.append(
-                Reported(f"p{seat + 1}_wins", WinShare(f"share of wins of player {seat + 1}"), seat)
+                Reported(f"p{n + 1}_wins", WinShare(f"share of wins of player {n + 1}"), n)
             )
         return tuple(one for one in found if one.seat is None or one.name not in self.game.outcomes)
 
@@ -139,7 +167,9 @@ class Cell:
         """The outcome that says how long a game was: the first count."""
         counts = {name: kind for name, kind in self.outcomes.items() if isinstance(kind, Count)}
         plain = [
-            n for n, kind in counts.items() if not kind.at_deal and not isinstance(kind, YesNo)
+            name
+            for name, kind in counts.items()
+            if isinstance(kind, Score) or not (kind.at_deal or isinstance(kind, YesNo))
         ]
         return (plain or list(counts))[0]
 
@@ -172,8 +202,8 @@ class Cell:
     @cached_property
     def stream_key(self) -> tuple[int, int]:
         """Rules at their defaults are left out, so that a new rule moves no old stream."""
-        if self.shared_key:
-            return self.shared_key
+        if self.seating.stream:
+            return self.seating.stream
         changed = {
             name: self.options[name]
             for name, option in self.game.options.items()
@@ -187,42 +217,49 @@ class Cell:
     def signed_key(self) -> tuple[int, ...]:
         return tuple((half + 2**63) % 2**64 - 2**63 for half in self.stream_key)
 
+    @property
+    def options_as_released(self) -> dict[str, Any]:
+        """An option that a built-in game has gained is left out at its default."""
+        gained = self.game.names.get("LATER_OPTIONS", ()) if self.source.built_in else ()
+        later = {name: self.game.options[name].default for name in gained}
+        return {n: v for n, v in self.options.items() if n not in later or v != later[n]}
+
+    @property
+    def versions(self) -> dict[str, int]:
+        """Of the parts of cardlab that decide its counts."""
+        return versions_for(bot for turn in self.turns for bot in turn.bots.seats)
+
     @cached_property
     def identity(self) -> str:
         """Equal for two cells only if their counts are sure to be: it covers behaviour, not speed."""
-        deck = self.deck
-        # An option that a built-in game has gained leaves old checkpoints valid at its default.
-        gained = self.game.names.get("LATER_OPTIONS", ()) if self.source.built_in else ()
-        later = {name: self.game.options[name].default for name in gained}
-        names = [(face.name.casefold(), face.kind.casefold()) for face in deck.faces]
+        deck, seating, counting = self.deck, self.seating, self.counting
+        files = [hashlib.sha256(data).hexdigest() for _, data in self.source.files]
         return digest_of(
-            [
-                self.stream_key,
-                {n: v for n, v in self.options.items() if n not in later or v != later[n]},
-                names,
-                deck.rules,
-                deck.default_relation,
-                self.game.version if self.source.built_in else self.game.fingerprint,
-                []
+            {
+                "stream": self.stream_key,
+                "code": self.game.version
                 if self.source.built_in
-                else [hashlib.sha256(d).hexdigest() for _, d in self.source.files],
-                [self.deck.content_digest, self.way, self.units, self.diary],
-                [self.baseline and self.baseline.identity, self.guest and self.guest.written],
-                [self.bots.written, self.columns, KIT_VERSION, PLAYERS_VERSION * self.searches],
-                *([self.goal, LEARNER_VERSION] if any(self.turns[0].bots.scripted) else []),
-                *self.corrections,
-                *([self.classes] if self.classes else []),
-            ]
+                else [self.game.fingerprint, files],
+                "options": self.options_as_released,
+                "goal": self.goal if any(self.turns[0].bots.scripted) else None,
+                "cards": [(face.name.casefold(), face.kind.casefold()) for face in deck.faces],
+                "deck": [deck.content_digest, deck.rules, deck.default_relation],
+                "classes": self.classes,
+                "players": [self.bots.written, seating.guest and seating.guest.written],
+                "baseline": seating.baseline and seating.baseline.identity,
+                "way": [counting.way, counting.units, counting.orders_copies],
+                "columns": [self.columns, counting.statistics, self.shape.idle],
+                "versions": self.versions,
+            }
         )
 
     @cached_property
     def turns(self) -> list["Cell"]:
         """The cells whose games make up one trial: itself, or one for each seat of its guest."""
-        if not self.guest:
+        if not (guest := self.seating.guest):
             return [self]
-        seated = (self.bots.with_guest(self.guest, seat) for seat in range(self.seats))
-        alone = replace(self, guest=None, baseline=None, shared_key=self.stream_key)
-        return [replace(alone, bots=bots) for bots in seated]
+        seated = (self.bots.with_guest(guest, seat) for seat in range(self.seats))
+        return [replace(self, seating=Seating(bots, stream=self.stream_key)) for bots in seated]
 
     @property
     def goal(self) -> str:
@@ -236,10 +273,8 @@ class Cell:
     @cached_property
     def bare(self) -> "Cell":
         """Its rules, deck, goal and seed, with nothing of who plays or of what is counted."""
-        alone: dict[str, Any] = dict.fromkeys(("guest", "baseline", "shared_key"))
-        counts: dict[str, Any] = {"joint": (), "diary": False, "scored": self.scores}
-        counts |= {"explained": False, "classes": ()}
-        return replace(self, bots=Bots(), method="sample", way="", units=0, **alone, **counts)
+        counting = Counting(scored=self.shape.scores)
+        return replace(self, classes=(), seating=Seating(), counting=counting)
 
     @property
     def searches(self) -> bool:
@@ -248,20 +283,7 @@ class Cell:
     @cached_property
     def watched(self) -> bool:
         """Whether it is played through a State, which tells what each seat sees."""
-        return any(self.bots.scripted) or self.diary
-
-    @property
-    def corrections(self) -> list[str]:
-        """Those of the kit, since format 2, that can change this cell's counts."""
-        plays_note = not self.source.built_in and {"note", "print"} & self.game.own_names
-        by_name = self.scores and not self.source.built_in and not self.game.calls_on_table("score")
-        found = {
-            "scores are no longer rounded to hundredths": self.score_parts != HUNDREDTHS,
-            "in a tree of chance, copies of a card lie in the deck's order in a set": self.orders_copies,
-            "a seat that never chooses or scores wins nothing": self.idle,
-            "the kit's methods are known by their type, and not their name": plays_note or by_name,
-        }
-        return [text for text, applies in found.items() if applies]
+        return any(self.bots.scripted) or self.counting.statistics
 
     @property
     def simulations(self) -> int:

@@ -43,8 +43,10 @@ def _sort_key(item: Any, depth: int = 4) -> Any:
     for number in ("_index", "_number"):  # of a card, or of a pile
         if type(item).__module__.startswith("cardlab.") and hasattr(item, number):
             return type(item).__name__, getattr(item, number)
-    if isinstance(item, str | bytes | Enum | None):
-        return type(item).__name__, repr(item)
+    if isinstance(item, str | bytes):
+        return "text", item
+    if isinstance(item, Enum | None):
+        return type(item).__name__, getattr(item, "name", "")
     parts = sorted(fields_of(item).items()) if depth else []
     return type(item).__name__, [(name, _sort_key(part, depth - 1)) for name, part in parts]
 

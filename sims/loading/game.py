@@ -18,7 +18,7 @@ from cardlab.sims.kit.outcomes import Count, Label, Outcome
 from cardlab.sims.loading.lint import calls_of, defined_in, lint
 from cardlab.sims.loading.snapshot import snapshot
 from cardlab.sims.loading.source import Source, files_beside
-from cardlab.sims.textfiles import read_text
+from cardlab.sims.textfiles import read_source
 
 GAMES = Path(__file__).parents[1] / "games"
 COMPANIONS = ("tuned", "exact")
@@ -38,7 +38,6 @@ class Game:
     symbol: Callable[..., object] | None
     fits: object  # as the author wrote them; the pipeline reads formulas
     corrections: tuple[str, ...]  # each raises the version, and explains a changed digest
-    reports_scores: bool
     goal: str
     fingerprint: str  # of its text, its helpers' and all their data, as they were at the start
     spoilt: list[str] = field(default_factory=list)  # how a trial changed that data
@@ -46,6 +45,11 @@ class Game:
     @property
     def name(self) -> str:
         return self.source.name
+
+    @property
+    def reports_scores(self) -> bool:
+        """Shed was released before it had scores, so its digests cover none."""
+        return not (self.source.built_in and self.name == "shed")
 
     @property
     def version(self) -> int:
@@ -113,7 +117,7 @@ def stamped(source: Source) -> Source:
 
 def users_file(path: str) -> Source:
     file = Path(path).expanduser()
-    text, file = read_text(file), file.resolve()
+    text, file = read_source(file), file.resolve()
     return Source(Path(path).stem, str(file), text, files=files_beside(file, text))
 
 
@@ -160,7 +164,6 @@ def load_game(source: Source) -> Game:
         symbol=names.get("symbol"),
         fits=names.get("FITS", []),
         corrections=tuple(names.get("CORRECTIONS", [])),
-        reports_scores=bool(names.get("REPORT_SCORES", True)),
         goal=GOAL.read(f"{file}: GOAL", names.get("GOAL", "points")),
         fingerprint=fingerprint,
     )

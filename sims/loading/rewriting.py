@@ -6,10 +6,11 @@ No loop runs for ever, sets are gone through in a known order, and floats are th
 import ast
 from typing import Any
 
+from cardlab.sims.compiler.frontend.searches import announce_searches
 from cardlab.sims.compiler.frontend.statements import MAX_PASSES
 from cardlab.sims.compiler.frontend.syntax import may_only_talk
 from cardlab.sims.compiler.runtime.clock import OVERDUE
-from cardlab.sims.compiler.stdlib import portable
+from cardlab.sims.compiler.stdlib import portable, sequences
 from cardlab.sims.kit.table import Table
 from cardlab.sims.kit.transcript import in_play
 from cardlab.sims.loading import determinism, guards
@@ -64,6 +65,7 @@ HELPERS = {
     "_plain_array": determinism.plain_array,
     "_points_of": points_of,
     "_power": portable.power,
+    "_announce_search": sequences.announce_search,
     "_if_heard": if_heard,
     "hash": determinism.stable_hash,
     "pow": portable.power,
@@ -170,4 +172,5 @@ class _Rewrite(ast.NodeTransformer):
 
 
 def rewritten(tree: ast.Module) -> ast.Module:
+    tree = announce_searches(tree, ast.Name("_announce_search", ast.Load()))
     return ast.fix_missing_locations(_Rewrite(tree).visit(tree))
