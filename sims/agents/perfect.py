@@ -1,116 +1,132 @@
 """One seat that knows the whole deal: depth-first search, with a table of the positions seen."""
 
 import math
+import threading
+from typing import NamedTuple
 
-from cardlab.sims.compiler.stdlib.primitives import outlined, words_at
-from cardlab.sims.engine import port as p
-from cardlab.sims.engine.leaves import leaf_key
-from cardlab.sims.engine.state import STORE_SIZE, State
-from cardlab.sims.engine.streams import blend
+from cardlab.sims.agents.job import Seat
+from cardlab.sims.agents.player import REAL, ROOM, Context, Player
+from cardlab.sims.compiler.hash_table import HashTable, hash_table
+from cardlab.sims.compiler.records import Record, record_at
+from cardlab.sims.compiler.stack_maps import StateKeys
+from cardlab.sims.compiler.stdlib.primitives import outlined
+from cardlab.sims.engine.keyed import PositionKeys
+from cardlab.sims.engine.port import Logging, Reach
+from cardlab.sims.errors import BadInput
+from cardlab.sims.kit.options import Whole
+from cardlab.sims.kit.outcomes import CAPPED, UNSETTLED
+from cardlab.sims.kit.pile import MAX_PILES
+from cardlab.sims.loading.bots import Bot
+from cardlab.sims.loading.cell import Cell
 
-# The table: its number of slots, the number of the search, and then pairs of a key and a mark.
-SLOTS, SEARCH, FIRST_SLOT = range(3)
-SIGNATURE = 2**32 - 1  # the low half of a mark is a hash of the keys that the position leads to
-FIRST_CHECKS, CHECK_EVERY, ROOM = 100, 128, 1 << 20
+_tables = threading.local()
 
 
-class Perfect:
-    """Positions merge by their facts, sizes and scores. That is checked as it goes, and where two
-    such positions differ, the search begins again and merges only equal states."""
+class Goal(Record):
+    seen: HashTable
+    won_column: int  # 0 where the game has none, and only the score counts
 
-    def __init__(self, state: State) -> None:
-        self.state, self.table, self.by_facts = state, 0, True
-        self.stack: list[tuple[int, int, int, int, int]] = []  # copy, size, slot, count, signature
-        self.path: list[int] = []
+
+class Fork(NamedTuple):
+    """A position on the way, with the place and size of its copy."""
+
+    copy: int
+    size: int
+    options: int
+
+
+class Perfect(Player):
+    BUDGETS = {"perfect": Whole(2_000_000, 1, 30_000_000)}  # positions of a deal
+    NEEDS_KEYS = True
+    PARTS = (PositionKeys, StateKeys)
+
+    @classmethod
+    def checked(cls, cell: Cell) -> Cell:
+        if cell.seats > 1:
+            raise BadInput(
+                f"bots=perfect plays a patience, and game={cell.game.name} has {cell.seats} seats. "
+                "For a player that sees every card, use bots=peek."
+            )
+        return cell
+
+    @classmethod
+    def equip(cls, cell: Cell, bot: Bot, seat: Seat, made: object) -> Goal:
+        if getattr(_tables, "budget", 0) != bot.budget:
+            _tables.budget, _tables.seen = bot.budget, hash_table(bot.budget)
+        return Goal(seen=_tables.seen, won_column=cell.won_column)
+
+    def __init__(self, context: Context, seats: int) -> None:
+        Player.__init__(self, context, seats)
+        self.keys = PositionKeys(context.state)
+        self.forks: list[Fork] = []
+        self.path: list[int] = []  # the option that is being tried at each fork
         self.best: list[int] = []  # the picks of the best game found
-        self.is_settled = self.has_facts = False
+        self.is_settled = True
 
-    def _key(self) -> int:
-        state, facts, found = self.state, 0, 0
-        for n in range(state.port[p.EVENTS]):
-            head, first, second = state.event(n)
-            if head & 255 == p.FACT:
-                facts = blend(facts, leaf_key(head >> 16 & 255, first, second, state.likeness)) | 1
-            elif head & 255 == p.CHOICE:
-                found, self.has_facts = blend(facts, second), facts != 0
-            elif head & 255 == p.OPTIONS:
-                found, facts = blend(blend(found, first), head), 0
-        return 1 if state.is_over else found
+    def begin(self) -> None:
+        self.is_settled = True
+        relevance = self.state.port.relevance
+        relevance.scores, relevance.steps, relevance.looks = True, False, False
+        for pile in range(MAX_PILES):
+            relevance.piles[pile] = Reach.NOT_AT_ALL
 
-    def _slot_of(self, key: int) -> int:
-        table = words_at(self.table)
-        slot = key & table[SLOTS] - 1
-        while table[(at := FIRST_SLOT + 2 * slot) + 1] >> 32 == table[SEARCH] and table[at] != key:
-            slot = slot + 1 & table[SLOTS] - 1
-        return at
+    def pick(self, seat: Seat) -> int:
+        state, made = self.state, self.context.job.picks
+        if not made:
+            goal, options = record_at(Goal, seat.equipment), state.count
+            # No win is lost by leaving the steps out, for as long as no game reaches the cap.
+            state.port.relevance.steps = not goal.won_column
+            state.save(REAL, ROOM)
+            state.set_up(False, Logging.NOTHING, 1)
+            while not self._search(goal, options):
+                pass
+            state.restore(REAL)
+            self.context.point_at_the_real_game()
+        return self.best[made] if made < len(self.best) else 0
 
-    def _signature(self, copy: int) -> int:
-        state, found = self.state, 0
-        for option in range(state.count):
-            state.restore(copy)
-            state.apply(option)
-            found += blend(self._key(), option)
-        return found & SIGNATURE | 1
+    def end(self) -> None:
+        if not self.is_settled:
+            self.state.port.row[0] = UNSETTLED
 
     @outlined
-    def search(self, table: int, budget: int, won: int) -> None:
-        """From the choice in hand, which is copied at 0. `won` is a column that is 1 for a win."""
-        self.table, self.by_facts, count = table, True, self.state.count
-        self.state.set_up(0, p.PICKS, 1)
-        if not self._search(budget, won, count):
-            self.by_facts = False
-            self._search(budget, won, count)
-
-    def _search(self, budget: int, won: int, count: int) -> bool:
-        """False if the facts have proved too few."""
-        state, table, stack, path = self.state, words_at(self.table), self.stack, self.path
-        table[SEARCH] += 1
-        stack.clear()
+    def _search(self, goal: Goal, options: int) -> bool:
+        """False if it must begin again, since its keys have left out something that matters."""
+        state, port, forks, path = self.state, self.state.port, self.forks, self.path
+        goal.seen.clear()
+        forks.clear()
         path.clear()
         self.best.clear()
-        stack.append((0, ROOM, -1, count, 0))
+        forks.append(Fork(REAL, ROOM, options))
         path.append(-1)
-        best, positions, hits, self.is_settled = -math.inf, 0, 0, False
-        while stack:
-            copy, size, slot, count, signature = stack[-1]
+        best, is_at_the_fork, self.is_settled = -math.inf, False, False
+        while forks:
+            fork = forks[-1]
             path[-1] += 1
-            if path[-1] == count:
-                if slot >= 0:
-                    table[slot + 1] |= signature & SIGNATURE | 1
-                stack.pop()
+            if path[-1] == fork.options:
+                forks.pop()
                 path.pop()
                 continue
-            if path[-1] or slot < 0:  # a position's first option is tried straight after it is met
-                state.restore(copy)
+            if not is_at_the_fork:
+                state.restore(fork.copy)
             state.apply(path[-1])
-            key, free = self._key(), copy + size
-            stack[-1] = (copy, size, slot, count, signature + blend(key, path[-1]))
+            is_at_the_fork, free = False, fork.copy + fork.size
+            if state.is_over and port.row[0] == CAPPED and not port.relevance.steps:
+                port.relevance.steps = port.relevance.has_grown = True
+            if self.keys.are_void():
+                return False
             if state.is_over:
-                is_won = won > 0 and state.port[p.ROW + won] == 1
-                if is_won or (not state.port[p.ROW] and state.result(0) > best):
+                is_won = goal.won_column > 0 and port.row[goal.won_column] == 1
+                if is_won or state.result(0) > best:
                     best = state.result(0)
                     self.best.clear()
                     self.best.extend(path)
                 if is_won:
                     break
-                continue
-            if positions == budget or free + ROOM > state.link[STORE_SIZE]:
+            elif goal.seen.is_full or free + ROOM > state.link.store_size:
                 return True
-            merges = self.by_facts and self.has_facts
-            size = 0 if merges else state.save(free, ROOM)
-            slot = self._slot_of(key := key if merges else state.digest(free))
-            if table[slot + 1] >> 32 != table[SEARCH]:
-                table[slot], table[slot + 1] = key, table[SEARCH] << 32
-                positions += 1
-                if merges and state.count > 1:
-                    size = state.save(free, ROOM)
-                stack.append((free, size, slot, state.count, 0))
+            elif goal.seen.add(self.keys.key()):
+                forks.append(Fork(free, state.save(free, ROOM), state.count))
                 path.append(-1)
-            elif merges and table[slot + 1] & 1:
-                hits += 1
-                if hits < FIRST_CHECKS or not hits % CHECK_EVERY:
-                    state.save(free, ROOM)
-                    if self._signature(free) != table[slot + 1] & SIGNATURE:
-                        return False
+                is_at_the_fork = True
         self.is_settled = True
         return True

@@ -1,36 +1,43 @@
 """A cell's players, from Python: rows of whole trials, and the picks of one trial."""
 
+import inspect
+import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from cardlab.sims.agents import game_loop
-from cardlab.sims.agents import job as j
-from cardlab.sims.agents.equipment import Equipment, equipment_of, scratch
-from cardlab.sims.agents.learned.layout import layout_of
-from cardlab.sims.agents.search import COUNTERS, FLAT, MCTS, PEEK
+from cardlab.sims.agents.job import (
+    MOST_RATINGS,
+    NO_LIMIT,
+    NO_PLAYER,
+    Audit,
+    Job,
+    Rating,
+    SearchCounts,
+    Stop,
+)
+from cardlab.sims.agents.network.weights import scratch
+from cardlab.sims.agents.registry import all_kinds, kind_of, kinds_among
+from cardlab.sims.compiler.records import allocate, array_over
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.compiler.stdlib.primitives import word_number
-from cardlab.sims.engine.link import HandedBack, Link
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.link import Driver, HandedBack, LinkedGame
 from cardlab.sims.engine.port import MAX_EVENTS
 from cardlab.sims.engine.trial import play_trial
-from cardlab.sims.errors import TrialFailed
-from cardlab.sims.kit.outcomes import CAPPED, Label
-from cardlab.sims.loading.bots import MADE, PERFECT, Bot, Bots
+from cardlab.sims.errors import FalseFact, TrialFailed
+from cardlab.sims.kit.outcomes import CAPPED, UNSETTLED, Label
+from cardlab.sims.loading.bots import Bot, Bots
 from cardlab.sims.loading.cell import Cell
 
-METHODS = {"flat": FLAT, "mcts": MCTS, "peek": PEEK, "human": j.HUMAN}
-METHODS |= {name: getattr(j, name.upper()) for name in MADE}
 QUICK_BATCH = 256  # games for one call, where nobody searches
-FALSE_FACT = (
-    "a fact here depends on a card or a secret that the chooser has not seen. Leave it out, or "
-    "show it first with table.show"
-)
-UNSOLVED = "the solution lacks this position, so the facts here leave out something that matters"
+AUDITED_GAMES, AUDIT_WORK = 1000, 3_000_000  # The second is in events of replays.
+UNSOLVED = "the solution lacks this position. That is a fault of cardlab's"
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,50 @@ class Script:
     advice: dict[int, Advice]
 
 
+@dataclass(frozen=True)
+class Withheld:
+    """The hints that no player gets, since they can give a secret away."""
+
+    lines: bool = False
+    scores: bool = False
+
+
+@cache
+def _driver() -> Driver:
+    kinds = all_kinds()
+    singles = (*game_loop.SINGLES, *(part for kind in kinds for part in kind.PARTS))
+    return Driver(game_loop.play_games, singles, (kinds,), "".join(map(inspect.getsource, kinds)))
+
+
+_withheld: dict[str, Withheld] = {}
+_auditing = threading.Lock()
+
+
+def withheld_in(cell: Cell) -> Withheld:
+    """From random games, at whose choices a determinization must give the seat the same hints.
+
+    Raises FalseFact. A game that does not compile is too slow for this, and gets no hints.
+    """
+    bare = replace(cell.bare, seed=0, plain=False)
+    with _auditing:
+        if bare.identity not in _withheld:
+            _withheld[bare.identity] = _audit(bare.with_seating(bots=Bots.of(Bot("flat", 1))))
+        return _withheld[bare.identity]
+
+
+def _audit(cell: Cell) -> Withheld:
+    if not (code := kernel.compiled(cell, kernel.WATCHED)):
+        return Withheld(lines=True, scores=True)
+    players, audit, first = Players(cell, code), Audit(work_left=AUDIT_WORK), 0
+    while first < AUDITED_GAMES and audit.work_left > 0:
+        job = players.job(cell.bots, first, AUDITED_GAMES - first)
+        job.audit = audit
+        with suppress(HandedBack):
+            players.drive(code, job)
+        first += job.done + 1
+    return Withheld(audit.lines_tell, audit.scores_tell)
+
+
 class Players:
     """Without `code`, the game is played in plain Python. The players are compiled either way."""
 
@@ -57,48 +108,41 @@ class Players:
         cell: Cell,
         code: Runnable | None,
         given: Sequence[Sequence[int]] = (),
-        own: Mapping[Bot, Equipment] | None = None,
+        made: Mapping[Bot, object] | None = None,
     ) -> None:
-        """`own` has the equipment of bots whose strategies are still being made."""
-        self.cell, self.code, self.given, self.own = cell, code, given, own or {}
+        """`made` stands in for the strategies of bots that are still being made."""
+        self.cell, self.code, self.given, self.made = cell, code, given, made or {}
 
     @cached_property
-    def equipment(self) -> dict[Bot, Equipment]:
-        bots = dict.fromkeys(self.cell.bots.seats[: self.cell.seats])
-        return {bot: self.own.get(bot) or equipment_of(self.cell, bot) for bot in bots}
+    def withheld(self) -> Withheld:
+        reads_hints = any(kind.READS_HINTS for kind in kinds_among(self.cell.bots))
+        return withheld_in(self.cell) if reads_hints else Withheld()
 
-    def _job(self, bots: Bots, first: int, count: int) -> np.ndarray:
-        job, cell = np.zeros(j.JOB_SIZE, np.int64), self.cell
-        job[[j.FIRST, j.COUNT, j.MOST_PICKS, j.WON]] = first, count, -1, cell.won_column
-        for seat, bot in enumerate(bots.seats):
-            job[j.METHODS + seat] = METHODS[bot.name] if bot.is_a(*METHODS) else j.BY_ITSELF
-            job[j.BUDGETS + seat], job[j.RULES + seat] = bot.budget, word_number(bot.rule)
-            job[j.BANNED + seat] = layout_of(cell).identity_of(bot.without) if bot.without else -1
-            kit = self.equipment.get(bot, Equipment())
-            if kit.weights:
-                job[j.NETWORKS + seat], job[j.LAYOUT] = (
-                    kit.weights.address,
-                    kit.weights.layout.ctypes.data,
-                )
-                job[[j.INPUTS, j.VECTORS]] = scratch.inputs.ctypes.data, scratch.vectors.ctypes.data
-            if kit.optimiser and seat < cell.seats:
-                job[j.OPTIMISER] = kit.optimiser.address
-                job[j.LEARNERS] |= 1 << seat
-            if (
-                table := scratch.positions(bot.budget) if bot.is_a(PERFECT) else kit.table
-            ) is not None:
-                job[j.TABLES + seat] = table.ctypes.data
+    def job(self, bots: Bots, first: int, count: int) -> Job:
+        job, cell = Job(first=first, count=count, most_picks=NO_LIMIT), self.cell
+        job.hears_all = cell.counting.statistics
+        job.hides_lines, job.hides_scores = self.withheld.lines, self.withheld.scores
+        for number, bot in enumerate(bots.seats):
+            seat, kind = job.seats[number], kind_of(bot)
+            seat.player = all_kinds().index(kind) if kind else NO_PLAYER
+            seat.budget, seat.rule = bot.budget, word_number(bot.rule)
+            if kind and number < cell.seats:
+                job.hears_all |= kind.HEARS_ALL
+                if equipment := kind.equip(cell, bot, seat, self.made.get(bot)):
+                    seat.equipment = job.keep(equipment)
+            if seat.model:
+                job.model, job.inputs = seat.model, scratch.inputs
+                job.vectors = scratch.vectors.ctypes.data
         return job
 
-    def _drive(
-        self, code: Runnable | None, job: np.ndarray, *arrays: np.ndarray, backwards: bool = False
-    ) -> None:
-        link = Link(self.cell, code, self.given)
-        link.drive(game_loop.play_games, game_loop.SINGLES, job, *arrays, backwards=backwards)
-        for word, fault in ((j.FALSE_FACT, FALSE_FACT), (j.UNSOLVED, UNSOLVED)):
-            if line := int(job[word]):
-                trial = int(job[j.FIRST] + job[j.DONE])
-                raise TrialFailed(trial, f"{self.cell.source.place(line)}\n{fault}")
+    def drive(self, code: Runnable | None, job: Job, backwards: bool = False) -> None:
+        LinkedGame(self.cell, code, self.given).drive(_driver(), job, backwards)
+        if job.stop is Stop.FALSE_FACT:
+            raise FalseFact(job.first + job.done, self.cell.source.place(job.line))
+        if job.stop is Stop.UNSOLVED:
+            raise TrialFailed(
+                job.first + job.done, f"{self.cell.source.place(job.line)}\n{UNSOLVED}"
+            )
 
     def _fill(
         self,
@@ -109,12 +153,13 @@ class Players:
         backwards: bool = False,
     ) -> int:
         """Returns how many trials it has played, which is fewer if one was handed back."""
-        job = self._job(self.cell.bots, first, rows.shape[1])
-        job[[j.WIDTH, j.KEEPS_DIARY]] = rows.strides[0] // 8, self.cell.diary
+        job = self.job(self.cell.bots, first, rows.shape[1])
+        job.rows, job.width = array_over(int, rows), rows.strides[0] // rows.itemsize
+        job.keeps_statistics = self.cell.counting.statistics
         with suppress(HandedBack):
-            self._drive(code, job, rows, job, job, backwards=backwards)
-        notices.update(dict(zip(COUNTERS, job[j.TOTALS :].tolist(), strict=True)))
-        return int(job[j.DONE])
+            self.drive(code, job, backwards)
+        notices.update({name: getattr(job.counts, name) for name in SearchCounts.FIELDS})
+        return job.done
 
     def fill(self, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
         """A column of `rows` for each trial. Returns the trials that plain Python played."""
@@ -122,7 +167,7 @@ class Players:
         while start < rows.shape[1]:
             part = rows[:, start : start + (1 if self.cell.bots.search else QUICK_BATCH)]
             done = self._fill(self.code, first + start, part, notices) if self.code else 0
-            if self.code and self.code.walks_through_sets and not self.own:
+            if self.code and self.code.walks_through_sets and not self.made:
                 self._check_set_order(first + start, part[:, :done])
             start += done
             if done < part.shape[1]:
@@ -130,7 +175,7 @@ class Players:
                 notices["handed_back" if self.code else "plain"] += 1
                 plainly.append(first + start)
                 start += 1
-        if (unsettled := rows[0] == j.UNSETTLED).any():
+        if (unsettled := rows[0] == UNSETTLED).any():
             self._count_as_capped(rows, unsettled)
             notices["unsettled"] += int(unsettled.sum())
         return plainly
@@ -140,17 +185,6 @@ class Players:
         for column, kind in enumerate(self.cell.outcomes.values(), 1):
             if isinstance(kind, Label) or not kind.at_deal:
                 rows[column, which] = kind.counted("", 0, CAPPED)
-
-    def log(self, first: int, count: int) -> np.ndarray:
-        """The decisions of learned players, as `rule_list.log_decision` writes them."""
-        log = np.zeros(j.REPORT_SIZE, np.int64)
-        for code in dict.fromkeys([self.code, None]):
-            job = self._job(self.cell.bots, first, count)
-            job[[j.WIDTH, j.LOGS_DECISIONS]] = count, 1
-            with suppress(HandedBack):
-                self._drive(code, job, np.zeros(len(self.cell.columns) * count, np.int64), job, log)
-                break
-        return log[: job[j.REPORTED]]
 
     def _check_set_order(self, first: int, rows: np.ndarray) -> None:
         """Plain Python names the line, if the real game does depend on the order of a set."""
@@ -167,17 +201,19 @@ class Players:
         most: int = MAX_EVENTS,
     ) -> Script:
         """Goes on from these picks to the end, to a human's turn, or until there are `most`."""
-        picks, report = np.zeros(MAX_EVENTS + 1, np.int64), np.zeros(j.REPORT_SIZE, np.int64)
+        picks, ratings = np.zeros(MAX_EVENTS + 1, np.int64), allocate(Rating, MOST_RATINGS)
         for code in dict.fromkeys([self.code, None]):
-            job = self._job(bots or self.cell.bots, trial, 1)
-            job[[j.SCRIPTED, j.MOST_PICKS, j.WIDTH]] = len(so_far), most, 1
+            job = self.job(bots or self.cell.bots, trial, 1)
             picks[: len(so_far)] = so_far
+            job.script, job.scripted, job.most_picks = array_over(int, picks), len(so_far), most
+            job.ratings = ratings
             with suppress(HandedBack):
-                self._drive(code, job, np.zeros(len(self.cell.columns), np.int64), picks, report)
+                self.drive(code, job)
                 break
-        advice, at = {}, 0
-        while at < job[j.REPORTED]:
-            pairs = report[at + 2 : at + 2 + 2 * report[at + 1]]
-            advice[int(report[at])] = Advice(pairs[::2].tolist(), pairs[1::2].view(float).tolist())
-            at += 2 + len(pairs)
-        return Script(picks[: job[j.PICKS]].tolist(), advice)
+        rated = ratings.numpy(job.rated)
+        numbers, starts = np.unique(rated["pick"], return_index=True)
+        advice = {
+            number: Advice(options["visits"].tolist(), options["mean"].tolist())
+            for number, options in zip(numbers.tolist(), np.split(rated, starts)[1:], strict=True)
+        }
+        return Script(picks[: job.picks].tolist(), advice)

@@ -1,62 +1,169 @@
-"""The keys by which a solver knows positions, and playing from its table."""
+"""Playing from a solution, which is an automaton over what the seat has seen.
 
-from cardlab.sims.agents.maths import Dice
-from cardlab.sims.compiler.stdlib.primitives import bits_float, outlined, words_at
-from cardlab.sims.engine import port as p
-from cardlab.sims.engine.leaves import leaf_key
-from cardlab.sims.engine.state import State
+From each option of a position, edges lead to the next positions. An edge's label is a hash of all
+that is seen on the way. So the player finds its position without a look at the game's variables.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+from importlib import import_module
+
+from cardlab.sims.agents.job import Seat, Stop
+from cardlab.sims.agents.player import Context, Player
+from cardlab.sims.agents.strategies import Recipe, Strategy, strategy_for
+from cardlab.sims.compiler.records import Array, Record, allocate, array_over, record_at
+from cardlab.sims.compiler.stdlib.primitives import outlined
+from cardlab.sims.engine.compiled.kernel import WATCHED
+from cardlab.sims.engine.equivalence import classes_of
+from cardlab.sims.engine.events import UNSEEN, Event, EventKind
+from cardlab.sims.engine.port import HORIZON
 from cardlab.sims.engine.streams import blend
+from cardlab.sims.kit.pile import MAX_SEATS
+from cardlab.sims.loading.bots import Bot
+from cardlab.sims.loading.cell import Cell
 
-# A table's header: whether it goes by facts, its size, and the addresses of its arrays.
-BY_FACTS, SIZE, KEYS, FIRSTS, CHANCES, HEADER_SIZE = range(6)
+NO_LABEL, ON_THE_WAY = 0, -1
 
 
-class PositionKeys:
-    """`seen` has the observation histories of two seats. `position` merges them by their facts."""
+class Station(Record):
+    """A position: a choice, a HORIZON, or CHANCE, whose one option is always taken."""
+
+    seat: int
+    first_option: int
+    limit: int  # of a horizon, whose second option is taken past it
+
+
+class Way(Record):
+    label: int
+    target: int
+
+
+class Solution(Record):
+    """Where seats know the same, all begin with option 0. Else each has that of its number."""
+
+    is_shared: bool
+    among_several: bool  # seats that choose
+    stations: Array[Station]
+    first_ways: Array[int]  # of each option, and then their number
+    ways: Array[Way]
+    options: int
+    shares: Array[float]  # of each option, in each stage
+    stage_starts: Array[int]  # the steps of `table.capped` from which each stage holds, falling
+
+
+def evidence(event: Event, seat: int, among_several: bool, classes: Array[int]) -> int:
+    """The event's part in a label. Among seats who know the same, each knows the others' options."""
+    if event.kind is EventKind.OFFERED or (among_several and event.kind is EventKind.OPTIONS):
+        return UNSEEN
+    return event.key_for(seat, classes)
+
+
+class Follower:
+    """One seat's place in a solution: at a `station`, or on the way from an `option`."""
 
     def __init__(self) -> None:
-        self.seen = [0, 0]
-        self.position = self.news = self.observed = self.facts = 0
-        self.has_secrets = self.has_facts = False
+        self.station = self.option = self.label = self.steps = 0
 
-    def clear(self) -> None:
-        self.seen[0] = self.seen[1] = self.position = self.news = self.facts = 0
+    def take(self, option: int) -> None:
+        self.station, self.option, self.label = ON_THE_WAY, option, NO_LABEL
 
     @outlined
-    def hear(self, state: State) -> None:
-        for n in range(state.port[p.EVENTS]):
-            head, first, second = state.event(n)
-            kind, seats = head & 255, head >> 8 & 3
-            for seat in range(min(state.seats, 2)):
-                if key := state.as_seen(head, first, second, seat):
-                    self.seen[seat] = blend(self.seen[seat], key)
-                    if not seat and (kind != p.OPTIONS or state.seats == 1):
-                        self.news = blend(self.news, key)
-            if kind == p.FACT:
-                leaf = leaf_key(head >> 16 & 255, first, second, state.likeness)
-                self.facts, self.has_facts = blend(self.facts, leaf) | 1, True
-            elif kind == p.OPTIONS:  # a choice without facts is known by the way to it
-                known = self.facts or blend(self.position, self.news)
-                self.position = blend(blend(known, first), head)
-                self.observed, self.news, self.facts = self.news, 0, 0
-            else:
-                self.has_secrets |= state.seats > 1 and seats in (1, 2)
+    def move_on(self, solution: Solution) -> None:
+        """As far as what was seen leads."""
+        way = solution.first_ways[self.option]
+        while self.station == ON_THE_WAY and way < solution.first_ways[self.option + 1]:
+            if solution.ways[way].label != self.label:
+                way += 1
+                continue
+            self.station = solution.ways[way].target
+            station = solution.stations[self.station]
+            if station.seat == HORIZON:
+                self.steps += 1
+                self.take(station.first_option + (1 if self.steps > station.limit else 0))
+            elif station.seat < 0:
+                self.take(station.first_option)
+            way = solution.first_ways[self.option]
 
 
-@outlined
-def solved_pick(state: State, keys: PositionKeys, address: int, dice: Dice) -> int:
-    """-1 if the table lacks the position."""
-    header = words_at(address)
-    wanted = keys.position if header[BY_FACTS] else keys.seen[state.seat]
-    known, firsts, low, high = words_at(header[KEYS]), words_at(header[FIRSTS]), 0, header[SIZE]
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if known[middle] < wanted else (low, middle)
-    if low == header[SIZE] or known[low] != wanted:
-        return -1
-    rest, pick = dice.uniform(), 0
-    for option in range(state.count):
-        chance = bits_float(words_at(header[CHANCES])[firsts[low] + option])
-        pick = option if rest >= 0 and chance > 0 else pick
-        rest -= chance
-    return pick
+@lru_cache(maxsize=8)
+def _in_memory(strategy: Strategy) -> Solution:
+    arrays = strategy.arrays
+    solution = Solution(is_shared=strategy.about["is_shared"], options=arrays["shares"].shape[1])
+    solution.stations = allocate(Station, len(arrays["seats"]))
+    stations = solution.stations.numpy(len(arrays["seats"]))
+    stations["seat"], stations["first_option"] = arrays["seats"], arrays["first_options"]
+    stations["limit"][arrays["seats"] == HORIZON] = arrays["limits"]
+    solution.among_several = strategy.about["among_several"]
+    solution.ways = allocate(Way, len(arrays["targets"]))
+    ways = solution.ways.numpy(len(arrays["targets"]))
+    ways["label"], ways["target"] = arrays["labels"][arrays["way_labels"]], arrays["targets"]
+    solution.first_ways = array_over(int, arrays["first_ways"].astype("int64"))
+    solution.shares = array_over(float, arrays["shares"])
+    solution.stage_starts = array_over(int, arrays["stage_starts"])
+    return solution
+
+
+class Solved(Player):
+    HEARS_ALL = True
+
+    @classmethod
+    def checked(cls, cell: Cell) -> Cell:
+        return replace(cell, classes=classes_of(cell.bare, WATCHED))
+
+    @classmethod
+    def recipe(cls, cell: Cell, bot: Bot) -> Recipe:
+        return Recipe(cls.checked(replace(cell.bare, seed=0)), bot)
+
+    @classmethod
+    def make(cls, recipe: Recipe, so_far: Strategy | None) -> Strategy:
+        return import_module("cardlab.sims.solvers.best.solution").solve(recipe)
+
+    @classmethod
+    def equip(cls, cell: Cell, bot: Bot, seat: Seat, made: object) -> Solution:
+        return _in_memory(strategy_for(cls.recipe(cell, bot)))
+
+    def __init__(self, context: Context, seats: int) -> None:
+        Player.__init__(self, context, seats & ((1 << context.state.seats) - 1))
+        self.followers = [Follower() for _ in range(MAX_SEATS)]
+
+    def _solution(self, seat: int) -> Solution:
+        return record_at(Solution, self.context.job.seats[seat].equipment)
+
+    def begin(self) -> None:
+        for seat in range(self.state.seats):
+            if self.seats & (1 << seat):
+                solution, follower = self._solution(seat), self.followers[seat]
+                follower.steps = 0
+                follower.take(0 if solution.is_shared else seat)
+                follower.move_on(solution)
+
+    def hear(self) -> None:
+        for seat in range(self.state.seats):
+            if self.seats & (1 << seat):
+                self._follow(seat, self._solution(seat), self.followers[seat])
+
+    def _follow(self, seat: int, solution: Solution, follower: Follower) -> None:
+        for event in self.state.events():
+            if key := evidence(event, seat, solution.among_several, self.state.classes):
+                if follower.station != ON_THE_WAY:  # Then this event is the pick that was due.
+                    follower.take(solution.stations[follower.station].first_option + event.value)
+                follower.label = blend(follower.label, key)
+                follower.move_on(solution)
+
+    def pick(self, seat: Seat) -> int:
+        state, job = self.state, self.context.job
+        solution, follower = self._solution(state.seat), self.followers[state.seat]
+        self.context.statistics.picked(state.count)
+        if follower.station == ON_THE_WAY:
+            job.stop, job.line = Stop.UNSOLVED, state.port.line
+            return 0
+        stage = 0
+        while solution.stage_starts[stage] > follower.steps:
+            stage += 1
+        first = stage * solution.options + solution.stations[follower.station].first_option
+        rest, pick = self.context.dice.uniform(), 0
+        for option in range(state.count):
+            if rest >= 0 and solution.shares[first + option] > 0:
+                pick = option
+            rest -= solution.shares[first + option]
+        return pick

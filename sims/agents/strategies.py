@@ -5,19 +5,20 @@ import io
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cardlab.sims.errors import Failure
-from cardlab.sims.loading.bots import EXPLOIT, LEARNED, LEARNED_RULES, SOLVED, Bot, Bots
-from cardlab.sims.loading.cell import LEARNER_VERSION, Cell, digest_of
-from cardlab.sims.loading.symmetry import classes_of
+from cardlab.sims.loading.bots import Bot
+from cardlab.sims.loading.cell import Cell, digest_of
+from cardlab.sims.loading.former import identity_in_format_3
+from cardlab.sims.loading.versions import versions_for
 
-FORMAT, MOST_BYTES = 1, 2_000_000_000
+FORMAT, MOST_BYTES = 2, 2_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,52 +56,27 @@ class Strategy:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """How to make a bot's strategy. An `exploit` is trained among the `cell`'s other players."""
+    """How to make a bot's strategy, once those that it `needs` are made."""
 
     cell: Cell
     bot: Bot
+    needs: tuple["Recipe", ...] = ()
 
     @cached_property
     def key(self) -> str:
-        return digest_of([self.cell.identity, self.cell.goal, str(self.bot), LEARNER_VERSION])[:24]
+        versions = versions_for([self.bot])
+        return digest_of([self.cell.identity, self.cell.goal, str(self.bot), versions])[:24]
+
+    @cached_property
+    def seed(self) -> str:
+        """Of its training. This was its key in format 3, so a correction moves no training's deals."""
+        return digest_of([identity_in_format_3(self.cell), self.cell.goal, str(self.bot), 1])[:24]
 
     def __hash__(self) -> int:
         return hash(self.key)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Recipe) and self.key == other.key
-
-    @property
-    def needs(self) -> list["Recipe"]:
-        if self.bot.name == LEARNED_RULES:
-            return [Recipe(self.cell, replace(self.bot, name=LEARNED))]
-        hosts = (bot for bot in self.cell.bots.seats if bot != self.bot)
-        return [one for bot in dict.fromkeys(hosts) for one in recipe_of(self.cell, bot)]
-
-
-def recipe_of(cell: Cell, bot: Bot) -> Iterator[Recipe]:
-    """That of the bot or of its base, if it has one."""
-    bot = replace(bot.base or bot, without="")
-    if bot.is_a(SOLVED):
-        yield Recipe(replace(cell.bare, seed=0, classes=classes_of(cell)), bot)
-    elif bot.is_a(LEARNED, LEARNED_RULES):
-        yield Recipe(cell.bare, bot)
-    elif bot.is_a(EXPLOIT):
-        seated = cell.bots.seats[: cell.seats]
-        hosts = [one for one in dict.fromkeys(seated) if not one.is_a(EXPLOIT)]
-        mixed = Bots(tuple(bot if one.is_a(EXPLOIT) else one for one in cell.bots.seats))
-        bots = Bots((hosts[0],) * len(cell.bots.seats)) if len(hosts) == 1 else mixed
-        yield Recipe(replace(cell.bare, bots=bots), bot)
-
-
-def recipes_of(cell: Cell) -> list[Recipe]:
-    """All that a trial of the cell needs, each after those that it needs itself."""
-    turns = [*cell.turns, *(cell.baseline.turns if cell.baseline else ())]
-    seated = ((turn, bot) for turn in turns for bot in dict.fromkeys(turn.bots.seats[: turn.seats]))
-    found = [recipe for turn, bot in seated for recipe in recipe_of(turn, bot)]
-    learned = [recipe for recipe in found if recipe.bot.is_a(LEARNED) and cell.explained]
-    found += [Recipe(one.cell, replace(one.bot, name=LEARNED_RULES)) for one in learned]
-    return list(dict.fromkeys(one for recipe in found for one in (*recipe.needs, recipe)))
 
 
 _held: OrderedDict[str, Strategy] = OrderedDict()

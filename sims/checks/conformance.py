@@ -1,7 +1,6 @@
 """The test that every game must pass, built in or not."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -48,7 +47,7 @@ def variations(cell: Cell) -> Iterator[tuple[str, Cell]]:
 
 def check(cell: Cell, trials: int) -> None:
     """Raises TrialFailed at the first trial that breaks one of CHECKS."""
-    cell = replace(cell, bots=Bots(), way="", method="sample")
+    cell = cell.with_seating(bots=Bots()).with_counting(way="", method="sample")
     compiled = np.hstack([rows.copy() for _, rows, _ in blocks(cell, 0, trials)])
     played = [play_trial(cell, n).row for n in range(trials)]
     check_state(cell, lambda fresh: [play_trial(fresh, n) for n in range(trials)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
@@ -14,11 +14,11 @@ from cardlab.sims.engine.variables import users_variables
 from cardlab.sims.engine.witness import in_words
 from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
 
 GAMES, MOST_CHOICES, LONGEST_LIST, MOST_NAMED = 10, 60, 10, 10
+TWINS, MOST_MOMENTS = 12, 3000
 Place = tuple[str, int]
 
 
@@ -75,22 +75,31 @@ def _live(cell: Cell) -> dict[int, set[str]] | None:
     return None
 
 
+def _compared(game: Twin, ours: list[Moment], last: Moment) -> Iterator[tuple[Moment, Moment]]:
+    """The seat's choices in a game and in a twin, for as long as it cannot tell the two apart."""
+    twin = game.in_the_dark(last.seat, last.event)
+    theirs = _moments(twin)
+    views = zip(game.seen_by(last.seat), twin.seen_by(last.seat), strict=False)
+    alike = next((a[0] for a, b in views if a[1] != b[1]), len(game.events))
+    own = ([moment for moment in one if moment.seat == last.seat] for one in (ours, theirs))
+    yield from (pair for pair in zip(*own, strict=False) if pair[0].event <= alike)
+
+
 def missing_facts(cell: Cell) -> dict[Place, list[str]]:
     """For each choice, expressions for `table.facts`. One is known to the chooser if it stays the
-    same in games that differ only in what the chooser has not seen."""
-    cell = replace(cell, bots=Bots(), diary=False, guest=None)
-    moments, unknown = [], set[tuple[Place, str]]()
+    same in games that differ only in what the chooser has not seen. In doubt, it is left out."""
+    cell, moments, work = cell.bare, list[Moment](), 0
+    secrets, compared = set[str](), set[Place]()
     for trial in range(GAMES):
         moments += (ours := _moments(game := Twin(cell, trial, MOST_CHOICES)))
-        for last in [*ours[:1], *game.luck.sample(ours, min(len(ours), 3))]:
-            twin = game.in_the_dark(last.seat, last.event)
-            theirs = _moments(twin)
-            views = zip(game.seen_by(last.seat), twin.seen_by(last.seat), strict=False)
-            alike = next((a[0] for a, b in views if a[1] != b[1]), len(game.events))
-            for one, other in zip(ours, theirs, strict=False):
-                if one.seat == last.seat and one.event <= alike and one.place == other.place:
-                    changed = (t for t, v in one.values.items() if other.values.get(t, v) != v)
-                    unknown |= {(one.place, text) for text in changed}
+        lasts = [*ours[:1], *game.luck.sample(ours, min(len(ours), 3))]
+        for last in lasts * (TWINS if work < MOST_MOMENTS else 1):
+            work += len(ours)
+            for one, other in _compared(game, ours, last):
+                compared.add(one.place)
+                secrets |= {
+                    text for text, v in one.values.items() if other.values.get(text, v) != v
+                }
     live, found = _live(cell), dict[Place, list[str]]()
     for place in dict.fromkeys(moment.place for moment in moments):
         here = [moment for moment in moments if moment.place == place]
@@ -98,7 +107,8 @@ def missing_facts(cell: Cell) -> dict[Place, list[str]]:
             text
             for text in here[0].values
             if all(text in moment.values for moment in here)
-            and (place, text) not in unknown
+            and place in compared
+            and text not in secrets
             and len({moment.values[text] for moment in here}) > 1
             and not all(moment.values[text] in moment.given for moment in here)
             and (live is None or _variable(text) in live.get(place[1], ()))

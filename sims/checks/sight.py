@@ -4,17 +4,16 @@ import random
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cardlab.sims.engine.trial import play_with
 from cardlab.sims.engine.variables import all_parts, users_variables
-from cardlab.sims.engine.witness import Event, Witness
+from cardlab.sims.engine.witness import Happening, Witness
 from cardlab.sims.errors import TrialFailed
 from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.pile import EVERYONE, Pile
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
 
@@ -40,10 +39,6 @@ PASSED = (
 OPEN_ROLES = (
     "All see this die, and it seems to deal a secret. Hide it with seen_by=(), "
     "and tell those who know with table.show(…, to=seat)."
-)
-TELLING_DIE = (
-    "All see this die and its number of sides, which depends on a hidden card and so gives it "
-    "away. Hide the die with seen_by=(), and show its outcome with table.show."
 )
 NEVER_SHOWN = (
     "`{}` holds cards that nobody has been shown, so players choose without knowing them. "
@@ -89,10 +84,14 @@ class Twin(Witness):
         hidden = self.blind >= 0 and seats and not seats >> self.blind & 1
         return len(self.events) == self.turned_die or bool(hidden and self.luck.random() < 0.5)
 
-    def below(self, n: int, seats: int) -> int:
-        is_other = self._other(seats or self._is_a_die())
-        result = (self.stream.below(n) + is_other) % n
-        self._thrown(f"A pick of {n} gives", result, seats)
+    def _number_below(self, n: int, seats: int) -> int:
+        result = self.stream.below(n)
+        return (result + 1) % n if self._other(seats or self._is_a_die()) else result
+
+    def chance(self, probability: float, seats: int) -> bool:
+        is_other = 0 < probability < 1 and self._other(seats or self._is_a_die())
+        result = self.stream.chance(probability) != is_other
+        self._thrown("Chance says", result, seats)
         return result
 
     def _is_a_die(self) -> int:
@@ -119,7 +118,7 @@ class Twin(Witness):
             where = (event.kind, event.actor, event.pile is not None and event.pile._number)
             if event.seats >> seat & 1:
                 found.append((n, (*where, event.text, [likeness[c._index] for c in event.cards])))
-            elif event.kind in ("arrives", "pick"):
+            elif event.kind == "arrives":
                 found.append((n, where))
         return found
 
@@ -162,9 +161,12 @@ class _Inspector(Twin):
     def arrived(self, pile: Pile, position: int) -> None:
         super().arrived(pile, position)
         self.fresh[pile], place = pile._owner, self.picked.pop(pile._cards[position], None)
-        is_hidden = pile._seats != EVERYONE and (pile._seats or pile in self.covered)
-        if place and is_hidden and self.cell.seats > 1:
+        if place and pile._seats != EVERYONE and self.cell.seats > 1 and self._seems_secret(pile):
             self._slip(OPEN_PICK, place)
+
+    def _seems_secret(self, pile: Pile) -> bool:
+        """A pile that is face down by default may be a discard pile, unless it was made for this."""
+        return bool(pile._seats) or pile in self.covered or pile._line == users_place()[1]
 
     def exposed(self, pile: Pile, before: int) -> None:
         super().exposed(pile, before)
@@ -212,7 +214,7 @@ def _is_out_of_order(thing: Any) -> bool:
     return as_made == places != seers
 
 
-def _first_difference(game: Twin, twin: Twin, seat: int) -> Event | None:
+def _first_difference(game: Twin, twin: Twin, seat: int) -> Happening | None:
     pairs = zip(game.seen_by(seat), twin.seen_by(seat), strict=False)
     for (n, ours), (_, theirs) in pairs:
         if ours != theirs:
@@ -228,18 +230,14 @@ def _leaks(game: Twin) -> Iterator[Slip]:
         twin = game.in_the_dark(seat, at)
         twin.most_choices = moments.index(at) + 1
         event = _first_difference(game, twin.play(), seat)
-        if event and event.kind == "sides" and event.seats == EVERYONE:
-            yield Slip(event.place, TELLING_DIE, game.trial)
-        elif event and (event.kind == "facts" or (event.kind == "options" and not event.cards)):
+        if event and (event.kind == "facts" or (event.kind == "options" and not event.cards)):
             yield Slip(event.place, FALSE[event.kind], game.trial, seat)
 
 
 def _open_roles(game: Twin) -> Iterator[Slip]:
     """A public die before the first choice, which decides what single seats are then told."""
     start = next((n for n, e in enumerate(game.events) if e.kind == "options"), 0)
-    dice = [
-        n for n, e in enumerate(game.events[:start]) if e.kind == "sides" and e.seats == EVERYONE
-    ]
+    dice = [n for n, e in enumerate(game.events[:start]) if e.kind == "die" and e.seats == EVERYONE]
     for at in dice[:4] if game.cell.seats > 1 else ():
         twin, place = Twin(game.cell, game.trial, 1), game.events[at].place
         twin.turned_die = at
@@ -251,18 +249,18 @@ def _open_roles(game: Twin) -> Iterator[Slip]:
             yield Slip(place, OPEN_ROLES, game.trial)
 
 
-def _is_whispered(event: Event) -> bool:
+def _is_whispered(event: Happening) -> bool:
     return event.kind == "shown" and event.seats != EVERYONE and not event.cards
 
 
 def slips_of(cell: Cell, games: int = GAMES) -> list[Slip]:
     """From some random games. Each kind is told once for each line, and that of hands once."""
     cell, found, events = (
-        replace(cell, bots=Bots(), diary=False, guest=None),
+        cell.bare,
         dict[object, Slip](),
         0,
     )
-    for trial in range(games if cell.chooses else 0):
+    for trial in range(games if cell.shape.chooses else 0):
         (game := _Inspector(cell, trial)).play()
         for slip in (*game.slips, *_leaks(game), *_open_roles(game)):
             once = slip.text == PASSED or slip.text.startswith("`")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
+from cardlab.sims.agents.registry import kinds_among, read_bots
 from cardlab.sims.decks.build import as_seated, build_deck
 from cardlab.sims.decks.deck import MAX_CARDS, Deck
 from cardlab.sims.decks.face import JOKER
@@ -16,15 +17,14 @@ from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.trial import failure_of, run_rules
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Points, Relation, read_keys
-from cardlab.sims.kit.outcomes import FINE, HUNDREDTHS
+from cardlab.sims.kit.outcomes import HUNDREDTHS
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import MADE, PERFECT, SEATS, SOLVED, Bots, read_bots
-from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.bots import SEATS, Bots
+from cardlab.sims.loading.cell import Cell, Shape
 from cardlab.sims.loading.game import load_game
 from cardlab.sims.loading.guards import Overdue
 from cardlab.sims.loading.lint import compared_words
 from cardlab.sims.loading.source import Source
-from cardlab.sims.loading.symmetry import classes_of
 
 SEAT_PROBES, IDLE_PROBES = 30, 300  # more games, while some seat has not played
 
@@ -34,7 +34,7 @@ def make_cell(
     options: Mapping[str, Any],
     deck: Mapping[str, Any],
     seed: int = 0,
-    bots: Any = "random",
+    bots: object = "random",
     decks: Sequence[Mapping[str, Any]] = (),
 ) -> Cell:
     """A checked cell, or BadInput with the reason why this deck cannot carry this game."""
@@ -75,7 +75,9 @@ def _with_a_deck_for_each_seat(cell: Cell, decks: Sequence[Mapping[str, Any]]) -
     keys = as_seated(keys, decks, len(own) < len(calls))
     largest = max(len(build_deck(one)) for one in filter(None, [*keys["decks"], keys["common"]]))
     room = with_seats(keys, max(1, min(SEATS, MAX_CARDS // largest - bool(keys["common"]))))
-    tables = itertools.islice(_probes(replace(cell, deck_keys=room, seats=SEATS)), SEAT_PROBES)
+    tables = itertools.islice(
+        _probes(replace(cell, deck_keys=room, shape=Shape(SEATS))), SEAT_PROBES
+    )
     seats = max(table._opened for table in tables).bit_length() - 1
     if len(decks) > seats > 0:
         raise BadInput(
@@ -85,26 +87,22 @@ def _with_a_deck_for_each_seat(cell: Cell, decks: Sequence[Mapping[str, Any]]) -
     return with_seats(keys, max(seats, 1))
 
 
-def with_bots(cell: Cell, given: Any) -> Cell:
-    name, bots = cell.game.name, read_bots(given, cell.rules_of_thumb)
-    if bots != Bots() and not cell.chooses:
+def with_bots(cell: Cell, given: object) -> Cell:
+    name, bots = cell.game.name, read_bots(given, cell.shape.rules_of_thumb)
+    if bots != Bots() and not cell.shape.chooses:
         raise BadInput(
             f"game={name} never calls table.choose, so bots={given} has nothing to decide. "
             "Leave `bots` out."
         )
-    if (bots.search or bots.has(*MADE)) and not cell.scores:
+    kinds = kinds_among(bots)
+    if any(kind.NEEDS_SCORES for kind in kinds) and not cell.shape.scores:
         raise BadInput(
             f"game={name} has choices but no scores, so a computer player has no aim. "
             "Call table.score(seat, points) for what each seat wants."
         )
-    if bots.has(PERFECT) and cell.seats > 1:
-        raise BadInput(
-            f"bots=perfect plays a patience, and game={name} has {cell.seats} seats. "
-            "For a player that sees every card, use bots=peek."
-        )
-    if bots.has(SOLVED):
-        cell = replace(cell, classes=classes_of(cell))
-    return replace(cell, bots=bots)
+    for kind in kinds:
+        cell = kind.checked(cell)
+    return cell.with_seating(bots=bots)
 
 
 def _with_its_shape(cell: Cell) -> Cell:
@@ -116,14 +114,14 @@ def _with_its_shape(cell: Cell) -> Cell:
     rules = dict.fromkeys(game.rules_named)
     stated = min(players, SEATS) if type(players) is int else 0
     chooses, active, fine = bool(choices), 0, False
-    for count, table in enumerate(_probes(replace(cell, seats=SEATS)), 1):
+    for count, table in enumerate(_probes(replace(cell, shape=Shape(SEATS))), 1):
         active, rules = active | table._active, rules | table._transcript.rules_of_thumb
         chooses, scores = (
             chooses or table._transcript.decisions > 0,
             scores or table._transcript.scored,
         )
         fine |= any(
-            abs(100 * score - round(100 * score)) > 1e-6
+            abs(HUNDREDTHS * score - round(HUNDREDTHS * score)) > 1e-6
             for score in table._scores
             if math.isfinite(score)
         )
@@ -133,16 +131,9 @@ def _with_its_shape(cell: Cell) -> Cell:
     if not (chooses or scores):
         return cell
     seats = max(stated, active.bit_length(), 1)
-    return replace(
-        cell,
-        seats=seats,
-        chooses=chooses,
-        scores=scores,
-        scored=scores and game.reports_scores,
-        rules_of_thumb=tuple(rules),
-        idle=(2**seats - 1) & ~active if scores and active else 0,
-        score_parts=FINE if fine else HUNDREDTHS,
-    )
+    idle = (2**seats - 1) & ~active if scores and active else 0
+    cell = replace(cell, shape=Shape(seats, chooses, scores, fine, tuple(rules), idle))
+    return cell.with_counting(scored=scores and game.reports_scores)
 
 
 def _probes(cell: Cell) -> Iterator[Table]:

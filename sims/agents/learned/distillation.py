@@ -5,36 +5,46 @@ Lists are fitted to the network's preferences, in the positions that the list it
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cardlab.sims.agents.equipment import Equipment
-from cardlab.sims.agents.learned import features as f
-from cardlab.sims.agents.learned import memory as m
-from cardlab.sims.agents.learned import rule_list as r
-from cardlab.sims.agents.learned.layout import Layout, layout_of
-from cardlab.sims.agents.learned.weights import Weights
-from cardlab.sims.agents.seating import Players
-from cardlab.sims.agents.strategies import Recipe, Strategy, strategy_for
-from cardlab.sims.agents.training.stages import (
+from cardlab.sims.agents.learned.training import (
     FIRST_TEST,
+    Pupil,
     practice_cell,
     results,
     summed_up,
     tables_of,
 )
-from cardlab.sims.compiler.runtime.machine_code import Runnable
-from cardlab.sims.loading.bots import Bot, Bots, read_bots
+from cardlab.sims.agents.network import rule_list as r
+from cardlab.sims.agents.network.features import Topic
+from cardlab.sims.agents.network.layout import GameParts, layout_of
+from cardlab.sims.agents.network.model import means_card, means_number
+from cardlab.sims.agents.network.weights import Weights
+from cardlab.sims.agents.registry import read_bots
+from cardlab.sims.agents.seating import Players
+from cardlab.sims.agents.strategies import Recipe, Strategy, strategy_for
+from cardlab.sims.compiler.records import allocate
+from cardlab.sims.compiler.stdlib.primitives import number_of
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.engine.link import HandedBack
+from cardlab.sims.loading.bots import Bot, Bots
 from cardlab.sims.loading.cell import Cell
 
 MOST_RULES, ROUNDS, MOST_TRIES = 8, 3, 30
 LOGGED, MOST_TARGETS, MOST_NUMBERS, CUTS, PHASES = 6000, 40, 80, 8, 3
 MOST_REGRET, STEPS, LEAST_GAIN = 6.0, 100, 0.002  # in units of the network's output
 FAR = 2**40
-Number = tuple[int, int, int]
+T = TypeVar("T")
+Number = tuple[int, int, int]  # a reading's topic, and the two parts of its name
+NAMED, HIGHEST, LOWEST = map(number_of, r.Taking)
+TURN = (number_of(Topic.TURN), 0, 0)
 
 
 class Style(NamedTuple):
@@ -68,44 +78,50 @@ class Logged:
     numbers: dict[Number, int]
 
 
-def _read(log: np.ndarray) -> Iterator[Logged]:
-    words, at = log.tolist(), 0
-    while at < len(words):
-        line, count, numbers, pick = words[at : at + 4]
-        first, at = at + 4, at + 4 + 3 * count + 4 * numbers
-        outputs = log[first + 2 : first + 3 * count : 3].view(float)
-        regrets = np.minimum(outputs.max() - outputs, MOST_REGRET) * STEPS
-        named = {tuple(words[n : n + 3]): words[n + 3] for n in range(first + 3 * count, at, 4)}
-        options = (words[first + n : first + 3 * count : 3] for n in (0, 1))
-        yield Logged(line, pick, *options, regrets.astype(int).tolist(), named)  # type: ignore[call-arg]
+def _logged(players: Players, first: int, count: int) -> Iterator[Logged]:
+    """The decisions of some games, whose players are pupils."""
+    for code in dict.fromkeys([players.code, None]):
+        log = r.ChoiceLog(choices=allocate(r.LoggedChoice, r.LOG_WORDS))
+        log.options = allocate(r.LoggedOption, r.LOG_WORDS)
+        log.readings = allocate(r.LoggedReading, r.LOG_WORDS)
+        pupils = {b: replace(p, log=log) for b, p in players.made.items() if isinstance(p, Pupil)}
+        logging = Players(players.cell, code, made=pupils)
+        with suppress(HandedBack):
+            logging.drive(code, logging.job(players.cell.bots, first, count))
+            break
+    options = iter(log.options.numpy(log.option_count).tolist())
+    readings = iter(log.readings.numpy(log.reading_count).tolist())
+    for line, offered, read, pick in log.choices.numpy(log.choice_count).tolist():
+        identities, meanings, outputs = zip(*islice(options, offered), strict=True)
+        regrets = [int(min(max(outputs) - output, MOST_REGRET) * STEPS) for output in outputs]
+        named = {reading[:-1]: reading[-1] for reading in islice(readings, read)}
+        yield Logged(line, pick, list(identities), list(meanings), regrets, named)
 
 
-def _taken(one: Logged, way: int, target: int, layout: Layout) -> int:
+def _taken(one: Logged, way: int, target: int, layout: GameParts) -> int:
     """As `rule_list.by_rules` finds it: the option, or -1."""
-    if way == r.NAMED:
+    if way == NAMED:
         return one.identities.index(target) if target in one.identities else -1
-    sign, amounts = 1 if way == r.HIGHEST else -1, {}
+    sign, amounts = 1 if way == HIGHEST else -1, {}
     for option, meaning in enumerate(one.meanings):
-        if meaning >= m.FIRST_NUMBER // 2 and target == r.THE_NUMBER:
+        if means_number(meaning) and target == r.THE_NUMBER:
             amounts[option] = sign * meaning
-        elif 0 <= meaning < m.FIRST_NUMBER // 2 and target != r.THE_NUMBER:
-            amounts[option] = sign * int(layout.words[m.FACES + m.FACE_SIZE * meaning + target])
+        elif means_card(meaning) and target != r.THE_NUMBER:
+            amounts[option] = sign * layout.amounts[meaning][target]
     return max(amounts, key=amounts.__getitem__, default=-1)
 
 
-def _commonest(items: Iterator[Any], most: int) -> list[Any]:
-    counts: dict[Any, int] = {}
-    for item in items:
-        counts[item] = counts.get(item, 0) + 1
-    return sorted(counts, key=lambda item: -counts[item])[:most]
+def _commonest(items: Iterator[T], most: int) -> list[T]:
+    return [item for item, _ in Counter(items).most_common(most)]
 
 
-def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool, style: Style) -> list[Rule]:
+def _fitted(data: Sequence[Logged], layout: GameParts, ordered: bool, style: Style) -> list[Rule]:
     """Greedy: each rule goes where it saves most regret. The sums are whole, so exact anywhere."""
     line, best = data[0].line, (one.identities[one.regrets.index(0)] for one in data)
-    targets = [(r.NAMED, key) for key in _commonest(best, MOST_TARGETS) if key in layout.picks]
-    fields = [r.THE_NUMBER, *[m.RANK] * ordered, *range(m.NUMBERS, m.NUMBERS + len(layout.columns))]
-    targets += [(way, field) for field in fields for way in (r.HIGHEST, r.LOWEST)]
+    targets = [(NAMED, key) for key in _commonest(best, MOST_TARGETS) if key in layout.picks]
+    fields = [r.THE_NUMBER, *([r.THE_RANK] if ordered else [])]
+    fields += range(r.FIRST_COLUMN, r.FIRST_COLUMN + len(layout.columns))
+    targets += [(way, field) for field in fields for way in (HIGHEST, LOWEST)]
     taken = [[_taken(one, *target, layout) for target in targets] for one in data]
     offered = np.array(taken) >= 0
     costs = np.array([[one.regrets[n] for n in row] for one, row in zip(data, taken, strict=True)])
@@ -149,31 +165,31 @@ def _fitted(data: Sequence[Logged], layout: Layout, ordered: bool, style: Style)
     return [tests[t]._replace(way=targets[n][0], target=targets[n][1]) for t, n in chosen]
 
 
-def _number_in_words(number: Number, layout: Layout) -> str:
+def _number_in_words(number: Number, layout: GameParts) -> str:
     """With a gap for the amount. Empty where the game has no word for it."""
-    kind, first, second = number
+    kind, (_, first, second) = list(Topic)[number[0]], number
     whose = (
         ["the", "your", "the next player's"][second + 1] if second < 2 else f"player +{second}'s"
     )
-    if kind == f.FACT and first in layout.facts:
-        return layout.facts[first] + f"[{second}]" * (second >= 0) + " is {}"
-    if kind == f.SIZE and first in layout.roles:
+    if kind == Topic.FACT and first in layout.facts:
+        return layout.facts[first] + (f"[{second}]" if second >= 0 else "") + " is {}"
+    if kind == Topic.SIZE and first in layout.roles:
         return f"{whose} {layout.roles[first]} has {{}} cards"
-    if kind == f.STACK:
+    if kind == Topic.STACK:
         return f"{{}} {layout.picks[first]} are left"
-    if kind == f.PICKED and first in layout.picks:
+    if kind == Topic.PICKED and first in layout.picks:
         return f"you have picked {layout.picks[first]} {{}} times in line {second}"
-    return {f.TURN: "you have made {} picks", f.LEAD: "your lead is {}"}.get(kind, "")
+    return {Topic.TURN: "you have made {} picks", Topic.LEAD: "your lead is {}"}.get(kind, "")
 
 
-def in_words(rule: Rule, layout: Layout) -> str:
-    if rule.way == r.NAMED:
+def in_words(rule: Rule, layout: GameParts) -> str:
+    if rule.way == NAMED:
         what = layout.picks[rule.target]
     else:
-        fields = {r.THE_NUMBER: "number", m.RANK: "rank"} | dict(
-            enumerate(layout.columns, m.NUMBERS)
+        fields = {r.THE_NUMBER: "number", r.THE_RANK: "rank"} | dict(
+            enumerate(layout.columns, r.FIRST_COLUMN)
         )
-        what = f"the {'highest' if rule.way == r.HIGHEST else 'lowest'} {fields[rule.target]}"
+        what = f"the {'highest' if rule.way == HIGHEST else 'lowest'} {fields[rule.target]}"
     if rule.kind == r.ALWAYS:
         return what
     amount = f"at most {rule.high}" if rule.high < FAR else f"at least {rule.low}"
@@ -204,12 +220,12 @@ def _improved(rules: list[Rule], play: Callable[[list[Rule]], np.ndarray]) -> li
     return rules
 
 
-def _picks(data: Sequence[Logged], layout: Layout) -> list[dict[str, Any]]:
+def _picks(data: Sequence[Logged], layout: GameParts) -> list[dict[str, object]]:
     """How often each card or word is offered, and taken, early, midway and late in a game."""
-    turns = sorted(one.numbers[f.TURN, 0, 0] for one in data)
+    turns = sorted(one.numbers[TURN] for one in data)
     counts: dict[int, np.ndarray] = {}
     for one in data:
-        turn = one.numbers[f.TURN, 0, 0]
+        turn = one.numbers[TURN]
         phase = sum(turn > turns[n * len(turns) // PHASES] for n in range(1, PHASES))
         for key in dict.fromkeys(one.identities) if len(set(one.identities)) > 1 else ():
             row = counts.setdefault(key, np.zeros((2, PHASES), int))
@@ -222,24 +238,24 @@ def _picks(data: Sequence[Logged], layout: Layout) -> list[dict[str, Any]]:
     ]
 
 
-def write_rules(recipe: Recipe, code: Runnable | None) -> Strategy:
+def write_rules(recipe: Recipe) -> Strategy:
     (teacher,), cell, bot = recipe.needs, practice_cell(recipe), recipe.bot
     network, layout = strategy_for(teacher).arrays, layout_of(cell)
-    everyone = Bots((teacher.bot,) * len(cell.bots.seats))
-    weights = Weights(network)
+    everyone = Bots.of(teacher.bot)
+    weights, code = Weights(network), kernel.compiled(cell, kernel.WATCHED)
 
     def seated(table: Cell, rules: list[Rule]) -> Players:
-        own = {bot: Equipment(weights, _as_array(rules)), teacher.bot: Equipment(weights)}
-        return Players(table, code, own=own)
+        own = {bot: Pupil(weights, _as_array(rules)), teacher.bot: Pupil(weights)}
+        return Players(table, code, made=own)
 
     def play(rules: list[Rule]) -> np.ndarray:
         deals = max(20, min(bot.budget // 100 // cell.seats, 2000))
         return results([seated(table, rules) for table in tables_of(cell, bot, everyone)], deals)
 
     games = max(10, min(int(LOGGED / max(layout.decisions, 1)), bot.budget))
-    own_play = list(_read(seated(replace(cell, bots=everyone), []).log(0, games)))
+    own_play = list(_logged(seated(cell.with_seating(bots=everyone), []), 0, games))
     data, results_of = list(own_play), dict[tuple[Rule, ...], float]()
-    writers = replace(cell, bots=Bots((bot,) * len(cell.bots.seats)))
+    writers = cell.with_seating(bots=Bots.of(bot))
     for n in range(1, ROUNDS + 1):
         parts = [[one for one in data if one.line == at] for at in sorted({d.line for d in data})]
         for style in STYLES:
@@ -247,7 +263,7 @@ def write_rules(recipe: Recipe, code: Runnable | None) -> Strategy:
             if (found := tuple(rule for part in fitted for rule in part)) not in results_of:
                 results_of[found] = math.fsum(play(list(found)))
         rules = list(max(results_of, key=results_of.__getitem__))
-        data += _read(seated(writers, rules).log(n * games, games // 2)) if n < ROUNDS else ()
+        data += _logged(seated(writers, rules), n * games, games // 2) if n < ROUNDS else ()
     rules = _improved(rules, play)
     texts = [
         f"{layout.questions.get(line) or f'In line {line}'}: take "
@@ -261,7 +277,9 @@ def write_rules(recipe: Recipe, code: Runnable | None) -> Strategy:
         tables = [seated(table, rules) for table in tables_of(cell, guest, hosts)]
         return summed_up(results(tables, deals, 2 * FIRST_TEST))
 
-    others = {n: read_bots(n, cell.rules_of_thumb) for n in ("random", *cell.rules_of_thumb)}
+    others = {
+        n: read_bots(n, cell.shape.rules_of_thumb) for n in ("random", *cell.shape.rules_of_thumb)
+    }
     ladder = {"random": Bot(), "rules": bot, "learned": teacher.bot}
     about = {
         "done": 1,

@@ -3,23 +3,25 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from cardlab.sims.agents.learned import memory as m
+from cardlab.sims.agents.network import model as m
+from cardlab.sims.compiler.hash_table import ABSENT, fixed_table
+from cardlab.sims.compiler.records import array_over
 from cardlab.sims.compiler.stdlib.primitives import word_number
 from cardlab.sims.decks.deck import MAX_CARDS
-from cardlab.sims.engine.leaves import KEY_BITS, identity_of
+from cardlab.sims.engine.atoms import KEY_BITS, identity_of
 from cardlab.sims.engine.trial import play_with
 from cardlab.sims.engine.variables import Path
 from cardlab.sims.engine.witness import Witness, cards_in, option_in_words
 from cardlab.sims.errors import BadInput, TrialFailed, nearest
 from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.dealer import Options
 from cardlab.sims.kit.pile import MAX_PILES, Pile
 from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import Bots, read_bots
+from cardlab.sims.loading.bots import Bot, Bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
 
@@ -32,8 +34,8 @@ class _Enough(BaseException):
 
 
 @dataclass
-class Layout:
-    """`words` is what compiled code reads. The rest has the names of its numbers, for people."""
+class GameParts:
+    """`words` are a Layout, which compiled code reads. The rest has the names of its numbers, for people."""
 
     words: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     columns: list[str] = field(default_factory=list)
@@ -44,6 +46,12 @@ class Layout:
     questions: dict[int, str] = field(default_factory=dict)  # by line
     decisions: float = 0.0  # in a game, with two options or more
     events: dict[str, float] = field(default_factory=dict)  # in a game, by who plays it
+
+    @cached_property
+    def amounts(self) -> list[list[int]]:
+        """For each card, the words of its Traits."""
+        end = array_over(m.Layout, self.words)[0].meanings_at
+        return list(self.words[m.Layout.WORDS : end].reshape(-1, m.Traits.WORDS).tolist())
 
     def identity_of(self, name: str) -> int:
         for key, known in (self.picks | self.named).items():
@@ -67,10 +75,10 @@ def _role(cell: Cell, pile: Pile, path: Path, lengths: dict[str, int]) -> Role:
     return pile._line, pile._name or name or f"pile of line {pile._line}", owner
 
 
-def _watch(cell: Cell, trial: int, layout: Layout, roles: dict[int, set[Role]]) -> int:
+def _watch(cell: Cell, trial: int, layout: GameParts, roles: dict[int, set[Role]]) -> int:
     faces = {face.name: cell.likeness[n] for n, face in enumerate(cell.deck.faces)}
 
-    def at_choice(table: Table, seat: int, options: Any) -> None:
+    def at_choice(table: Table, seat: int, options: Options) -> None:
         if len(witness.made_decisions) == MOST_DECISIONS:
             raise _Enough
         if len(witness.paths) < len(witness.piles):
@@ -84,8 +92,8 @@ def _watch(cell: Cell, trial: int, layout: Layout, roles: dict[int, set[Role]]) 
             face = cell.likeness[cards[0]._index] if cards else face
             layout.picks[key] = option_in_words(option)
             if len(options) > 1 and (face is not None or isinstance(option, str)):
-                name = option if face is None else cell.deck.faces[face].name
-                layout.named[key if face is None else face] = name
+                named = str(option) if face is None else cell.deck.faces[face].name
+                layout.named[key if face is None else face] = named
 
     witness = Witness(cell, trial, at_choice=at_choice)
     with suppress(_Enough, TrialFailed):  # the run will report a failure
@@ -110,30 +118,30 @@ def _faces(cell: Cell, columns: list[str]) -> Iterator[int]:
     lowest = min(face.rank for face in deck.faces)
     for n, face in enumerate(deck.faces):
         numbers = [round(max(-1e6, min(deck.columns[name][n] or 0, 1e6))) for name in columns]
-        row = [word_number(word[n] or ""), face.rank * deck.ordered, face.rank == lowest, *numbers]
-        yield from row + [0] * (m.FACE_SIZE - len(row))
+        row = [word_number(word[n] or ""), face.rank if deck.ordered else 0, face.rank == lowest]
+        row += numbers
+        yield from row + [0] * (m.Traits.WORDS - len(row))
 
 
 def _meanings(cell: Cell) -> list[int]:
-    meant: list[tuple[Any, int]] = [(n, m.FIRST_NUMBER + n) for n in range(-20, 200)]
+    meant: list[tuple[object, int]] = [(n, m.FIRST_NUMBER + n) for n in range(-20, 200)]
     meant += [(face.name, cell.likeness[n]) for n, face in enumerate(cell.deck.faces)]
     meant += [(Card(cell, n), first) for n, first in enumerate(cell.likeness)]
-    size = 2 << len(meant).bit_length()
-    table = [-1] * 2 * size
+    table = fixed_table(entries := np.full((2 << len(meant).bit_length(), 2), ABSENT, np.int64))
     for key, meaning in {identity_of(o, cell.likeness)[0]: one for o, one in meant}.items():
-        slot = key % size
-        while table[2 * slot] != -1:
-            slot = (slot + 1) % size
-        table[2 * slot : 2 * slot + 2] = key, meaning
-    return table
+        table.put(key, meaning)
+    return list(entries.ravel().tolist())
 
 
 @lru_cache(maxsize=16)
-def _layout(rules: "_Rules") -> Layout:
-    cell, layout, deck = rules.cell, Layout(), rules.cell.deck
+def _layout(rules: "_Rules") -> GameParts:
+    cell, layout, deck = rules.cell, GameParts(), rules.cell.deck
     roles: dict[int, set[Role]] = {}
-    players = [Bots(), *(read_bots(rule, cell.rules_of_thumb) for rule in cell.rules_of_thumb[:4])]
-    games = [(replace(cell, bots=bots), n) for bots in players for n in range(GAMES)]
+    players = [
+        Bots(),
+        *(Bots.of(Bot(rule, is_rule=True)) for rule in cell.shape.rules_of_thumb[:4]),
+    ]
+    games = [(cell.with_seating(bots=bots), n) for bots in players for n in range(GAMES)]
     layout.decisions = sum(_watch(one, n, layout, roles) for one, n in games) / len(games)
     piles = [0] * 3 * MAX_PILES
     for number, found in roles.items():
@@ -147,7 +155,7 @@ def _layout(rules: "_Rules") -> Layout:
     layout.columns = [a for a in layout.columns if str not in map(type, deck.columns[a])]
     layout.picks |= {first: deck.faces[first].name for first in cell.likeness}
     faces, meanings = list(_faces(cell, layout.columns)), _meanings(cell)
-    head = [len(layout.columns), m.FACES + len(faces), len(meanings) // 2]
+    head = [len(layout.columns), m.Layout.WORDS + len(faces), len(meanings) // 2]
     layout.words = np.array([*head, *piles, *faces, *meanings], np.int64)
     return layout
 
@@ -158,7 +166,7 @@ class _Rules:
     cell: Cell = field(compare=False)
 
 
-def layout_of(cell: Cell) -> Layout:
+def layout_of(cell: Cell) -> GameParts:
     """The same for all cells with these rules and this deck."""
     bare = replace(cell.bare, seed=0)
     return _layout(_Rules(bare.identity, bare))

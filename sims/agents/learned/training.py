@@ -3,36 +3,46 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from cardlab.sims.agents.equipment import Equipment
-from cardlab.sims.agents.learned.layout import layout_of
-from cardlab.sims.agents.learned.weights import Optimiser, Weights, untrained
+from cardlab.sims.agents.network.layout import layout_of
+from cardlab.sims.agents.network.rule_list import ChoiceLog
+from cardlab.sims.agents.network.weights import OptimiserMemory, Weights, untrained
+from cardlab.sims.agents.registry import read_bots
 from cardlab.sims.agents.seating import Players
 from cardlab.sims.agents.strategies import Recipe, Strategy
 from cardlab.sims.compiler.runtime.machine_code import Runnable
-from cardlab.sims.kit.outcomes import FINISHED
-from cardlab.sims.loading.bots import EXPLOIT, Bot, Bots, read_bots
+from cardlab.sims.engine.compiled import kernel
+from cardlab.sims.loading.bots import EXPLOIT, Bot, Bots
 from cardlab.sims.loading.cell import Cell
 
 STAGES, GAMES_IN_A_SEAT = 20, 100
 FIRST_TEST = 1 << 40  # the trial where test games begin
 RESTARTS, RESTART_STAGE = 2, 7  # of partners
+Trained = tuple[Weights, OptimiserMemory]
 
-Trained = tuple[Weights, Optimiser]
+
+@dataclass(frozen=True, eq=False)
+class Pupil:
+    """A learner as it stands. With an `optimiser` it learns as it plays."""
+
+    weights: Weights
+    rules: np.ndarray | None = None  # the words of a RuleList, by which it then plays
+    optimiser: OptimiserMemory | None = None
+    log: ChoiceLog | None = None
 
 
 def practice_cell(recipe: Recipe) -> Cell:
     """Its deals are its own, and not those on which the player will be judged."""
-    return replace(recipe.cell, shared_key=(int(recipe.key[:12], 16), int(recipe.key[12:], 16)))
+    return recipe.cell.with_seating(stream=(int(recipe.seed[:12], 16), int(recipe.seed[12:], 16)))
 
 
 def tables_of(cell: Cell, guest: Bot, hosts: Bots) -> list[Cell]:
     """With the guest in each seat in turn."""
     seated = (hosts.with_guest(Bots((guest,)), seat) for seat in range(cell.seats))
-    return [replace(cell, bots=bots) for bots in seated]
+    return [cell.with_seating(bots=bots) for bots in seated]
 
 
 def results(players: list[Players], games: int, first: int = FIRST_TEST) -> np.ndarray:
@@ -42,8 +52,7 @@ def results(players: list[Players], games: int, first: int = FIRST_TEST) -> np.n
         cell, rows = one.cell, np.empty((len(one.cell.columns), games), np.int64)
         one.fill(first, rows, Counter())
         name = f"p{seat + 1}_{'wins' if cell.wants_wins else 'score'}"
-        values = rows[cell.columns.index(name)] / cell.outcomes[name].scale
-        found += np.where(rows[0] == FINISHED, values, 0)
+        found += rows[cell.columns.index(name)] / cell.outcomes[name].scale
     return found / len(players)
 
 
@@ -55,7 +64,7 @@ def summed_up(found: np.ndarray) -> dict[str, float]:
 def _batches(recipe: Recipe, cell: Cell, start: int, stop: int) -> Iterator[tuple[Cell, int, int]]:
     """Against one kind of host, the learner moves round the table."""
     if not recipe.bot.is_a(EXPLOIT):
-        yield replace(cell, bots=Bots((recipe.bot,) * len(cell.bots.seats))), start, stop
+        yield cell.with_seating(bots=Bots.of(recipe.bot)), start, stop
     elif recipe.bot in cell.bots.seats:
         yield cell, start, stop
     else:
@@ -69,19 +78,19 @@ def _yardstick(recipe: Recipe) -> Bots:
     cell = recipe.cell
     if recipe.bot.is_a(EXPLOIT) and recipe.bot not in cell.bots.seats and not cell.bots.search:
         return cell.bots
-    return read_bots(next(iter(cell.rules_of_thumb), "random"), cell.rules_of_thumb)
+    return read_bots(next(iter(cell.shape.rules_of_thumb), "random"), cell.shape.rules_of_thumb)
 
 
 def _train(
     recipe: Recipe, code: Runnable | None, arrays: Mapping[str, np.ndarray] | None, games: range
 ) -> Trained:
-    cell, seed = practice_cell(recipe), int(recipe.key[:8], 16)
+    cell, seed = practice_cell(recipe), int(recipe.seed[:8], 16)
     arrays = arrays or untrained(layout_of(cell).words)
-    weights, optimiser = Weights(arrays, seed), Optimiser(arrays, recipe.bot.budget)
-    own = {recipe.bot: Equipment(weights, optimiser=optimiser)}
+    weights, optimiser = Weights(arrays, seed), OptimiserMemory(arrays, recipe.bot.budget)
+    own = {recipe.bot: Pupil(weights, optimiser=optimiser)}
     for table, first, end in _batches(recipe, cell, games.start, games.stop):
         rows = np.empty((len(cell.columns), end - first), np.int64)
-        Players(table, code, own=own).fill(first, rows, Counter())
+        Players(table, code, made=own).fill(first, rows, Counter())
     return weights, optimiser
 
 
@@ -91,14 +100,14 @@ def _best_start(
     """Partners can settle early on a poor convention. Where all seats share one score, that says
     which of some fresh starts is best. Between rivals, self-play says no such thing."""
     cell = practice_cell(recipe)
-    cell = replace(cell, bots=Bots((recipe.bot,) * len(cell.bots.seats)))
+    cell = cell.with_seating(bots=Bots.of(recipe.bot))
     columns = [cell.columns.index(f"p{seat + 1}_score") for seat in range(cell.seats)]
 
     def scores(trained: Trained) -> np.ndarray:
         rows = np.empty((len(cell.columns), deals), np.int64)
-        fixed = {recipe.bot: Equipment(Weights(trained[0].arrays()))}
-        Players(cell, code, own=fixed).fill(FIRST_TEST - deals, rows, Counter())
-        return np.where(rows[0] == FINISHED, rows[columns], 0)
+        fixed = {recipe.bot: Pupil(Weights(trained[0].arrays()))}
+        Players(cell, code, made=fixed).fill(FIRST_TEST - deals, rows, Counter())
+        return rows[columns]
 
     if cell.seats == 1 or np.ptp(scores(first), axis=0).any():
         return first
@@ -107,8 +116,9 @@ def _best_start(
     return max((first, *others), key=lambda trained: math.fsum(scores(trained)[0]))
 
 
-def train_a_stage(recipe: Recipe, code: Runnable | None, so_far: Strategy | None) -> Strategy:
+def train_a_stage(recipe: Recipe, so_far: Strategy | None) -> Strategy:
     cell, bot = practice_cell(recipe), recipe.bot
+    code = kernel.compiled(cell, kernel.WATCHED)
     curve = list(so_far.about["curve"]) if so_far else []
     start, stop = (bot.budget * stage // STAGES for stage in (len(curve), len(curve) + 1))
     deals = max(10, min(bot.budget // 200 // cell.seats, 1000))
@@ -117,14 +127,14 @@ def train_a_stage(recipe: Recipe, code: Runnable | None, so_far: Strategy | None
         trained = _best_start(recipe, code, trained, stop, deals)
     weights, optimiser = trained
     arrays, hosts = weights.arrays(), _yardstick(recipe)
-    fixed = {bot: Equipment(Weights(arrays))}
+    fixed = {bot: Pupil(Weights(arrays))}
     found = results(
-        [Players(one, code, own=fixed) for one in tables_of(cell, bot, hosts)],
+        [Players(one, code, made=fixed) for one in tables_of(cell, bot, hosts)],
         deals,
         FIRST_TEST + start,
     )
     curve.append({"games": stop, **summed_up(found)})
     about = {"done": len(curve) / STAGES, "games": stop, "curve": curve, "against": hosts.written}
     about["result"] = "wins" if cell.wants_wins else "score"
-    more = optimiser.arrays(weights.used) if len(curve) < STAGES else {}
+    more = optimiser.arrays(weights.model.used) if len(curve) < STAGES else {}
     return Strategy(recipe.key, arrays | more, about)
