@@ -2,12 +2,21 @@
 
 import itertools
 import math
+from enum import IntEnum, auto
 from functools import cache
 
 import numpy as np
 
-PICKUPS = ("shuffled", "winner_first", "p1_first", "last_played_first", "high_first")
-SHUFFLED, WINNER_FIRST, P1_FIRST, LAST_PLAYED_FIRST, HIGH_FIRST = range(5)
+
+class Pickup(IntEnum):
+    """The values of `game.pickup` that the tuned kernel plays."""
+
+    SHUFFLED = auto()
+    WINNER_FIRST = auto()
+    P1_FIRST = auto()
+    LAST_PLAYED_FIRST = auto()
+    HIGH_FIRST = auto()
+
 
 # For each set of eight pairs, the byte shuffle that packs those pairs to the front.
 PACK = np.array(
@@ -28,7 +37,7 @@ def pot_orders(pickup: int, laid: int) -> tuple[np.ndarray, list[int]]:
     """
     one, two = list(range(laid)), list(range(8, 8 + laid))
     orders, ways = [], [1, 1, 1]
-    if pickup == SHUFFLED:
+    if pickup == Pickup.SHUFFLED:
         for group in range(3):
             sizes = range(2 * laid - 3 * group, 1, -1)[:3]
             ways[group] = math.prod(sizes)
@@ -37,7 +46,7 @@ def pot_orders(pickup: int, laid: int) -> tuple[np.ndarray, list[int]]:
                 for n, other in zip(sizes, others, strict=True):
                     orders[-1][n - 1], orders[-1][other] = orders[-1][other], orders[-1][n - 1]
     else:
-        for first, second in ((one, two), (one, two) if pickup == P1_FIRST else (two, one)):
+        for first, second in ((one, two), (one, two) if pickup == Pickup.P1_FIRST else (two, one)):
             mixed = [card for pair in zip(first[::-1], second[::-1], strict=True) for card in pair]
-            orders.append(mixed if pickup == LAST_PLAYED_FIRST else first + second)
+            orders.append(mixed if pickup == Pickup.LAST_PLAYED_FIRST else first + second)
     return np.array([(order + [0] * 16)[:16] for order in orders], np.uint8), ways

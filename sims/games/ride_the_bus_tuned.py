@@ -13,9 +13,10 @@ from numba import types
 
 from cardlab.sims.compiler.runtime.jit import inline, kernel, part
 from cardlab.sims.engine import streams
+from cardlab.sims.engine.streams import DICE, JOKERS
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.native import draws, simd
-from cardlab.sims.sampling.native.draws import DICE, GAMMA, JOKERS
+from cardlab.sims.sampling.native.draws import GAMMA
 from cardlab.sims.sampling.native.memory import stack, start
 from cardlab.sims.sampling.native.simd import Vector, less, number, store, where
 

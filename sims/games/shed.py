@@ -34,7 +34,6 @@ OUTCOMES = {
     "choices": Count("turns with a real choice"),
     "lead_changes": Count("changes of lead"),
 }
-REPORT_SCORES = False  # `winner` says it all
 
 
 def refuse(deck: Deck, rules: Rules) -> str | None:

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from cardlab.sims.agents import diary
+from cardlab.sims.agents import statistics
+from cardlab.sims.agents.registry import kinds_among
 from cardlab.sims.agents.seating import Players
-from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.engine.compiled import kernel
 from cardlab.sims.engine.compiled.dialect import GameEntry
@@ -38,8 +37,10 @@ NOT_REPEATABLE = (
 
 
 def entry_for(cell: Cell) -> GameEntry:
-    if cell.way:
-        return WALKING if cell.way == "tree" else kernel.STACKED
+    if cell.counting.way:
+        return WALKING if cell.counting.way == "tree" else kernel.STACKED
+    if any(kind.NEEDS_KEYS for kind in kinds_among(cell.bots)):
+        return kernel.KEYED
     return kernel.WATCHED if cell.watched else kernel.SAMPLE
 
 
@@ -52,22 +53,20 @@ class Kernels:
     def __hash__(self) -> int:
         return hash(self.cell.identity)
 
-    def __eq__(self, other: Any) -> bool:
-        return bool(
-            (self.cell.identity, self.cell.plain) == (other.cell.identity, other.cell.plain)
-        )
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Kernels):
+            return NotImplemented
+        return (self.cell.identity, self.cell.plain) == (other.cell.identity, other.cell.plain)
 
     @cached_property
     def code(self) -> Runnable | None:
-        with suppress(NotCompiled):  # the launch has said why
-            return None if self.cell.plain else kernel.bound(self.cell, entry_for(self.cell))
-        return None
+        return kernel.compiled(self.cell, entry_for(self.cell))
 
     @cached_property
     def tuned(self) -> Callable[..., None] | None:
         module = (
             None
-            if self.cell.plain or self.cell.way or self.cell.watched
+            if self.cell.plain or self.cell.counting.way or self.cell.watched
             else self.cell.game.companion("tuned")
         )
         return module.prepare(self.cell) if module else None
@@ -91,7 +90,7 @@ def kernels_of(cell: Cell) -> Kernels:
 
 def _plain_row(cell: Cell, number: int) -> Sequence[int]:
     trial = play_trial(cell, number, deals.stacked(cell, number))
-    return (UNDECIDED, *trial.row[1:]) if cell.way and trial.used_chance else trial.row
+    return (UNDECIDED, *trial.row[1:]) if cell.counting.way and trial.used_chance else trial.row
 
 
 def _stacked_decks(group: deals.Deals, first: int, count: int) -> np.ndarray:
@@ -165,7 +164,9 @@ def _replay(numbers: Sequence[int], cell: Cell) -> None:
 
 
 def width_of(cell: Cell) -> int:
-    return len(cell.columns) + (len(diary.COLUMNS) + len(cell.deck) if cell.diary else 0)
+    return len(cell.columns) + (
+        len(statistics.COLUMNS) + len(cell.deck) if cell.counting.statistics else 0
+    )
 
 
 def blocks(
@@ -175,8 +176,8 @@ def blocks(
     cell = cell.turns[0]
     notices, width = Counter() if notices is None else notices, width_of(cell)
     groups, most = (
-        deals.all_deals(cell) if cell.way == "deals" else [],
-        BLOCK // (16 if cell.diary else 1),
+        deals.all_deals(cell) if cell.counting.way == "deals" else [],
+        BLOCK // (16 if cell.counting.statistics else 1),
     )
     space = np.empty(
         width * min(most, stop - start), np.int32 if kernels_of(cell).tuned else np.int64
@@ -216,9 +217,9 @@ def _count_plainly(rows: np.ndarray, views: list[list[int]]) -> list[Counts]:
 
 def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
     """The tally of trials `start` up to `stop`."""
-    if cell.way == "solver":
+    if cell.counting.way == "solver":
         return formulas.solve(cell, cell.views)
-    if cell.way == "tree":
+    if cell.counting.way == "tree":
         return _walk_chunk(cell, start, stop)
     if cell.plain:
         count: Any = _count_plainly
@@ -226,15 +227,15 @@ def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
         from cardlab.sims.sampling.native.counting import count
     parts, records, notices = [], Records(), Counter[str]()
     columns = [[0, *map(cell.columns.index, view)] for view in cell.views]
-    played = [*cell.turns, *(cell.baseline.turns if cell.baseline else ())]
+    played = [*cell.turns, *(cell.seating.baseline.turns if cell.seating.baseline else ())]
     together = zip(*(blocks(one, start, stop, notices) for one in played), strict=True)
     for (first, rows, weight), *others in together:
-        sums = moments.of_diary(cell, rows) if cell.diary else {}
-        if cell.guest:
+        sums = moments.of_play(cell, rows) if cell.counting.statistics else {}
+        if cell.seating.guest:
             turns = [rows, *(other[1] for other in others)]
             sums |= moments.of_rotation(cell, turns[: cell.seats], turns[cell.seats :])
-        elif cell.baseline:
-            sums |= moments.of_pair(cell, rows, cell.baseline, others[0][1])
+        elif cell.seating.baseline:
+            sums |= moments.of_pair(cell, rows, cell.seating.baseline, others[0][1])
         tables = dict(zip(cell.views, count(rows, columns), strict=True))
         lengths = rows[cell.columns.index(cell.length)]
         records += _records(first, rows[0], lengths, tables[(cell.length,)], records)

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from cardlab.sims.compiler.hash_table import hash_table
 from cardlab.sims.engine.trial import BY_ORDER
 from cardlab.sims.errors import Failure
 from cardlab.sims.loading.cell import Cell
@@ -15,8 +16,9 @@ from cardlab.sims.loading.determinism import set_order
 from cardlab.sims.sampling.tally import Counts, Tally
 from cardlab.sims.solvers.chance import walk
 from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals
+from cardlab.sims.solvers.chance.walk import Progress
 
-Walker = Callable[[np.ndarray, np.ndarray], object]  # compiled `count_leaves`
+Walker = Callable[[walk.Tour], object]  # compiled `count_leaves`
 Chances = dict[tuple[int, ...], Fraction]
 
 
@@ -38,28 +40,28 @@ class _PlainWalk(walk.Walk):
 def chances_in(
     cell: Cell, start: int, stop: int, compiled: Walker | None, notices: Counter[str]
 ) -> Chances:
-    state = np.zeros(walk.PATH + 2 * walk.MAX_DEPTH, np.int64)
-    state[walk.START], state[walk.STOP] = start * walk.UNIT, stop * walk.UNIT
-    table, width = np.zeros((walk.PLACES, walk.ENTRY), np.int64), len(cell.columns)
+    tour = walk.Tour(start=start * walk.UNIT, stop=stop * walk.UNIT)
+    tour.places, width = hash_table(walk.MOST_LEAVES), len(cell.columns)
     weights: Counter[tuple[tuple[int, ...], int]] = Counter()  # by row and denominator
-    while state[walk.STATUS] != walk.DONE:
-        state[walk.MOST], state[walk.STATUS] = -1, walk.FAILED
+    while tour.progress is not Progress.DONE:
+        tour.most, tour.progress = -1, Progress.FAILED
         if compiled:
-            compiled(state, table.reshape(-1))
-            state[walk.MOST] = 1
-        if state[walk.STATUS] == walk.FAILED:
+            compiled(tour)
+            tour.most = 1
+        if tour.progress is Progress.FAILED:
             notices["handed_back"] += bool(compiled)
             try:
-                _PlainWalk(cell).count_leaves(state, table.reshape(-1))
+                _PlainWalk(cell).count_leaves(tour)
             except Exception as error:
                 raise Failure(f"the tree of chance: {cell.source.blame(error)}") from error
-        if 2 * state[walk.ENTRIES] >= walk.PLACES or state[walk.STATUS] == walk.DONE:
-            for times, length, *numbers in table[table[:, 0] > 0].tolist():
-                factors = numbers[width:length]
+        if tour.places.is_full or tour.progress is Progress.DONE:
+            for leaf in (tour.leaves[n] for n in range(tour.places.count)):
+                numbers = leaf.numbers.numpy(leaf.length).tolist()
+                factors = numbers[width:]
                 key = (tuple(numbers[:width]), math.prod(-factor for factor in factors[1::2]))
-                weights[key] += times * math.prod(factors[::2])
-            table[:, 0] = state[walk.ENTRIES] = 0
-    notices["leaves"] += int(state[walk.LEAVES])
+                weights[key] += leaf.times * math.prod(factors[::2])
+            tour.places.clear()
+    notices["leaves"] += tour.played
     chances: Chances = {}
     for (row, below), above in weights.items():
         chances[row] = chances.get(row, 0) + Fraction(above, below)

@@ -8,18 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.sims.agents import diary
-from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, Label, seat_words
+from cardlab.sims.agents import statistics
+from cardlab.sims.kit.outcomes import FINE, FINISHED, HUNDREDTHS, LEFT_OUT, Label, seat_words
 from cardlab.sims.loading.cell import Cell
 
 Moments = dict[str, list[list[int]]]
 
 
-def products(*series: Any) -> list[list[int]]:
+def products(*series: np.ndarray) -> list[list[int]]:
     """Of 1 and each series, with each other. So the first entry is the number of games."""
     rows = np.vstack([np.ones(len(series[0]), np.int64), *series])
+    # Fine parts would pass 64 bits, but most values are whole numbers of hundredths.
+    step = FINE // HUNDREDTHS
+    steps = np.where((rows % step).any(axis=1), 1, step)
+    rows //= steps[:, None]
     exact = rows if int(abs(rows).max()) ** 2 * rows.shape[1] < 2**63 else rows.astype(object)
-    return list((exact @ exact.T).tolist())
+    return list(((exact @ exact.T).astype(object) * np.outer(steps, steps)).tolist())
 
 
 def added(parts: Iterable[Mapping[str, list[list[int]]]]) -> Moments:
@@ -62,11 +66,11 @@ def _results(cell: Cell) -> list[str]:
 
 
 def of_rotation(cell: Cell, turns: Sequence[np.ndarray], baseline: Sequence[np.ndarray]) -> Moments:
-    """`turns[s]` has the guest in seat s. The games that ended, and the guest's results in them."""
+    """`turns[s]` has the guest in seat s. The games of a trial, and the guest's results in them."""
 
-    def series(tables: Sequence[np.ndarray], what: str) -> tuple[Any, Any]:
-        ended = sum((rows[0] == FINISHED).astype(np.int64) for rows in tables)
-        return ended, sum(_by_seat(cell, rows, what)[seat] for seat, rows in enumerate(tables))
+    def series(tables: Sequence[np.ndarray], what: str) -> tuple[np.ndarray, np.ndarray]:
+        results = [_by_seat(cell, rows, what)[seat] for seat, rows in enumerate(tables)]
+        return np.full(len(results[0]), len(tables)), np.sum(results, axis=0)
 
     found = {f"guest {what}": products(*series(turns, what)) for what in _results(cell)}
     for what in _results(cell) if baseline else ():
@@ -87,14 +91,14 @@ def card_groups(cell: Cell) -> dict[str, list[int]]:
     return groups
 
 
-def of_diary(cell: Cell, rows: np.ndarray) -> Moments:
-    """Over the games that ended."""
-    rows = rows[:, rows[0] == FINISHED]
+def of_play(cell: Cell, rows: np.ndarray) -> Moments:
+    """Without scores, a game that has not finished has no winner, and is left out."""
+    rows = rows if cell.counting.scored else rows[:, rows[0] == FINISHED]
     if not rows.shape[1]:
         return {}
-    thoughts, holders = np.split(rows[len(cell.columns) :], [len(diary.COLUMNS)])
+    thoughts, holders = np.split(rows[len(cell.columns) :], [len(statistics.COLUMNS)])
     found = {"diary": products(*thoughts)}
-    if cell.scored:
+    if cell.counting.scored:
         results = {what: _by_seat(cell, rows, what) for what in _results(cell)}
     else:
         results = {"wins": _wins_by_label(cell, rows)}

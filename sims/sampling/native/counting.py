@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.compiler.runtime.jit import kernel
+from cardlab.sims.sampling.scales import STEP
 from cardlab.sims.sampling.tally import Counts, narrow
 
 DENSE = 1 << 15
@@ -43,16 +44,34 @@ def _histogram(values: Any, least: int, bins: Any) -> None:
         bins[(values[n] - least) * 4] += 1
 
 
+@kernel
+def _in_hundredths(values: Any, hundredths: Any) -> bool:
+    """Whether these fine parts are all whole hundredths, which span far fewer values."""
+    rest = 0
+    for n in range(len(values)):
+        hundredths[n] = values[n] // STEP
+        rest |= values[n] - hundredths[n] * STEP
+    return rest == 0
+
+
 def count(rows: np.ndarray, views: Sequence[Sequence[int]]) -> list[Counts]:
     """The joint counts of each list of columns."""
     low, high, size = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64), rows.shape[1]
     _bounds(rows, low, high)
-    spans, tables = high - low + 1, []
+    steps, tables, columns = np.ones(len(rows), np.int64), [], rows
+    for column in np.flatnonzero(high - low >= STEP).tolist():
+        rows = rows.copy() if rows is columns else rows
+        if _in_hundredths(columns[column], rows[column]):
+            steps[column] = STEP
+        else:
+            rows[column] = columns[column]
+    low, high = low // steps, high // steps
+    spans = high - low + 1
     for view in map(list, views):
         shape = spans[view].tolist()
         cells, varied = math.prod(shape), [column for column in view if spans[column] > 1]
         if cells >= 2**62:
-            tables.append(Counts.of(rows[view].T, np.ones(size, np.int64)))
+            tables.append(Counts.of(columns[view].T, np.ones(size, np.int64)))
             continue
         if len(varied) > 1 or cells > DENSE:
             values, least = np.empty(size, np.int64), 0
@@ -69,7 +88,7 @@ def count(rows: np.ndarray, views: Sequence[Sequence[int]]) -> list[Counts]:
             counts = counts[seen]
         else:
             seen, counts = np.unique(values, return_counts=True)
-        keys = np.array(np.unravel_index(seen, shape)).T + low[view]
+        keys = (np.array(np.unravel_index(seen, shape)).T + low[view]) * steps[view]
         tables.append(Counts(narrow(keys), counts.astype(np.int64)))
     return tables
 

@@ -9,10 +9,10 @@ from numba.extending import intrinsic
 
 from cardlab.sims.compiler.runtime.jit import inline, part
 from cardlab.sims.engine import streams
+from cardlab.sims.engine.streams import WORDS
 
 u64 = np.uint64
 GAMMA, MIX1, MIX2 = u64(streams.GAMMA), u64(streams.MIX1), u64(streams.MIX2)
-JOKERS, DEAL, WORDS, COINS, DICE = range(5)
 RING = 1024  # a pile's storage: the power of two above the largest deck
 RANGES = np.array([streams.swap_range(max(n, 1)) for n in range(RING + 1)], u64)
 REJECTS = np.array([2**64 % int(ways) for ways in RANGES], u64)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.extending import intrinsic
 
 
@@ -34,6 +35,20 @@ def viewer(kind: Any) -> Any:
             return builder.bitcast(place, context.get_value_type(signature.return_type))
 
         return types.CPointer(kind)(pointer, types.int64), emit
+
+    return intrinsic(view)
+
+
+def record_viewer(dtype: np.dtype) -> Any:
+    """`view(pointer, index)`: of the records that lie in these bytes, the one at this index."""
+    record = from_dtype(dtype)
+
+    def view(context: Any, pointer: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            records = builder.bitcast(args[0], context.get_value_type(record))
+            return builder.gep(records, [args[1]], inbounds=True)
+
+        return record(pointer, types.int64), emit
 
     return intrinsic(view)
 

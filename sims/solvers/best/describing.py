@@ -1,25 +1,26 @@
 """The keys, facts and events of a solution, in the game's own words."""
 
 import ast
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import islice
 
-from cardlab.sims.agents.learned.layout import layout_of
-from cardlab.sims.compiler.stdlib.primitives import bits_float, word_number
-from cardlab.sims.engine import port as p
-from cardlab.sims.engine.leaves import KEY_BITS, identity_of
+import numpy as np
+
+from cardlab.sims.agents.network.layout import layout_of
+from cardlab.sims.compiler.records import bits_float
+from cardlab.sims.compiler.stdlib.primitives import word_number
+from cardlab.sims.engine.atoms import KEY_BITS, AtomKind, identity_of
+from cardlab.sims.engine.events import Event, EventKind
 from cardlab.sims.engine.streams import blend
-from cardlab.sims.engine.trial import play_with
-from cardlab.sims.engine.variables import users_variables
-from cardlab.sims.engine.witness import Witness, in_words
-from cardlab.sims.errors import TrialFailed
+from cardlab.sims.engine.witness import in_words
 from cardlab.sims.kit.card import Card
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.loading.determinism import users_place
+from cardlab.sims.solvers.best.graph import NONE, FactAtom
+from cardlab.sims.solvers.best.solving import Found, first_actions, positions_of
 
-SEARCHED_GAMES = 1500
+MOST_ROWS, MOST_EVENTS = 3000, 200
+Facts = dict[str, object]
 
 
 class Namer:
@@ -40,7 +41,7 @@ class Namer:
     @cached_property
     def options(self) -> dict[int, str]:
         cell = self.cell
-        things: list[Any] = [*range(-20, 1000), *self.words.values(), None]
+        things: list[object] = [*range(-20, 1000), *self.words.values(), None]
         known = {identity_of(thing, cell.likeness)[0]: in_words(thing) for thing in things}
         cards = {identity_of(Card(cell, n), cell.likeness)[0]: self.card(n) for n in cell.likeness}
         return known | self.layout.picks | cards
@@ -61,72 +62,130 @@ class Namer:
             return cell.symbols[first]
         return " ".join(shared) or f"{faces[0].name} or the like"
 
-    def _leaf(self, tag: int, value: int) -> Any:
-        if tag == p.A_CARD:
+    def _atom(self, kind: AtomKind, value: int) -> object:
+        if kind is AtomKind.CARD:
             return self.card(value)
-        if tag == p.A_WORD:
+        if kind is AtomKind.WORD:
             return self.words.get(value, None if value == 1 else "?")
-        return bits_float(value) if tag == p.A_FRACTION else [] if tag == p.A_LENGTH else value
+        return bits_float(value) if kind is AtomKind.FRACTION else value
 
-    def facts(self, words: Sequence[int]) -> dict[str, Any]:
-        """From triples of tag, path and value."""
-        found: dict[str, Any] = {}
-        lists: dict[int, list[Any]] = {}  # by the paths of their items
-        for tag, path, value in zip(words[::3], words[1::3], words[2::3], strict=True):
-            leaf = self._leaf(tag, value)
-            if path in lists:
-                lists[path].append(leaf)
+    def facts(self, atoms: list[FactAtom]) -> Facts:
+        found: Facts = {}
+        lists: dict[int, list[object]] = {}  # by the paths of their items
+        for atom in atoms:
+            part = self._atom(atom.kind, atom.value)
+            if atom.kind is AtomKind.LENGTH:
+                part = items = list[object]()
+                lists |= {blend(atom.path, n): items for n in range(atom.value)}
+            if atom.path in lists:
+                lists[atom.path].append(part)
             else:
-                found[self.fact_names.get(path, f"fact {len(found) + 1}")] = leaf
-            lists |= {blend(path, n): leaf for n in range(value * (tag == p.A_LENGTH))}
+                found[self.fact_names.get(atom.path, f"fact {len(found) + 1}")] = part
         return found
 
-    def history(self, words: Sequence[int]) -> dict[str, Any]:
-        """From the events that a seat has seen: its cards, what has happened, and the last facts."""
-        cards, story, facts = list[str](), list[str](), list[int]()
-        for head, first, second in zip(words[::3], words[1::3], words[2::3], strict=True):
-            kind, is_public = head & 255, head >> 8 & 255 == 255
-            if kind in (p.ARRIVES, p.CARD):
-                (story if is_public else cards).append(self.card(second))
-            elif kind == p.PICKED:
-                story.append(self.option(first, 0))
-            elif kind == p.DIE or (kind == p.VALUE and head >> 16 & 255 != p.A_LENGTH):
-                leaf = (
-                    second + (first > 0) if kind == p.DIE else self._leaf(head >> 16 & 255, second)
-                )
-                story.append(f"{'a die: side ' * (kind == p.DIE and first > 0)}{leaf}")
-            if kind == p.FACT:
-                facts += head >> 16 & 255, first, second
-            elif kind == p.PICKED:
-                facts = []
-        return {"cards": " ".join(cards), "so_far": ", ".join(story), **self.facts(facts)}
+    def history(self, events: list[Event]) -> Facts:
+        """From the events that a seat has seen: its cards, and what has happened."""
+        cards, story = list[str](), list[str]()
+        for event in events:
+            if event.kind in (EventKind.ARRIVES, EventKind.SHOWN):
+                (story if event.is_public else cards).append(self.card(event.card))
+            elif event.kind is EventKind.PICKED:
+                story.append(self.option(event.key, event.value))
+            elif event.kind is EventKind.DIE:
+                story.append(f"{'a die' if event.size else 'chance'}: {event.size + event.value}")
+            elif event.kind is EventKind.VALUE and event.atom is not AtomKind.LENGTH:
+                story.append(str(self._atom(event.atom, event.value)))
+        return {"cards": " ".join(cards), "so_far": ", ".join(story)}
 
 
-def two_that_differ(cell: Cell, line: int, facts: dict[str, Any]) -> list[str]:
-    """The other variables of two plain games that have these facts at this line."""
-    found: list[dict[str, str]] = []
+class Describer:
+    """Facts name positions. Those with one name, the same options and the same play are one situation."""
 
-    def as_listed(value: Any) -> Any:
-        return list(map(as_listed, value)) if isinstance(value, tuple | list) else value
+    def __init__(self, cell: Cell, found: Found) -> None:
+        self.found, self.namer, self.graph = found, Namer(cell), found.built.graph
+        self.positions, self.firsts = positions_of(found.built), first_actions(found.built)
+        self.choices = np.flatnonzero(self.positions["seat"] >= 0)
+        self.shares = found.stages[-1].shares
+        self.worlds = self.graph.worlds.numpy(self.graph.world_count)
 
-    def at_choice(*_: Any) -> None:
-        ours = {n: as_listed(v) for n, v in witness.facts.items() if not isinstance(v, Card)}
-        if users_place()[1] == line and all(facts.get(n) == v for n, v in ours.items()):
-            plain = (int, float, str, list, tuple)
-            variables = users_variables().items()
-            found.append({n: in_words(v)[:60] for n, v in variables if isinstance(v, plain)})
+    @cached_property
+    def situations(self) -> np.ndarray:
+        """For each of `choices`, the first position of its situation."""
+        if not self.found.is_shared or not len(self.choices):
+            return self.choices
+        worlds = self.worlds[self.positions["world"][self.choices]]
+        places = np.arange(len(self.shares)) - np.repeat(self.firsts[:-1], np.diff(self.firsts))
+        marks = np.random.default_rng(0).integers(2**62, size=places.max() + 1)
+        play = np.add.reduceat(np.where(self.shares > 0, marks[places], 0), self.firsts[:-1])
+        keys = np.where(worlds["last_fact"] == NONE, self.choices, worlds["facts_key"])
+        for part in (worlds["seat"], worlds["options_key"], play[self.choices]):
+            keys = keys * 0x1E3779B97F4A7C15 + part
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        return self.choices[firsts[groups]]
 
-    for trial in range(SEARCHED_GAMES):
-        with suppress(TrialFailed):
-            play_with(witness := Witness(cell, trial, at_choice=at_choice), trial)
-        if len(found) > 20:
-            break
+    @cached_property
+    def representatives(self) -> np.ndarray:
+        return self.choices[self.situations == self.choices]
 
-    def differing(other: dict[str, str]) -> list[str]:
-        return [name for name in other if found[0].get(name, other[name]) != other[name]]
+    @cached_property
+    def _visits(self) -> np.ndarray:
+        return np.bincount(self.situations, self.found.visits[self.choices], len(self.positions))
 
-    if not found or not (
-        names := differing(other := max(found, key=lambda one: len(differing(one))))
-    ):
-        return []
-    return ["; ".join(f"{name} = {one[name]}" for name in names) for one in (found[0], other)]
+    def _fact_values(self, positions: np.ndarray) -> list[np.ndarray]:
+        """A column for each part of the facts, the last first."""
+        atoms = self.graph.facts.numpy(self.graph.fact_count)
+        places, columns = self.worlds["last_fact"][self.positions["world"][positions]], []
+        while (places != NONE).any():
+            columns.append(np.where(places == NONE, 0, atoms["value"][places]))
+            places = np.where(places == NONE, NONE, atoms["previous"][places])
+        return columns
+
+    def shown(self) -> list[int]:
+        """Of a large table, the slices in which the facts that come second and later are least."""
+        rows = self.representatives
+        if len(rows) <= MOST_ROWS or not self.found.is_shared:
+            return list(rows[:MOST_ROWS].tolist())
+        keep = self.positions["seat"][rows] == self.positions["seat"][rows[0]]
+        columns = self._fact_values(rows)[::-1]
+        for values in [*columns[3:], *columns[1:3]]:
+            if keep.sum() > 2 * MOST_ROWS:
+                keep &= values == values[keep].min()
+        return list(rows[keep][: 2 * MOST_ROWS].tolist())
+
+    def _facts(self, number: int) -> Facts:
+        atoms, place = [], self.graph.worlds[self.positions["world"][number].item()].last_fact
+        while place != NONE:
+            atoms.append(self.graph.facts[place])
+            place = atoms[-1].previous
+        if atoms and self.found.is_shared:
+            return self.namer.facts(atoms[::-1])
+        events = list(islice(self._story_backwards(number), MOST_EVENTS))[::-1]
+        return self.namer.history(events) | self.namer.facts(atoms[::-1])
+
+    def _story_backwards(self, number: int) -> Iterator[Event]:
+        """One way to the position."""
+        built = self.found.built
+        while number != NONE:
+            position = built.positions[number]
+            for place in reversed(range(position.first_told, position.end_told)):
+                yield self.graph.events[built.story[place]]
+            number = position.parent if self.found.is_shared else NONE
+
+    def options(self, number: int) -> list[str]:
+        world = self.graph.worlds[self.positions["world"][number].item()]
+        keys = self.graph.option_keys.starting_at(world.first).numpy(world.count).tolist()
+        return [self.namer.option(key, position) for position, key in enumerate(keys)]
+
+    def row(self, number: int) -> dict[str, object]:
+        names, play = self.options(number), dict[str, float]()
+        first, end = self.firsts[number : number + 2]
+        for name, share in zip(names, self.shares[first:end].tolist(), strict=True):
+            play[name] = play.get(name, 0.0) + share
+        return {
+            "seat": int(self.positions["seat"][number]),
+            "line": int(self.worlds["line"][self.positions["world"][number]]),
+            "facts": self._facts(number),
+            "options": names,
+            "play": {name: share for name, share in play.items() if share > 1e-6},
+            "reached": bool(self._visits[number] > 0),
+        }

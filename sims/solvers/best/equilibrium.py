@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 MOST_LINEAR, MOST_ITERATIONS, LOOK_EVERY = 4000, 20_000, 25  # the first is in sequences
+CLOSED = 1e-11  # a share of all the payoffs, within which the two bounds are one value
 TARGET, MOST_WORK = 2e-5, 4e9  # a share of the range of results; endings times iterations
 
 
@@ -85,9 +86,14 @@ class SequenceForm:
     def reaches(self, shares: np.ndarray) -> list[np.ndarray]:
         return [self.plan(seat, shares)[self.ends[seat]] for seat in (0, 1)]
 
+    def bounds(self, reaches: list[np.ndarray]) -> tuple[float, float]:
+        """On the game's value: what the first seat gets against the best reply, and by its own."""
+        return -float(self.worths(1, reaches[0])[0]), float(self.worths(0, reaches[1])[0])
+
     def exploitability(self, reaches: list[np.ndarray]) -> float:
         """The mean of the two seats' gains from a best reply."""
-        return max(0.0, float(sum(self.worths(seat, reaches[1 - seat])[0] for seat in (0, 1)) / 2))
+        low, high = self.bounds(reaches)
+        return max(0.0, (high - low) / 2)
 
     def value(self, reaches: list[np.ndarray]) -> float:
         return math.fsum(self.payoffs * reaches[0] * reaches[1])
@@ -123,10 +129,15 @@ class SequenceForm:
         return sparse.csr_array((signs, places), (len(sets) + 1, len(self.parents)))
 
     def by_linear_program(self) -> np.ndarray | None:
-        """The first seat's plan is the solution, and the second's its dual."""
+        """The first seat's plan is the solution, and the second's its dual.
+
+        HiGHS's tolerances are absolute, so payoffs that are not near 1 are scaled to be.
+        """
         size, (ours, theirs) = len(self.parents), map(self._constraints, (0, 1))
         payoffs = sparse.csr_array((self.payoffs, (self.ends[1], self.ends[0])), (size, size))
-        sets = theirs.shape[0]
+        sets, total = theirs.shape[0], abs(self.payoffs).sum()
+        if total and not 1e-3 < total < 1e4:
+            payoffs = payoffs * 2.0 ** -math.frexp(total)[1]
         found = linprog(
             -np.eye(1, size + sets, size)[0],
             sparse.hstack([-payoffs, theirs.T]),
@@ -142,7 +153,7 @@ class SequenceForm:
         plans = np.where(is_second, -found.ineqlin.marginals, found.x[:size])
         return self.shares(np.where(plans > 1e-11, plans, 0.0))
 
-    def by_regrets(self, target: float) -> np.ndarray:
+    def by_discounted_cfr(self, target: float) -> np.ndarray:
         """With the discounts 1.5, 0 and 2, until the exploitability is below the target."""
         regrets, mean = np.zeros(len(self.parents)), np.zeros(len(self.parents))
         counts = np.diff(self.firsts)

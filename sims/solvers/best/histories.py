@@ -1,124 +1,119 @@
-"""The tree of a game with secrets, in sequence form. This is a driver.
+"""The tree of a game between two rivals with secrets, in sequence form. This is a driver.
 
-A sequence is a seat's last pick in an information set; sequence 0 is that of no pick.
+A position is an information set. It is known by its seat's last action, and by all that the seat has
+seen since.
 """
 
-from typing import Any
+from typing import NamedTuple
 
-from cardlab.sims.agents.solved import PositionKeys
-from cardlab.sims.compiler.stdlib.primitives import bits_float, float_bits, outlined, words_at
-from cardlab.sims.engine import port as p
-from cardlab.sims.engine.state import STORE_SIZE, State
-from cardlab.sims.solvers.best import work as w
-from cardlab.sims.solvers.best.positions import (
-    ADVISED,
-    FIRST_OPTION,
-    FIRST_WORD,
-    KEY,
-    LINE,
-    NODE_SIZE,
-    SEAT,
-    slot_of,
-)
+from cardlab.sims.agents.solved import NO_LABEL, evidence
+from cardlab.sims.compiler.hash_table import ABSENT
+from cardlab.sims.compiler.stdlib.primitives import outlined
+from cardlab.sims.engine.link import Driver
+from cardlab.sims.engine.port import CHANCE, NO_ADVICE
+from cardlab.sims.engine.state import Link
+from cardlab.sims.engine.streams import blend
+from cardlab.sims.solvers.best.graph import END, MOST_TOLD, Positions, Transition, Verdict
 
-# An ending: both sequences, its chance, both results, and how often each seat's rule leads there.
-SEQUENCES, CHANCE, RESULTS, REACHES, ENDING_SIZE = 0, 2, 3, 5, 7
-OPTION_KEY, PARENT, OPTION_SIZE = range(3)
-MOST_TOLD = 20_000  # information sets whose events are kept, to be put into words
-Way = tuple[float, int, int, float, float]  # chance, sequences and reaches so far
+DEEPEST = 20_000
+
+
+class Side(NamedTuple):
+    """One seat's part in a history."""
+
+    action: int
+    label: int
+    reach: float  # how often its rule of thumb makes all those picks
+
+
+class Branching(NamedTuple):
+    """A world on the way, with the history up to it."""
+
+    world: int
+    first_action: int
+    chance: float
+    reward: float
+    sides: tuple[Side, Side]
 
 
 class Walker:
-    def __init__(self, state: State, task: Any, table: Any, arrays: Any) -> None:
-        self.state, self.task, self.table, self.keys = state, task, table, PositionKeys()
-        self.nodes, self.endings = words_at(arrays[0]), words_at(arrays[1])
-        self.words, self.options = words_at(arrays[2]), words_at(arrays[3])
-        self.story: list[tuple[int, int, int]] = []
-        # Of each open node: its copy, its outcomes, seat, count, advice, first sequence and story.
-        self.stack: list[tuple[int, int, int, int, int, int, int]] = []
-        self.ways: list[tuple[Way, int, int, int]] = []  # with both histories, and the next pick
+    def __init__(self, link: Link, found: Positions) -> None:
+        self.found, self.graph, self.classes = found, found.graph, link.classes
+        start = Side(0, NO_LABEL, 1.0)
+        self.stack = [Branching(0, 0, 1.0, 0.0, (start, start))]
+        self.picks = [-1]  # the one that is being followed at each
 
-    def _information_set(self, way: Way) -> int:
-        """Its first sequence."""
-        state, task, seat = self.state, self.task, self.state.seat
-        slot, at = slot_of(self.table, key := self.keys.seen[seat]), NODE_SIZE * task[w.NODES]
-        if self.table[slot]:
-            return self.table[slot + 1]
-        self.table[slot], self.table[slot + 1] = key | 1, task[w.OPTIONS]
-        self.nodes[at + KEY], self.nodes[at + SEAT] = key, seat
-        self.nodes[at + LINE], self.nodes[at + ADVISED] = state.port[p.PLACE], state.port[p.ADVISED]
-        self.nodes[at + FIRST_OPTION], self.nodes[at + FIRST_WORD] = task[w.OPTIONS], task[w.WORDS]
-        task[w.NODES] += 1
-        for option in range(state.count):
-            self.options[OPTION_SIZE * task[w.OPTIONS] + OPTION_KEY] = state.key(option)
-            self.options[OPTION_SIZE * task[w.OPTIONS] + PARENT] = way[2] if seat else way[1]
-            task[w.OPTIONS] += 1
-        for n in range(min(len(self.story), 200 * (task[w.NODES] <= MOST_TOLD))):
-            head, first, second = self.story[n]
-            if head >> 8 + seat & 1 or head & 255 == p.FACT:
-                self.words[task[w.WORDS]], self.words[task[w.WORDS] + 1] = head, first
-                self.words[task[w.WORDS] + 2] = second
-                task[w.WORDS] += 3
-        return self.table[slot + 1]
+    def build(self) -> None:
+        self.found.action_count = 1
+        while self.stack and self.found.verdict is Verdict.DONE:
+            self.picks[-1] += 1
+            if self.picks[-1] < self.graph.worlds[self.stack[-1].world].count:
+                self._step(self.stack[-1], self.picks[-1])
+            else:
+                self.stack.pop()
+                self.picks.pop()
+
+    def _after(self, here: Branching, pick: int, seat: int, way: Transition) -> Side:
+        (action, label, reach), world = here.sides[seat], self.graph.worlds[here.world]
+        if world.seat == seat:
+            action, label = here.first_action + pick, NO_LABEL
+            if world.advised == NO_ADVICE:
+                reach *= 1 / world.count
+            elif pick != world.advised:
+                reach = 0.0
+        for event in range(way.first_event, way.end_event):
+            if key := evidence(self.graph.events[event], seat, False, self.classes):
+                label = blend(label, key)
+        return Side(action, label, reach)
+
+    def _step(self, here: Branching, pick: int) -> None:
+        found, way = self.found, self.graph.transitions[self.graph.worlds[here.world].first + pick]
+        sides = (self._after(here, pick, 0, way), self._after(here, pick, 1, way))
+        chance, reward = here.chance * way.chance, here.reward + way.reward
+        if found.link_count == found.most_links or len(self.stack) == DEEPEST:
+            found.verdict = Verdict.TOO_LARGE
+        elif way.target == END:
+            ending = found.endings[found.link_count]
+            ending.chance, ending.result = chance, reward
+            for seat, side in enumerate(sides):
+                ending.sequences[seat], ending.reaches[seat] = side.action, side.reach
+            found.link_count += 1
+        else:
+            seat = self.graph.worlds[way.target].seat
+            first = 0 if seat == CHANCE else self._first_action(way.target, sides[seat])
+            self.stack.append(Branching(way.target, first, chance, reward, sides))
+            self.picks.append(-1)
 
     @outlined
-    def arrive(self, way: Way, free: int) -> None:
-        state, task = self.state, self.task
-        self.keys.hear(state)
-        for n in range(state.port[p.EVENTS]):
-            self.story.append(state.event(n))
-        full = task[w.EDGES] == w.MOST_ENDINGS or task[w.NODES] == w.MOST_POSITIONS
-        if (
-            full
-            or task[w.OPTIONS] + state.count > w.MOST_OPTIONS
-            or free + 2 * w.ROOM > state.link[STORE_SIZE]
-        ):
-            task[w.VERDICT] = w.TOO_LARGE
-        elif state.is_over:
-            at = ENDING_SIZE * task[w.EDGES]
-            self.endings[at + SEQUENCES], self.endings[at + SEQUENCES + 1] = way[1], way[2]
-            for n, x in enumerate((way[0], state.result(0), state.result(1), way[3], way[4])):
-                self.endings[at + CHANCE + n] = float_bits(x)
-            task[w.EDGES] += 1
-        else:
-            outcomes, seat = free + state.save(free, w.ROOM), state.seat
-            for outcome in range(state.count):
-                state.store[outcomes + outcome] = state.key(outcome)
-            first = 0 if seat == p.CHANCE else self._information_set(way)
-            advised = state.port[p.ADVISED]
-            self.stack.append((free, outcomes, seat, state.count, advised, first, len(self.story)))
-            self.ways.append((way, self.keys.seen[0], self.keys.seen[1], 0))
+    def _first_action(self, number: int, side: Side) -> int:
+        """Of the information set of this world's seat."""
+        found, world = self.found, self.graph.worlds[number]
+        key = blend(blend(side.action, side.label), world.seat)
+        if (known := found.places.get(key)) != ABSENT:
+            found.also_has(found.positions[known], world)
+            return found.positions[known].first_option
+        is_full = found.position_count == found.most_positions
+        if is_full or found.action_count + world.count > found.most_actions:
+            found.verdict = Verdict.TOO_LARGE
+            return 0
+        found.places.put(key, found.position_count)
+        position = found.add(world.seat, number, side.action)
+        position.first_option, position.label = found.action_count, found.label_number(side.label)
+        found.action_count += world.count
+        if found.position_count <= MOST_TOLD:
+            self._tell(world.seat)
+        return position.first_option
 
-    def step(self) -> None:
-        copy, outcomes, seat, count, advised, first, told = self.stack[-1]
-        way, self.keys.seen[0], self.keys.seen[1], pick = self.ways.pop()
-        if pick == count:
-            self.stack.pop()
-            return
-        self.ways.append((way, self.keys.seen[0], self.keys.seen[1], pick + 1))
-        chance, sequence, other, reach, others = way
-        share = 1 / count if advised < 0 else float(pick == advised)
-        if seat == p.CHANCE:
-            chance *= bits_float(self.state.store[outcomes + pick])
-        elif seat == 0:
-            sequence, reach = first + pick, reach * share
-        else:
-            other, others = first + pick, others * share
-        while len(self.story) > told:
-            self.story.pop()
-        self.state.restore(copy)
-        self.state.apply(pick)
-        self.arrive((chance, sequence, other, reach, others), outcomes + count)
+    def _tell(self, seat: int) -> None:
+        for n, pick in enumerate(self.picks):
+            way = self.graph.transitions[self.graph.worlds[self.stack[n].world].first + pick]
+            for event in range(way.first_event, way.end_event):
+                if self.graph.events[event].is_seen_by(seat):
+                    self.found.tell(event)
 
 
-def build(link: Any, task: Any, table: Any, arrays: Any) -> None:
-    """`arrays` has the addresses of the information sets, endings, words and sequences."""
-    walker = Walker(State(link), task, table, arrays)
-    task[w.OPTIONS] = 1
-    w.begin(walker.state, walker.keys, task)
-    walker.arrive((1.0, 0, 0, 1.0, 1.0), 0)
-    while walker.stack and not task[w.VERDICT]:
-        walker.step()
+def walk(link: Link, found: Positions) -> None:
+    Walker(link, found).build()
 
 
-SINGLES = (Walker, PositionKeys)
+WALKING_HISTORIES = Driver(walk, (Walker,))

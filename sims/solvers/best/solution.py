@@ -3,64 +3,84 @@
 import numpy as np
 
 from cardlab.sims.agents.strategies import Recipe, Strategy
-from cardlab.sims.solvers.best import positions as g
-from cardlab.sims.solvers.best.solving import Found, Solver
+from cardlab.sims.engine.port import HORIZON
+from cardlab.sims.solvers.best.describing import Describer
+from cardlab.sims.solvers.best.relation import first_team
+from cardlab.sims.solvers.best.solving import Found, Solver, positions_of
 
-MOST_ROWS, MOST_MISTAKES = 3000, 5
+MOST_MISTAKES = 5
 
 
-def _rows_shown(found: Found, choices: np.ndarray) -> np.ndarray:
-    """Of a large table, the slices in which the facts that come second and later are least."""
-    built = found.built
-    if len(choices) <= MOST_ROWS or not found.by_facts:
-        return choices[:MOST_ROWS]
-    starts = built.nodes[choices, g.FIRST_WORD]
-    sizes = np.diff(np.append(built.nodes[:, g.FIRST_WORD], len(built.words)))[choices] // 3
-    keep = built.nodes[choices, g.SEAT] == built.nodes[choices[0], g.SEAT]
-    for fact in [*range(3, sizes.max()), 1, 2]:
-        if keep.sum() > 2 * MOST_ROWS:
-            values = np.where(
-                sizes > fact,
-                built.words[np.minimum(starts + 3 * fact + 2, len(built.words) - 1)],
-                0,
-            )
-            keep &= values == values[keep].min()
-    return choices[keep][: 2 * MOST_ROWS]
+def _automaton(found: Found) -> dict[str, np.ndarray]:
+    """The arrays of a `Solution`. In a tree, an option for each seat's start comes first."""
+    built, positions = found.built, positions_of(found.built)
+    shares, firsts = np.array([stage.shares for stage in found.stages]), positions["first_option"]
+    if found.is_shared:
+        arcs = built.arcs.numpy(built.link_count)
+        labels, targets = arcs["label"], arcs["target"]
+        first_ways = np.append(built.actions.numpy(built.action_count)["first_edge"], len(arcs))
+    else:
+        shares, firsts = np.insert(shares, 0, 1.0, axis=1), firsts + 1
+        sources = np.where(positions["parent"] > 0, positions["parent"] + 1, positions["seat"])
+        targets = np.argsort(sources, kind="stable")
+        labels = positions["label"][targets]
+        first_ways = np.searchsorted(sources[targets], np.arange(shares.shape[1] + 1))
+    return {
+        "seats": positions["seat"].astype(np.int8),
+        "limits": positions["limit"][positions["seat"] == HORIZON],
+        "first_options": firsts.astype(np.int32),
+        "first_ways": first_ways.astype(np.int32),
+        "labels": built.labels.numpy(built.label_places.count).copy(),
+        "way_labels": labels.astype(np.int32),
+        "targets": targets.astype(np.int32),
+        "shares": shares,
+        "stage_starts": np.array([stage.steps for stage in found.stages], np.int64),
+    }
+
+
+def _costliest(
+    describer: Describer, advised: np.ndarray, costs: np.ndarray
+) -> list[dict[str, object]]:
+    """Positions that are one situation, and get one piece of advice, are one mistake."""
+    positions = describer.choices
+    keys = np.column_stack([describer.situations, advised[positions]])
+    _, firsts, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    totals, rows = np.bincount(groups.ravel(), costs[positions]), []
+    for group in np.argsort(-totals, kind="stable")[:MOST_MISTAKES].tolist():
+        if totals[group] > 1e-9 * totals.max(initial=1e-3):
+            position = int(positions[firsts[group]])
+            options, pick = describer.options(position), advised[position]
+            played = {
+                "rule_plays": options[pick] if pick >= 0 else "any",
+                "cost": float(totals[group]),
+            }
+            rows.append(describer.row(position) | played)
+    return rows
 
 
 def solve(recipe: Recipe) -> Strategy:
-    found = (solver := Solver(recipe.cell)).solve()
-    built, counts = found.built, np.diff(found.built.firsts)
-    choices = np.flatnonzero(counts > 1)
-    order = choices[np.argsort(built.nodes[choices, g.KEY])]
-    mistakes = {
-        rule: [
-            (row := solver.row(found, node))
-            | {
-                "rule_plays": row["options"][advised[node]] if advised[node] >= 0 else "any",
-                "cost": float(costs[node]),
-            }
-            for node in np.argsort(-costs, kind="stable")[:MOST_MISTAKES].tolist()
-            if costs[node] > 1e-9
-        ]
-        for rule, (advised, costs) in found.mistakes.items()
-    }
+    cell = recipe.cell
+    found = Solver(cell).solve()
+    describer = Describer(cell, found)
     about = {
         "done": 1,
-        "by_facts": found.by_facts,
+        "is_shared": found.is_shared,
+        "among_several": found.is_shared and found.built.among_several,
+        "are_rivals": min(found.sides.signs) < 0,
+        "team": [0] if cell.wants_wins else first_team(cell),
         "method": found.method,
-        "result": "wins" if recipe.cell.wants_wins else "score",
-        "values": [found.value, solver.constant + solver.sign * found.value][: recipe.cell.seats],
-        "exact": bool(found.is_exact),
-        "exploitability": found.exploitability,
-        "information_sets": len(choices),
+        "result": "wins" if cell.wants_wins else "score",
+        "values": found.sides.values(found.value),
+        "exact": found.is_exact,
+        "bounds": list(found.bounds),
+        "exploitability": max(0.0, (found.bounds[1] - found.bounds[0]) / 2),
+        "information_sets": len(describer.representatives),
+        "minds_the_cap": len(found.stages) > 1,
         "exploitable": found.exploitable,
-        "mistakes": mistakes,
-        "strategy": [solver.row(found, node) for node in _rows_shown(found, choices).tolist()],
+        "unjudged": [
+            n for n in ("random", *cell.shape.rules_of_thumb) if n not in found.exploitable
+        ],
+        "mistakes": {rule: _costliest(describer, *one) for rule, one in found.mistakes.items()},
+        "strategy": [describer.row(position) for position in describer.shown()],
     }
-    arrays = {
-        "keys": built.nodes[order, g.KEY],
-        "firsts": built.firsts[order],
-        "chances": found.shares,
-    }
-    return Strategy(recipe.key, arrays, about)
+    return Strategy(recipe.key, _automaton(found), about)

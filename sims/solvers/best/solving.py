@@ -1,332 +1,321 @@
 """From a game to its solution: which method suits it, and what that method finds."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from cardlab.sims.compiler.frontend.lowering import NotCompiled
-from cardlab.sims.compiler.runtime.machine_code import Runnable
+from cardlab.sims.compiler.hash_table import hash_table
+from cardlab.sims.compiler.records import allocate
 from cardlab.sims.compiler.stdlib.primitives import word_number
 from cardlab.sims.engine.compiled import kernel
-from cardlab.sims.engine.link import HandedBack, Link
-from cardlab.sims.engine.port import MAX_OPTIONS
-from cardlab.sims.errors import BadInput
+from cardlab.sims.engine.events import Event
+from cardlab.sims.engine.link import Driver, HandedBack, LinkedGame
+from cardlab.sims.engine.port import HORIZON
+from cardlab.sims.engine.trial import BY_ORDER
+from cardlab.sims.errors import BadInput, FalseFact, Unsolved
+from cardlab.sims.kit.pile import ALL_SEATS
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.solvers.best import histories as h
-from cardlab.sims.solvers.best import positions as g
-from cardlab.sims.solvers.best import survey as s
-from cardlab.sims.solvers.best import work as w
+from cardlab.sims.solvers.best import equilibrium
+from cardlab.sims.solvers.best import graph as g
+from cardlab.sims.solvers.best.beliefs import BELIEVING
 from cardlab.sims.solvers.best.branching import BRANCHING, PlainBrancher
-from cardlab.sims.solvers.best.describing import Namer, two_that_differ
+from cardlab.sims.solvers.best.histories import WALKING_HISTORIES
+from cardlab.sims.solvers.best.relation import Sides, Unrelated, refuse_if_unrelated
+from cardlab.sims.solvers.best.values import BEST, NO_HORIZON, Endless, PositionGraph, TooSlow
+from cardlab.sims.solvers.best.worlds import EXPLORING
 
-MOST_STEPS, CHECK_STEPS, MOST_OPENINGS, PLAIN_COST = 400_000_000, 1_000_000, 300_000, 2000
-STORE_SIZE = 1 << 27
-QUICK_SIZE, QUICK_STEPS = 60_000, 10_000_000
-MOST_JUDGED = 300_000
-SHRINK = (
-    "To shrink it, use fewer cards or lower limits, or merge positions with table.facts(…). "
-    "For a strong player instead: cardlab learn game={}"
-)
-
-
-@dataclass(frozen=True)
-class Built:
-    """What a driver wrote: positions or information sets, their options, edges or endings."""
-
-    nodes: np.ndarray
-    options: np.ndarray
-    links: np.ndarray
-    words: np.ndarray
-
-    @cached_property
-    def firsts(self) -> np.ndarray:
-        return np.append(self.nodes[:, g.FIRST_OPTION], len(self.options))
-
-    def words_of(self, node: int) -> list[int]:
-        end = self.nodes[node + 1, g.FIRST_WORD] if node + 1 < len(self.nodes) else len(self.words)
-        return list(self.words[self.nodes[node, g.FIRST_WORD] : end].tolist())
+MOST_WORLDS, MOST_ENDINGS = 8_000_000, 4_000_000
+LINKS_A_WORLD = 6  # transitions, and arcs
+FEW_WORLDS, QUICK_WORLDS, PLAIN_WORLDS = 10_000, 250_000, 20_000
+MOST_JUDGED, MOST_SHARES = 300_000, 50_000_000
+STORE_SIZE = 1 << 28
 
 
-@dataclass(frozen=True)
+class Stage(NamedTuple):
+    """The share of each action, from these steps of `table.capped` on."""
+
+    steps: int
+    shares: np.ndarray
+
+
+class Mistakes(NamedTuple):
+    """At each position: a rule of thumb's pick, and what that costs it in a game."""
+
+    advised: np.ndarray
+    costs: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Found:
-    """`mistakes` has, for each rule of thumb, what its pick costs a game at each node."""
+    """`bounds` hold the first seat's value. The last stage is that of step 0."""
 
     method: str
-    built: Built
+    built: g.Positions
+    sides: Sides
     value: float
-    shares: np.ndarray
+    bounds: tuple[float, float]
+    stages: list[Stage]
     visits: np.ndarray
-    exploitability: float
-    exploitable: dict[str, float]
-    mistakes: dict[str, tuple[np.ndarray, np.ndarray]]
+    is_shared: bool
     is_exact: bool = True
-    by_facts: bool = False
+    exploitable: dict[str, float] = field(default_factory=dict)
+    mistakes: dict[str, Mistakes] = field(default_factory=dict)
+
+
+def positions_of(built: g.Positions) -> np.ndarray:
+    return built.positions.numpy(built.position_count)
+
+
+def first_actions(built: g.Positions) -> np.ndarray:
+    return np.append(positions_of(built)["first_option"], built.action_count)
+
+
+class _Secrets(Exception):
+    pass
 
 
 class Solver:
-    def __init__(self, cell: Cell) -> None:
-        self.cell, self.namer = cell, Namer(cell)
-        self.code: Runnable | None = None
-        self.fault: BadInput | None = None  # why its positions cannot be merged
-        self.size = 0.0  # about how many positions or endings the chosen method will meet
-        self.store = np.empty(STORE_SIZE, np.int64)
-        self.constant = self.sign = 0.0  # the second seat gets constant + sign * the first's result
-        # If so, a card that is shuffled back is not like its copies.
+    """`most` bounds the worlds. Past it, and where no method suits, it raises Unsolved."""
+
+    def __init__(self, cell: Cell, most: int = MOST_WORLDS) -> None:
+        self.cell, self.code, self.most = cell, kernel.compiled(cell, BRANCHING), most
+        self.store, self.backwards = np.empty(STORE_SIZE, np.int64), False
         self.compares_cards = kernel.compares_cards(cell, BRANCHING)
-        with suppress(NotCompiled):
-            self.code = None if cell.plain else kernel.bound(cell, BRANCHING)
-
-    def _refusal(self, why: str) -> BadInput:
-        game = self.cell.game
-        name = game.name if game.source.built_in else f"./{game.name}.py"
-        return BadInput(f"game={game.name} cannot be solved: {why}\n{SHRINK.format(name)}")
-
-    def _drive(
-        self,
-        driver: Callable[..., None],
-        singles: Any,
-        *arrays: np.ndarray,
-        rule: str = "",
-        steps: int = MOST_STEPS,
-    ) -> np.ndarray:
-        task = np.zeros(w.TASK_SIZE, np.int64)
-        task[[w.RULE, w.COPIES_APART]] = word_number(rule), self.compares_cards
-        task[w.MOST_STEPS] = steps if self.code else max(steps // PLAIN_COST, 2000)
-        link = Link(self.cell, self.code, watcher=PlainBrancher, store=self.store)
-        try:
-            link.drive(driver, singles, task, *arrays)
-        except HandedBack:
-            self.code = None
-            for array in arrays[: -1 if driver in (g.build, h.build) else None]:
-                array[:] = 0
-            return self._drive(driver, singles, *arrays, rule=rule, steps=steps)
-        if task[w.VERDICT] == w.FALSE_FACT:
-            place = self.cell.source.place(int(task[w.SPLIT]))
-            raise BadInput(f"{place}\nA fact here depends on a card that the chooser has not seen.")
-        return task
-
-    def _build(self, driver: Callable[..., None], rule: str = "", steps: int = MOST_STEPS) -> Built:
-        is_tree = driver is h.build
-        nodes = np.empty((w.MOST_POSITIONS + 1, g.NODE_SIZE), np.int64)
-        links = np.empty(
-            (w.MOST_ENDINGS, h.ENDING_SIZE) if is_tree else (w.MOST_EDGES, 2), np.int64
-        )
-        words = np.empty(w.MOST_WORDS + 1000, np.int64)
-        options = np.zeros((w.MOST_OPTIONS, h.OPTION_SIZE if is_tree else g.OPTION_SIZE), np.int64)
-        addresses = np.array([array.ctypes.data for array in (nodes, links, words, options)])
-        tables = [*([] if is_tree else [_merge_table()]), np.zeros(2 * g.TABLE_SIZE, np.int64)]
-        task = self._drive(
-            driver, (h if is_tree else g).SINGLES, *tables, addresses, rule=rule, steps=steps
-        )
-        if task[w.VERDICT] == w.SECRETS:
-            raise _HasSecrets
-        if task[w.VERDICT]:
-            raise self.fault or self._refusal(
-                f"it passed the limits of {w.MOST_POSITIONS:,} positions, {w.MOST_ENDINGS:,} endings "
-                f"and 3 GB of memory, after {task[w.NODES]:,} positions."
-            )
-        sizes = task[[w.NODES, w.OPTIONS, w.EDGES, w.WORDS]]
-        return Built(
-            *(array[:n] for array, n in zip((nodes, options, links, words), sizes, strict=True))
-        )
-
-    def _relate(self, first: np.ndarray, second: np.ndarray) -> None:
-        """Two seats must be opposed, or else partners."""
-        if self.cell.seats > 1 and len(first):
-            self.sign = -1.0 if np.ptp(first + second) < 1e-9 else 1.0
-            self.constant = float(second[0] - self.sign * first[0])
-            if np.ptp(second - self.sign * first) > 1e-9:
-                raise self._refusal(
-                    "its two seats are neither opposed, with scores that add up to a constant, nor "
-                    "partners, so there is no one best play. If both want to win, add goal=wins."
-                )
 
     def solve(self) -> Found:
-        with suppress(_HasSecrets):
-            return self.method()()
-        return self.method(has_secrets=True)()
+        refuse_if_unrelated(self.cell)
+        found = self._solved()
+        if self.code and self.code.walks_through_sets:
+            self.backwards = True
+            if not np.isclose(self._solved().value, found.value, 1e-9, 0):
+                raise BadInput(f"{self.cell.game.name}: {BY_ORDER}")
+        return found
 
-    def is_quick(self) -> bool:
-        """The estimate of the size is a lower bound, so a game that seems small is walked whole."""
-        with suppress(BadInput, _HasSecrets):
-            driver = g.build if self.method() == self._by_positions else h.build
-            if self.size <= QUICK_SIZE:
-                return len(self._build(driver, steps=QUICK_STEPS).nodes) <= 4 * QUICK_SIZE
-        return False
+    def _solved(self) -> Found:
+        """Horizons keep the steps of a cap out of the graph, but need a game that suits them."""
+        if self.code and self.code.maps and self.cell.game.calls("capped"):
+            with suppress(Unsolved):
+                return self._with_steps(min(self.most, FEW_WORLDS))
+            with suppress(Unsolved, Unrelated, Endless, HandedBack, _Secrets):
+                graph = self._explored(False, self.most)
+                return self._by_beliefs(graph, Sides.of(self.cell, graph))
+        return self._with_steps(self.most)
 
-    def method(self, has_secrets: bool = False) -> Callable[[], Found]:
-        """Within seconds, or else BadInput with the reason and the game's size."""
-        if self.cell.seats > 2:
-            raise self._refusal(
-                f"it has {self.cell.seats} seats, and with more than two there is no one best play."
+    def _with_steps(self, most: int) -> Found:
+        graph = self._explored(True, most)
+        sides = Sides.of(self.cell, graph)
+        try:
+            return self._by_beliefs(graph, sides)
+        except Endless:
+            raise BadInput(
+                f"game={self.cell.game.name} cannot be solved: play can go on for ever, and then has "
+                "no result. Put `if table.capped(1000): return` in its loop."
+            ) from None
+        except _Secrets:
+            if self.cell.seats > 2 or sides.signs[1] > 0:
+                raise self._unsolved("partners have secrets from each other") from None
+        return self._by_histories(graph, sides)
+
+    # The drivers
+
+    def _unsolved(self, why: str) -> Unsolved:
+        return Unsolved(self.cell.game.name, self.cell.bare.identity, why)
+
+    def _too_large(self, limit: str) -> Unsolved:
+        if not self.code or not self.code.maps:
+            limit += ", since it does not compile to code whose states can be merged"
+        return self._unsolved(f"it passes the limit of {limit}")
+
+    def _drive(self, driver: Driver, own: g.WorldGraph | g.Positions) -> None:
+        game = LinkedGame(self.cell, self.code, watcher=PlainBrancher, store=self.store)
+        game.drive(driver, own, self.backwards)
+
+    def _explored(self, counts_steps: bool, most: int, rule: str = "") -> g.WorldGraph:
+        most = most if self.code else min(most, PLAIN_WORLDS)
+        links = LINKS_A_WORLD * max(most, QUICK_WORLDS)
+        graph = g.WorldGraph(most_worlds=most, most_transitions=links, most_events=links // 8)
+        graph.rule, graph.counts_steps = word_number(rule), counts_steps
+        graph.copies_apart = self.compares_cards
+        graph.places, graph.news = hash_table(most), hash_table(graph.most_events + 1)
+        graph.worlds, graph.points = (
+            allocate(g.World, most),
+            allocate(float, most * self.cell.seats),
+        )
+        graph.transitions, graph.facts = allocate(g.Transition, links), allocate(g.FactAtom, links)
+        graph.events, graph.option_keys = allocate(Event, graph.most_events), allocate(int, links)
+        try:
+            self._drive(EXPLORING, graph)
+        except HandedBack:
+            if not counts_steps:  # It may have failed in a state that no count of steps leads to.
+                raise
+            self.code = None
+            return self._explored(counts_steps, most, rule)
+        if graph.verdict is g.Verdict.TOO_LARGE:
+            raise self._too_large(
+                f"{most:,} states, {links:,} moves between them, or 2 GB of copies"
             )
-        walks, kind = np.zeros((s.WALKS, s.WALK_SIZE), np.int64), np.zeros(2, np.int64)
-        self._drive(s.survey, s.SINGLES, walks, kind)
-        endings, openings, first, second, is_over = walks.view(float).T
-        self._relate(first[is_over > 0], second[is_over > 0])
-        size = f"it has about {endings.mean():.1e} ways to be played, and the limit is {w.MOST_ENDINGS:,}."
-        fits = is_over.all() and endings.mean() < 2 * w.MOST_ENDINGS / (1 if self.code else 200)
-        if not (has_secrets or kind[s.HAS_SECRETS]) and (
-            kind[s.HAS_FACTS] or self.sign > 0 or not fits
-        ):
-            with suppress(_HasSecrets):
-                fault = self.fault = (
-                    self._fault_of_facts(size)
-                    if openings.mean() < MOST_OPENINGS
-                    else self._refusal(size)
-                )
-                if not fault:
-                    return self._by_positions
-                if not fits or self.sign > 0:
-                    raise fault
-        if self.sign > 0:
-            raise self._refusal("partners with secrets from each other have no one best play.")
-        if not fits:
-            raise self._refusal(size)
-        self.size = endings.mean()
-        return self._by_histories
+        return graph
 
-    def _fault_of_facts(self, size: str) -> BadInput | None:
-        table, visits = np.zeros(2 * g.TABLE_SIZE, np.int64), np.zeros(g.TABLE_SIZE, np.int64)
-        failed = np.zeros(max(w.ROOM, 2 * MAX_OPTIONS), np.int64)
-        task = self._drive(
-            g.check, g.SINGLES, _merge_table(), table, visits, failed, steps=CHECK_STEPS
+    def _built(self, driver: Driver, graph: g.WorldGraph) -> g.Positions:
+        most, is_tree = self.most, driver is WALKING_HISTORIES
+        links = min(MOST_ENDINGS, 4 * most) if is_tree else LINKS_A_WORLD * most
+        built = g.Positions(
+            graph=graph, most_positions=most, most_actions=3 * most, most_links=links
         )
-        if task[w.VERDICT] == w.SECRETS:
-            raise _HasSecrets
-        if task[w.VERDICT] == w.TOO_FEW_FACTS:
-            first, line = g.G_SIZE + failed[g.G_COUNT], int(failed[g.G_LINE])
-            facts = self.namer.facts(failed[first : first + 3 * failed[g.G_FACTS]].tolist())
-            shown = [
-                f"\n  In {which}: {text}"
-                for which, text in zip(
-                    ("one", "another"), two_that_differ(self.cell, line, facts), strict=False
-                )
-            ]
-            return self._refusal(
-                f"its facts leave out something that matters, and without them {size}\n"
-                f"{self.cell.source.place(line)}\nTwo positions with the facts {facts} play "
-                f"differently.{''.join(shown)}"
+        built.viewer = max((graph.deciders & -graph.deciders).bit_length() - 1, 0)
+        built.among_several = graph.deciders.bit_count() > 1
+        built.places, built.label_places = hash_table(most), hash_table(max(most, links))
+        built.positions, built.actions = allocate(g.Position, most), allocate(g.Action, 3 * most)
+        built.arcs, built.endings = (
+            allocate(g.Arc, links),
+            allocate(g.Ending, links if is_tree else 0),
+        )
+        built.labels, built.story = allocate(int, max(most, links)), allocate(int, g.MOST_STORY)
+        built.spare = allocate(int, graph.world_count + graph.event_count)
+        self._drive(driver, built)
+        if built.verdict is g.Verdict.SECRETS:
+            raise _Secrets
+        if built.verdict is g.Verdict.FALSE_FACT:
+            raise BadInput(f"{self.cell.source.place(built.line)}\n{FalseFact.WHY}")
+        if built.verdict is g.Verdict.TOO_LARGE:
+            raise self._too_large(
+                f"{most:,} positions, or {links:,} {'endings' if is_tree else 'moves'}"
             )
-        once, twice = (int((visits == n).sum()) for n in (1, 2))
-        estimate = self.size = task[w.NODES] + once * (once - 1) / (
-            2 * (twice + 1)
-        )  # Chao's lower bound
-        if task[w.VERDICT] or estimate > w.MOST_POSITIONS:
-            many = (
-                f"it has at least {estimate:.1e} positions, and the limit is {w.MOST_POSITIONS:,}."
-            )
-            return self._refusal(size if task[w.VERDICT] else many)
-        return None
+        return built
 
-    def _by_positions(self) -> Found:
-        from cardlab.sims.solvers.best.values import BEST, PositionGraph
+    def _under_each_rule(
+        self, driver: Driver, built: g.Positions
+    ) -> Iterator[tuple[str, g.Positions]]:
+        """Random play, and each rule of thumb. One that makes the game too large is left out."""
+        yield "random", built
+        for rule in self.cell.shape.rules_of_thumb:
+            with suppress(Unsolved, HandedBack, _Secrets):
+                graph = self._explored(built.graph.counts_steps, self.most, rule)
+                yield rule, self._built(driver, graph)
 
-        built = self._build(g.build)
-        seats, links = built.nodes[:, g.SEAT], built.links
-        graph = PositionGraph(
-            built.firsts,
-            np.append(built.options[:, g.FIRST_EDGE], len(links)),
-            links[:, 0].astype(np.int32),
-            links[:, 1].copy().view(float),
-            built.options[:, g.REWARD].copy().view(float),
-            np.where(seats == 1, self.sign, 1.0),
-        )
-        value, worths = graph.solve()
-        shares, regrets = graph.best_shares(worths), graph.regrets(worths)
-        exploitable, mistakes, counts = {}, dict[str, Any](), np.diff(built.firsts)
-        for rule in ("", *self.cell.rules_of_thumb) if len(seats) <= MOST_JUDGED else ():
-            advised = (self._build(g.build, rule) if rule else built).nodes[:, g.ADVISED]
-            sides = [seats == 0, seats == 1] if self.sign < 0 else [seats >= 0]
-            left = [graph.solve(np.where(side, advised, BEST))[0] for side in sides]
-            exploitable[rule or "random"] = (left[1] - left[0]) / 2 if left[1:] else value - left[0]
-            place = np.arange(1, len(worths)) - np.repeat(built.firsts[:-1], counts)
-            each = np.repeat(advised, counts)
-            follows = np.append(1, np.where(each < 0, np.repeat(1 / counts, counts), each == place))
-            costs = np.add.reduceat(regrets * follows, built.firsts[:-1]) * graph.visits(follows)
-            mistakes |= {rule: (advised, costs)} if rule else {}
-        method = "dynamic programming over positions merged by their facts"
-        visits = graph.visits(shares) if len(seats) <= MOST_JUDGED else np.ones(len(seats))
-        return Found(
-            method, built, value, shares, visits, 0.0, exploitable, mistakes, by_facts=True
-        )
+    # Seats who know the same
 
-    def _by_histories(self) -> Found:
-        from cardlab.sims.solvers.best import equilibrium as e
+    def _by_beliefs(self, graph: g.WorldGraph, sides: Sides) -> Found:
+        seers = (n & graph.deciders for n in range(ALL_SEATS + 1) if graph.audiences[n])
+        if set(seers) - {0, graph.deciders}:
+            raise _Secrets
+        built = self._built(BELIEVING, graph)
+        positions, stages = _graph_of(built, sides), list[Stage]()
+        try:
+            for layer in positions.layers():
+                shares = positions.best_shares(layer.worths)
+                if stages and np.array_equal(shares, stages[-1].shares):
+                    stages.pop()
+                stages.append(Stage(layer.steps, shares))
+                if len(stages) * len(shares) > MOST_SHARES:
+                    raise TooSlow
+        except TooSlow:
+            raise self._unsolved("its values take too long to settle") from None
+        value, is_small = float(layer.values[0]), built.position_count <= MOST_JUDGED
+        visits = positions.visits(shares) if is_small else np.ones(built.position_count)
+        method = "dynamic programming over the game's states"
+        found = Found(method, built, sides, value, (value, value), stages, visits, is_shared=True)
+        for rule, again in self._under_each_rule(BELIEVING, built) if is_small else ():
+            with suppress(Endless, TooSlow):
+                self._judge(found, rule, again, layer.worths)
+        return found
 
-        built = self._build(h.build)
-        chances, first, second = built.links[:, h.CHANCE : h.REACHES].view(float).T
-        self._relate(first, second)
-        seats, ends = built.nodes[:, g.SEAT], built.links[:, : h.CHANCE].T.copy()
-        form = e.SequenceForm(
-            seats, built.firsts, built.options[:, h.PARENT], ends, chances * first
-        )
+    def _judge(self, found: Found, rule: str, built: g.Positions, worths: np.ndarray) -> None:
+        """What the best reply gains from the rule, or where all are partners, what the rule loses."""
+        advised, graph = positions_of(built)["advised"], _graph_of(built, found.sides)
+        chooses = positions_of(built)["seat"] >= 0
+        if (advised[chooses] == g.MIXED_ADVICE).any():
+            return  # It looks at what its seat has not seen, or tosses a coin of its own.
+        sides = [chooses & (graph.signs == sign) for sign in (1, -1)]
+        left = [graph.value(np.where(side, advised, BEST)) for side in sides if side.any()]
+        if len(left) == 2:
+            found.exploitable[rule] = (left[1] - left[0]) / 2
+        elif left:
+            found.exploitable[rule] = abs(found.value - left[0])
+        is_alike = np.array_equal(graph.firsts, first_actions(found.built))
+        if built is not found.built and is_alike:
+            costs = graph.costs(advised, worths)
+            lost = found.value - graph.value(np.where(chooses, advised, BEST))
+            if np.isclose(
+                costs @ graph.signs, lost
+            ):  # They add up unless the cap has a part in it.
+                found.mistakes[rule] = Mistakes(advised, costs)
+
+    # Rivals with secrets
+
+    def _by_histories(self, graph: g.WorldGraph, sides: Sides) -> Found:
+        built = self._built(WALKING_HISTORIES, graph)
+        form, spread = _form_of(built), np.ptp(_endings(built).results)
         shares, method = None, "a linear program in sequence form"
-        if self.cell.seats == 1:
-            shares, method = (
-                form.best_reply(0, np.ones(len(first))),
-                "backward induction over all histories",
-            )
-        elif len(built.options) <= e.MOST_LINEAR:
+        if built.action_count <= equilibrium.MOST_LINEAR:
             shares = form.by_linear_program()
         if shares is None:
-            shares, method = (
-                form.by_regrets(e.TARGET * np.ptp(first)),
-                "discounted CFR in sequence form",
-            )
+            shares = form.by_discounted_cfr(equilibrium.TARGET * spread)
+            method = "discounted CFR in sequence form"
         reaches = form.reaches(shares)
-        value, exploitable, mistakes = form.value(reaches), {}, {}
-        for rule in ("", *self.cell.rules_of_thumb):
-            again = self._build(h.build, rule) if rule else built
-            theirs = list(again.links[:, h.REACHES :].view(float).T)
-            alone = self.cell.seats == 1
-            exploitable[rule or "random"] = (
-                value - form.value(theirs) if alone else form.exploitability(theirs)
-            )
-            if rule:
-                mistakes[rule] = (
-                    again.nodes[:, g.ADVISED],
-                    form.costs(again.nodes[:, g.ADVISED], theirs),
-                )
-        gap = form.exploitability(reaches) if self.cell.seats > 1 else 0.0
+        low, high = form.bounds(reaches)
         flow = np.add(*(form.plan(seat, shares) for seat in (0, 1)))
-        visits = np.add.reduceat(flow, built.firsts[:-1])
-        return Found(
+        visits = np.add.reduceat(flow, form.firsts[:-1])
+        is_exact = bool(high - low <= equilibrium.CLOSED * abs(form.payoffs).sum())
+        found = Found(
             method,
             built,
-            value,
-            shares,
+            sides,
+            form.value(reaches),
+            (low, high),
+            [Stage(0, shares)],
             visits,
-            gap,
-            exploitable,
-            mistakes,
-            gap < 1e-9 * (1 + np.ptp(first)),
+            False,
+            is_exact,
         )
-
-    def row(self, found: Found, node: int) -> dict[str, Any]:
-        built, namer = found.built, self.namer
-        first, end = built.firsts[node : node + 2]
-        names = [namer.option(int(key), n) for n, key in enumerate(built.options[first:end, 0])]
-        play: dict[str, float] = {}
-        for name, share in zip(names, found.shares[first:end].tolist(), strict=True):
-            play[name] = play.get(name, 0.0) + share
-        return {
-            "seat": int(built.nodes[node, g.SEAT]),
-            "line": int(built.nodes[node, g.LINE]),
-            "facts": (namer.facts if found.by_facts else namer.history)(built.words_of(node)),
-            "options": names,
-            "play": {name: share for name, share in play.items() if share > 1e-6},
-            "reached": bool(found.visits[node] > 0),
-        }
+        for rule, again in self._under_each_rule(WALKING_HISTORIES, built):
+            theirs, ruled = list(_endings(again).reaches.T), _form_of(again)
+            found.exploitable[rule] = ruled.exploitability(theirs)
+            advised = positions_of(again)["advised"]
+            is_alike = np.array_equal(ruled.firsts, form.firsts) and g.MIXED_ADVICE not in advised
+            if again is not built and is_alike:
+                found.mistakes[rule] = Mistakes(advised, ruled.costs(advised, theirs))
+        return found
 
 
-class _HasSecrets(Exception):
-    """Found only after the survey."""
+def _graph_of(built: g.Positions, sides: Sides) -> PositionGraph:
+    positions, arcs = positions_of(built), built.arcs.numpy(built.link_count)
+    actions, seats = built.actions.numpy(built.action_count), positions["seat"]
+    return PositionGraph(
+        first_actions(built),
+        np.append(actions["first_edge"], len(arcs)),
+        arcs["target"].astype(np.int32),
+        arcs["chance"].copy(),
+        actions["reward"].copy(),
+        np.where(seats >= 0, np.take(sides.signs, seats, mode="clip"), 1.0),
+        np.where(seats == HORIZON, positions["limit"], NO_HORIZON),
+    )
 
 
-def _merge_table() -> np.ndarray:
-    return np.zeros(3 * g.MERGE_SIZE, np.int64)
+class _Endings(NamedTuple):
+    sequences: np.ndarray
+    chances: np.ndarray
+    results: np.ndarray
+    reaches: np.ndarray
+
+
+def _endings(built: g.Positions) -> _Endings:
+    rows = built.endings.numpy(built.link_count)
+    return _Endings(*(rows[name] for name in ("sequences", "chance", "result", "reaches")))
+
+
+def _form_of(built: g.Positions) -> equilibrium.SequenceForm:
+    positions, firsts, endings = positions_of(built), first_actions(built), _endings(built)
+    parents = np.append(0, np.repeat(positions["parent"], np.diff(firsts)))
+    ends, payoffs = endings.sequences.T.copy(), endings.chances * endings.results
+    return equilibrium.SequenceForm(positions["seat"], firsts, parents, ends, payoffs)
+
+
+def is_quickly_solved(cell: Cell) -> bool:
+    with suppress(BadInput):
+        solver = Solver(cell, QUICK_WORLDS)
+        return bool(solver.code) and solver.solve().is_exact
+    return False

@@ -85,5 +85,5 @@ def uses_chance(cell: Cell, deals: list[Deals]) -> Iterator[bool]:
 
 def stacked(cell: Cell, trial: int) -> list[list[int]]:
     """The stacked deck of an enumerated trial. A sampled trial has none."""
-    groups = all_deals(cell) if cell.way == "deals" else []
+    groups = all_deals(cell) if cell.counting.way == "deals" else []
     return [deals.deck(trial) for deals in groups if 0 <= trial - deals.first < deals.count]

@@ -1,6 +1,6 @@
 """The dealer of a tree of chance. Whatever is left to chance asks the walk for a branch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -50,6 +50,7 @@ def token_of(card: Any) -> int:
 
 class TreeDealer(Dealer):
     LAZY = True
+    cell: Cell
 
     def __init__(self, cell: Cell, walk: Any) -> None:
         self.cell, self.walk, self.bags, self.luck = cell, walk, walk.bags, 0
@@ -84,22 +85,28 @@ class TreeDealer(Dealer):
             stock._cards.append(self.card(index))
 
     def first_with(self, pile: Pile, word: str) -> int:
-        """Where it is the only such card, and is sure to be in the pile, nothing branches."""
-        bags, tokens = self.bags, [token_of(card) for card in pile._cards]
-        if (
-            tokens
-            and bags.are_free(tokens)
-            and bags.undecided[bags.bag_of(tokens[0])] == len(tokens)
-        ):
-            groups = [
-                group
-                for group in bags.groups_of(bags.bag_of(tokens[0]))
-                if bags.left[group] and self.card(~bags.cards[bags.first_slot[group]]).has(word)
-            ]
-            if len(groups) == 1 and bags.sizes[groups[0]] == 1:
-                bags.take_known(tokens[0], groups[0])
-                return 0
+        self._bring_to_the_top(pile, lambda card: card.has(word))
         return Dealer.first_with(self, pile, word)
+
+    def about_to_take(self, pile: Pile, name: str) -> None:
+        self._bring_to_the_top(pile, lambda card: card.name == name)
+
+    def _bring_to_the_top(self, pile: Pile, is_sought: Callable[[Card], bool]) -> None:
+        """A card that is about to be taken from a shuffled pile may as well lie on top.
+
+        It must be the only such card: to pass over cards in search of one of several tells of them.
+        """
+        bags, tokens = self.bags, [token_of(card) for card in pile._cards]
+        if not tokens or not bags.are_free(tokens):
+            return
+        bag = bags.bag_of(tokens[0])
+        groups = [
+            group
+            for group in bags.groups_of(bag)
+            if bags.left[group] and is_sought(self.card(~bags.cards[bags.first_slot[group]]))
+        ]
+        if bags.undecided[bag] == len(tokens) and len(groups) == 1 and bags.left[groups[0]] == 1:
+            bags.take_known(tokens[0], groups[0])
 
     def fill_sorted(self, stock: Pile, order: Sequence[int], size: int) -> None:
         for index in order:
@@ -137,7 +144,7 @@ class TreeDealer(Dealer):
             if not self.cell.has_twins and not self.cell.deck.has_copies:
                 return  # they were decided in the deck's order
         Dealer.put_in_order(self, pile)
-        if self.cell.orders_copies and (self.luck or not is_fresh):
+        if self.cell.counting.orders_copies and (self.luck or not is_fresh):
             self._order_copies(pile)
 
     def _order_copies(self, pile: Pile) -> None:

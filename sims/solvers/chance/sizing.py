@@ -9,11 +9,12 @@ from functools import cache
 from io import StringIO
 
 from cardlab.sims.engine.compiled.kernel import SAMPLE, compares_cards
+from cardlab.sims.engine.equivalence import classes_of
 from cardlab.sims.errors import BadInput, Mistake
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.loading.symmetry import classes_of
+from cardlab.sims.solvers.chance.compiled import WALKING
 from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals, uses_chance
-from cardlab.sims.solvers.chance.walk import NO_END, Walk
+from cardlab.sims.solvers.chance.walk import NoEnd, Walk
 
 MAX_LEAVES, MAX_SOLVER_STEPS = 2_000_000_000, 500_000_000
 PROBES, TWIN_PROBES, FEW_DEALS, QUICK_SOLVER = 200, 1500, 2_000_000, 5_000_000
@@ -90,7 +91,7 @@ def _sets(counts: tuple[int, ...], size: int) -> int:
 
 def tree_size(cell: Cell, most: float = 1e300, probes: int = PROBES) -> float:
     """Infinite past `most`. Raises Mistake if the tree has no end, or `symbol` is wrong."""
-    probe = _Probe(replace(cell, way="tree", units=1), most)
+    probe = _Probe(cell.with_counting(way="tree", units=1), most)
     even: list[float] = []
     mixed: list[float] = []
     with redirect_stdout(StringIO()):
@@ -131,7 +132,7 @@ def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tu
         )
     steps = solver_steps(cell)
     if steps is not None and steps <= MAX_SOLVER_STEPS:
-        return replace(cell, way="solver"), 0
+        return cell.with_counting(way="solver"), 0
     groups = all_deals(cell)
     deals = sum(group.count for group in groups)
     trusted = (
@@ -141,11 +142,11 @@ def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tu
     )
     whole = cell
     if cell.deck.has_copies and not cell.source.built_in and cell.game.calls("draw_set"):
-        cell = replace(cell, orders_copies=compares_cards(cell, SAMPLE))
-    trusted = trusted and not cell.orders_copies  # the deals take all copies for one
+        cell = cell.with_counting(orders_copies=compares_cards(cell, SAMPLE))
+    trusted = trusted and not cell.counting.orders_copies  # the deals take all copies for one
     dealt = deals <= MAX_DEALS and trusted and not any(uses_chance(cell, groups))
     if by_classes and not (dealt and deals <= FEW_DEALS):
-        cell = replace(cell, classes=classes_of(cell))
+        cell = replace(cell, classes=classes_of(cell, WALKING))
     try:
         checked = cell.has_twins and not cell.source.built_in
         leaves = (
@@ -154,13 +155,13 @@ def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tu
             else deals
         )
     except Mistake as error:
-        if not (dealt and str(error) == NO_END):
+        if not (dealt and isinstance(error, NoEnd)):
             raise _refusal(cell, f"{cell.source.blame(error)}. Or use method=sample.") from None
         leaves = math.inf
     except Exception as error:
         raise BadInput(cell.source.blame(error)) from None
     if dealt and (by_deals or deals <= max(FEW_DEALS, 10 * leaves)):
-        return replace(whole, way="deals"), deals
+        return whole.with_counting(way="deals"), deals
     if leaves > MAX_LEAVES:
         slow = f"its solver would take {Decimal(steps):.2g} steps, and " if steps else ""
         size = f"about {leaves:.1e}" if leaves < math.inf else "more than 1e+300"
@@ -168,7 +169,7 @@ def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tu
             cell, f"{slow}its tree of chance has {size} leaves (limit {MAX_LEAVES:,}). {SHRINK}"
         )
     units = math.ceil(float(f"{leaves:.2g}"))
-    return replace(cell, way="tree", units=units), units
+    return cell.with_counting(way="tree", units=units), units
 
 
 def is_as_quick(cell: Cell, trials: int) -> bool:

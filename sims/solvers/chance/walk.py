@@ -4,41 +4,81 @@ Python runs this code, and the compiler compiles it. A node has a range of posit
 branches share equally. So a range of positions names a part of the tree, and that is a chunk.
 """
 
-from typing import Any
+from enum import Enum, auto
 
+from cardlab.sims.compiler.hash_table import ABSENT, HashTable
+from cardlab.sims.compiler.records import Array, Record, inline
 from cardlab.sims.compiler.stdlib.primitives import attempt, outlined, reserved
 from cardlab.sims.engine import streams
 from cardlab.sims.engine.trial import run_rules
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.table import Table
+from cardlab.sims.loading.cell import Cell
 from cardlab.sims.solvers.chance.bags import Bags
 from cardlab.sims.solvers.chance.lazy import TreeDealer
 
 UNIT = 1 << 30  # positions
 MAX_DEPTH, MAX_FACTORS = 600, 48
-# The state between two calls: these numbers, and then the path as pairs of branch and count.
-START, STOP, LEAVES, ENTRIES, DEPTH, STATUS, MOST, PATH = range(8)
-GOING, DONE, FAILED = range(3)
-# Leaves with the same row and weight are counted in one entry of a table: count, length, numbers.
-PLACES, ENTRY = 4096, 112
-NO_END = (
-    f"the tree of chance is more than {MAX_DEPTH} branchings deep, or has no end. "
-    "Put `if table.capped(20): return` in the loop: the capped games' share then bounds the error"
-)
+MAX_NUMBERS, MOST_LEAVES = 112, 2048  # of a leaf; and different leaves, in one call
 TOLD_APART = (
     "cards with the same `symbol` played differently, so the fractions would be wrong. "
     "Let `symbol` tell them apart"
 )
 
 
+class NoEnd(Mistake):
+    def __str__(self) -> str:
+        return (
+            f"the tree of chance is more than {MAX_DEPTH} branchings deep, or has no end. Put "
+            "`if table.capped(20): return` in the loop: the capped games' share then bounds the error"
+        )
+
+
+class Progress(Enum):
+    GOING = auto()
+    DONE = auto()
+    FAILED = auto()
+
+
+class Branching(Record):
+    choice: int
+    count: int
+
+
+class Leaf(Record):
+    """All leaves with one row and one weight."""
+
+    times: int
+    length: int
+    numbers: Array[int] = inline(MAX_NUMBERS)
+
+
+class Tour(Record):
+    """A chunk of the tree, between two calls. `path` leads to its next leaf."""
+
+    start: int
+    stop: int
+    most: int  # leaves to play in this call, or -1
+    progress: Progress
+    played: int
+    depth: int
+    path: Array[Branching] = inline(MAX_DEPTH)
+    places: HashTable  # in `leaves`
+    leaves: Array[Leaf] = inline(MOST_LEAVES)
+
+
 class Walk:
-    def __init__(self, cell: Any) -> None:
+    def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.bags = Bags(self, cell.likeness)
         self.choices, self.counts = reserved(MAX_DEPTH), reserved(MAX_DEPTH)
         self.lows, self.steps = reserved(MAX_DEPTH), reserved(MAX_DEPTH)
         # The leaf's row, and then its weight as factors. Those of the denominator are negative.
-        self.leaf, self.factors, self.twin = reserved(ENTRY), reserved(ENTRY), reserved(ENTRY)
+        self.leaf, self.factors, self.twin = (
+            reserved(MAX_NUMBERS),
+            reserved(MAX_NUMBERS),
+            reserved(MAX_NUMBERS),
+        )
         self.above = self.below = self.depth = self.start = self.draws = 0
 
     def offer(self, left: list[int], groups: range) -> None:
@@ -57,10 +97,10 @@ class Walk:
     def _add_node(self, count: int, choice: int) -> None:
         """A choice of -1 takes the first branch that reaches the chunk's start."""
         if len(self.choices) == MAX_DEPTH:
-            raise Mistake(NO_END)
+            raise NoEnd
         low, step = (
             self.position(),
-            (self.steps[-1] if self.steps else self.cell.units * UNIT) // count,
+            (self.steps[-1] if self.steps else self.cell.counting.units * UNIT) // count,
         )
         if choice < 0:
             choice = min((self.start - low) // step, count - 1) if step and self.start > low else 0
@@ -77,7 +117,7 @@ class Walk:
         self.below *= below
         if self.above >> 31 or self.below >> 31:
             if len(self.factors) >= MAX_FACTORS:
-                raise Mistake(NO_END)
+                raise NoEnd
             self.factors.extend((self.above, -self.below))
             self.above = self.below = 1
 
@@ -127,52 +167,43 @@ class Walk:
             self.choices[-1] += 1
         return len(self.choices) > 0
 
-    def _count(self, found: Any) -> bool:
-        """Whether it made a new entry."""
+    def _count(self, tour: Tour) -> None:
         key = 0
         for number in self.leaf:
             key = (key * 8191 + number) & 0xFFFFFFFFFFFF
         key = streams.blend(0, key)
-        while True:
-            key = (key + 1) % PLACES
-            entry = key * ENTRY
-            if not found[entry]:
-                found[entry], found[entry + 1] = 1, len(self.leaf)
-                for n, number in enumerate(self.leaf):
-                    found[entry + 2 + n] = number
-                return True
-            if found[entry + 1] == len(self.leaf) and all(
-                found[entry + 2 + n] == number for n, number in enumerate(self.leaf)
-            ):
-                found[entry] += 1
-                return False
+        while (place := tour.places.get(key)) != ABSENT:
+            leaf = tour.leaves[place]
+            is_same = leaf.length == len(self.leaf)
+            if is_same and all(leaf.numbers[n] == number for n, number in enumerate(self.leaf)):
+                leaf.times += 1
+                return
+            key = streams.blend(key, 0)
+        leaf = tour.leaves[tour.places.count]
+        leaf.times, leaf.length = 1, len(self.leaf)
+        for n, number in enumerate(self.leaf):
+            leaf.numbers[n] = number
+        tour.places.put(key, tour.places.count)
 
-    def count_leaves(self, state: Any, found: Any) -> None:
-        """Until the chunk ends, the table is half full, or `state[MOST]` leaves are counted.
+    def count_leaves(self, tour: Tour) -> None:
+        """Until the chunk ends, the tour has no more room, or `most` leaves are counted.
 
-        The path to the next leaf is kept in `state`, so that Python can play one that fails here.
+        The path is kept in the tour, so that Python can play a leaf that fails in compiled code.
         """
-        self.start = int(state[START])
-        for n in range(state[DEPTH]):
-            self._add_node(int(state[PATH + 2 * n + 1]), int(state[PATH + 2 * n]))
-        state[STATUS], most = FAILED, state[MOST]
-        while most and 2 * state[ENTRIES] < PLACES:
+        self.start = tour.start
+        for n in range(tour.depth):
+            self._add_node(tour.path[n].count, tour.path[n].choice)
+        tour.progress, most = Progress.FAILED, tour.most
+        while most and not tour.places.is_full:
             self.play_leaf()
-            if (position := self.position()) >= state[STOP]:
-                state[STATUS] = DONE
+            if self.start <= self.position() < tour.stop:
+                self._count(tour)
+                tour.played += 1
+            if self.position() >= tour.stop or not self._advance() or self.position() >= tour.stop:
+                tour.progress = Progress.DONE
                 return
-            if position >= self.start:
-                state[ENTRIES] += self._count(found)
-                state[LEAVES] += 1
-            kept = state[DEPTH]
-            if not self._advance() or self.position() >= state[STOP]:
-                state[STATUS] = DONE
-                return
-            self._save(state, min(kept, len(self.choices)) - 1)
+            for n in range(max(min(tour.depth, len(self.choices)) - 1, 0), len(self.choices)):
+                tour.path[n].choice, tour.path[n].count = self.choices[n], self.counts[n]
+            tour.depth = len(self.choices)
             most -= 1
-        state[STATUS] = GOING
-
-    def _save(self, state: Any, unchanged: int) -> None:
-        state[DEPTH] = len(self.choices)
-        for n in range(max(unchanged, 0), len(self.choices)):
-            state[PATH + 2 * n], state[PATH + 2 * n + 1] = self.choices[n], self.counts[n]
+        tour.progress = Progress.GOING
