@@ -8,7 +8,7 @@ from cardlab.pipeline.analysis.findings import Item
 from cardlab.pipeline.analysis.solutions import agrees, sampled, solution_of, winnable
 from cardlab.pipeline.reports import strategy_charts
 
-PLAYERS, TRIALS = "solved", 200_000
+KIND, TRIALS = "solve", 200_000
 
 
 class KnownValue(NamedTuple):

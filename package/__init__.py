@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 if TYPE_CHECKING:
     from cardlab.pipeline.analysis.cell_result import CellResult
     from cardlab.pipeline.analysis.findings import Answer, Estimate, Finding, Plot, Sheet
     from cardlab.pipeline.analysis.fits import FitResult
     from cardlab.pipeline.api import StudyFailed, learn, load, matchups, playtest, run, solve, tune
-    from cardlab.pipeline.reports.study import Study
+    from cardlab.pipeline.reports.study_result import StudyResult as Study
     from cardlab.sims.errors import BadInput, CardlabError, Failure
 
 __all__ = [
@@ -39,16 +39,17 @@ _MODULES = (
     "pipeline.analysis.findings",
     "pipeline.analysis.fits",
     "pipeline.analysis.cell_result",
-    "pipeline.reports.study",
+    "pipeline.reports.study_result",
     "pipeline.api",
 )
 
 
 def __getattr__(name: str) -> Any:
     """Names load on first use, so that a worker or `--help` never imports the pipeline."""
+    inner = "StudyResult" if name == "Study" else name
     for module in _MODULES if name in __all__ else ():
-        if hasattr(found := import_module(f"{__name__}.{module}"), name):
-            return getattr(found, name)
+        if hasattr(found := import_module(f"{__name__}.{module}"), inner):
+            return getattr(found, inner)
     raise AttributeError(f"module 'cardlab' has no attribute '{name}'")
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.launch import launch
-from cardlab.pipeline.plan.expansion import as_playtest, make_plan
-from cardlab.pipeline.plan.matchups import matchups_plan
-from cardlab.pipeline.plan.plan import Plan
-from cardlab.pipeline.reports.study import Study
+from cardlab.pipeline.plan.request import Request
+from cardlab.pipeline.reports.study_result import StudyResult
+from cardlab.pipeline.studies.registry import kind_named, study_for
+from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking.loading import StoredRun, with_code
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
@@ -19,7 +19,7 @@ from cardlab.sims.errors import BadInput, Failure
 class StudyFailed(Failure):
     """Some cells, or the study module, failed. `study` has all that did not."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyResult) -> None:
         super().__init__("\n".join(study.errors))
         self.study = study
 
@@ -31,30 +31,32 @@ def run(
     log: bool = True,
     config_dir: str | Path | None = None,
     progress: bool = False,
-) -> Study:
+) -> StudyResult:
     """Play a study, as `cardlab run` does with the same overrides.
 
     `client` is a `distributed.Client` to play on, which stays open. `store` is an MLflow
     address; by default the same as on the command line. With `log=False` nothing is written:
     no run and no checkpoint.
     """
-    folders, shown = [config_dir] if config_dir else [], Progress(progress)
     _check(client)
-    return _launch(make_plan(_words(overrides), folders), shown, client, store, log)
+    return _launch(
+        study_for(_request(overrides, config_dir)), Progress(progress), client, store, log
+    )
 
 
-def playtest(*overrides: str | Sequence[str], **options: Any) -> Study:
+def playtest(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
     """As `cardlab playtest`, with the options of `run`. The study's `extras` has the measures."""
-    folders = [options["config_dir"]] if options.get("config_dir") else []
-    return run(as_playtest(_words(overrides), folders), **options)
+    from cardlab.pipeline.studies.playtest.study import as_playtest
+
+    return run(as_playtest(_request(overrides, options.get("config_dir"))).overrides, **options)
 
 
-def learn(*overrides: str | Sequence[str], **options: Any) -> Study:
+def learn(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
     """As `cardlab learn`, with the options of `run`. The study's `cell_extras` has what was learned."""
     return run(*overrides, "study=learn", **options)
 
 
-def solve(*overrides: str | Sequence[str], **options: Any) -> Study:
+def solve(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
     """As `cardlab solve`, with the options of `run`. The study's `cell_extras` has the solutions."""
     return run(*overrides, "study=solve", **options)
 
@@ -67,11 +69,11 @@ def matchups(
     log: bool = True,
     config_dir: str | Path | None = None,
     progress: bool = False,
-) -> Study:
+) -> StudyResult:
     """As `cardlab matchups`. The study's `extras` has the table and the mix."""
     _check(client)
-    plan = matchups_plan(_words(overrides), sides, [config_dir] if config_dir else [])
-    return _launch(plan, Progress(progress), client, store, log)
+    study = kind_named("matchups")(_request(overrides, config_dir), sides)
+    return _launch(study, Progress(progress), client, store, log)
 
 
 def tune(
@@ -82,15 +84,16 @@ def tune(
     log: bool = True,
     config_dir: str | Path | None = None,
     progress: bool = False,
-) -> Study:
+) -> StudyResult:
     """As `cardlab tune`. The study's `extras` has `best`, `met` and `games`."""
-    from cardlab.pipeline.tune.search import Tuner
-
     _check(client)
-    words = _words(overrides) + ([f"want={typed(_words([want]))}"] if want else [])
-    shown = Progress(progress)
-    search = Tuner(words, [config_dir] if config_dir else [], shown)
-    return _launch(search.run(client, checkpoints=log), shown, client, store, log)
+    wants = [f"want={typed(_words([want]))}"] if want else []
+    study = kind_named("tune")(_request(overrides, config_dir).adding(*wants))
+    return _launch(study, Progress(progress), client, store, log)
+
+
+def _request(overrides: Sequence[str | Sequence[str]], config_dir: str | Path | None) -> Request:
+    return Request(_words(overrides), [config_dir] if config_dir else [])
 
 
 def _words(overrides: Sequence[str | Sequence[str]]) -> list[str]:
@@ -104,16 +107,20 @@ def _check(client: Any) -> None:
         raise BadInput("`client` is not a running distributed.Client. Give one, or leave it out.")
 
 
-def _launch(plan: Plan, shown: Progress, client: Any, store: str | None, log: bool) -> Study:
-    for note in plan.notes:
+def _launch(
+    asked: Study, shown: Progress, client: Any, store: str | None, log: bool
+) -> StudyResult:
+    for note in (*asked.plan.notes, *asked.plan.tips):
         shown.say(note)
-    study = launch(plan, Store(store, shown.say) if log else None, shown, client, checkpoints=log)
+    study = launch(asked, Store(store, shown.say) if log else None, shown, client, checkpoints=log)
     if study.errors:
         raise StudyFailed(study)
     return study
 
 
-def load(run: str | Path = "last", *, store: str | None = None, trust_code: bool = False) -> Study:
+def load(
+    run: str | Path = "last", *, store: str | None = None, trust_code: bool = False
+) -> StudyResult:
     """A stored study or cell, by its run id, a unique prefix of it, or "last"; or an exported folder.
 
     A study module that is stored with the run makes its figures only with `trust_code`.

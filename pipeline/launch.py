@@ -1,11 +1,11 @@
-"""One launch, from a plan to a stored study."""
+"""One launch, from a study to its record. Every kind of study runs in this one loop."""
 
-import os
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,15 @@ from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.execution.checkpoints import FOLDER, Checkpoints
 from cardlab.pipeline.execution.compilation import ready
 from cardlab.pipeline.execution.job import Job
-from cardlab.pipeline.execution.progress import Progress, duration
+from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.session import Session, result_of
 from cardlab.pipeline.plan.plan import Plan, Point
-from cardlab.pipeline.playtest.rounds import next_points
-from cardlab.pipeline.reports.study import Study, analysed
+from cardlab.pipeline.reports.study_result import StudyResult, analysed
+from cardlab.pipeline.study import Round, Study
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.recorder import Recorder, status_after
 from cardlab.pipeline.tracking.store import Store, our_defaults
-from cardlab.sims.errors import BadInput, Failure
-from cardlab.sims.kit.outcomes import FINE, FINER
-from cardlab.sims.loading.cell import Cell
+from cardlab.sims.errors import BadInput, Failure, Unsolved
 
 RECORD_AFTER_SECONDS = 2.0
 KEPT = "The counts so far are kept, and the same command goes on from them."
@@ -34,23 +32,9 @@ KEPT = "The counts so far are kept, and the same command goes on from them."
 def _report_failure(plan: Plan, cell: CellResult, progress: Progress) -> None:
     if cell.error:
         progress.say(f"{cell.label} failed in {cell.error['message']}")
-    if cell.error and cell.error["trial"] is not None and plan.command.startswith("cardlab run"):
+    if cell.error and cell.error["trial"] is not None and plan.replay:
         which = f" --cell {plan.points.index(cell.point)}" if len(plan.points) > 1 else ""
-        command = plan.command.replace("cardlab run", "cardlab play", 1)
-        progress.say(f"To replay it: {command}{which} --trial {cell.error['trial']}")
-
-
-class _TooCoarse(Exception):
-    """With the point in which a rare score has turned out to be no whole number of hundredths."""
-
-
-def _with_finer_scores(plan: Plan, failed: Cell) -> Plan:
-    def finer(cell: Cell) -> Cell:
-        baseline = cell.baseline and finer(cell.baseline)
-        parts = FINE if cell.game is failed.game else cell.score_parts
-        return replace(cell, score_parts=parts, baseline=baseline)
-
-    return replace(plan, points=[replace(point, cell=finer(point.cell)) for point in plan.points])
+        progress.say(f"To replay it: {plan.replay}{which} --trial {cell.error['trial']}")
 
 
 class _Recording:
@@ -62,7 +46,7 @@ class _Recording:
     def __init__(
         self, store: Store, plan: Plan, tags: Mapping[str, str], progress: Progress
     ) -> None:
-        self.plan = plan
+        self.store, self.plan = store, plan
         self.start: Callable[[], Recorder] = lambda: Recorder(store, self.plan, tags)
         self.recorder: Recorder | None = None
         self.broken, self.progress = False, progress
@@ -88,7 +72,7 @@ class _Recording:
             self.recorder.abandon(status)
         self.recorder = None
 
-    def finish(self, study: Study) -> Study:
+    def finish(self, study: StudyResult) -> StudyResult:
         if recorded := self.attempt(self.opened().finish, study):
             return recorded
         self.abandon("FAILED")
@@ -102,94 +86,124 @@ def _import_ahead(plan: Plan) -> None:
         import_module("statsmodels.genmod.generalized_linear_model")
 
 
+class _Rounds:
+    """Plays a study's rounds. `plan` has the points that are kept, and `results` what they gave."""
+
+    def __init__(self, study: Study, session: Session, record: _Recording | None) -> None:
+        self.study, self.session, self.record = study, session, record
+        self.plan, self.progress = replace(study.plan, points=[]), session.progress
+        self.jobs, self.results = list[Job](), list[CellResult]()
+        self.unrecorded: list[CellResult] = []
+        self.curves = LiveCurves(self.jobs, study.plan.outcome, session.maker.stages)
+        self.began = time.monotonic()
+
+    def play(self, round: Round, prepared: Callable[[Round], Round]) -> None:
+        """Until the study has no more rounds, or a cell that is kept has failed."""
+        while True:
+            if round.news:
+                self.progress.tell(round.news)
+            try:
+                results = self._kept(round) if round.is_kept else self._unkept(round)
+            except Unsolved as failure:
+                round = prepared(self.study.instead(round, failure))
+                continue
+            if any(cell.error for cell in self.results):
+                return
+            if not (later := self.study.next_round(results)):
+                return
+            round = prepared(later)
+
+    def _unkept(self, round: Round) -> list[CellResult]:
+        with self.progress.silenced():
+            return self.session.play(round.points)
+
+    def _kept(self, round: Round) -> list[CellResult]:
+        self.plan = replace(
+            self.study.plan, points=[*self.plan.points[: len(self.results)], *round.points]
+        )
+        self.progress.foretells = round.is_even
+        if self.record:
+            self.record.extend(self.plan)
+        self.session.prepare(round.points, self._meanwhile)
+        jobs = self.session.add(round.points)
+        self.jobs += jobs
+        if self.record and not self.record.store.is_at_hand:
+            self.record.opened()  # so a fault in the store shows before any answer
+        _import_ahead(self.plan)
+        if not self.results:
+            self.began = time.monotonic()
+        found = {}
+        for job in self.session.as_finished(jobs, self._meanwhile):
+            found[job] = cell = result_of(job)
+            _report_failure(self.plan, cell, self.progress)
+            self.unrecorded.append(cell)
+        results = [found[job] for job in jobs]
+        self.results += results
+        return results
+
+    def _meanwhile(self) -> None:
+        """A short run gives its answer first. A long one records cells as they finish."""
+        is_long = time.monotonic() > self.began + RECORD_AFTER_SECONDS
+        if self.record and is_long and (self.jobs or self.curves.due):
+            self.record.opened().beat(self.curves)
+            while self.unrecorded:
+                self.record.attempt(self.record.opened().cell, self.unrecorded.pop(0))
+
+
+def _refuse_humans(points: Sequence[Point]) -> None:
+    for point in points:
+        if point.cell.bots.human:
+            raise BadInput(
+                f"bots={written(point.cell.bots.written)} has a human, who plays with `cardlab play`."
+            )
+
+
 def launch(
-    plan: Plan,
+    study: Study,
     store: Store | None,
     progress: Progress,
     client: Any = None,
     tags: Mapping[str, str] | None = None,
     checkpoints: bool = True,
-    known: Callable[[Study], None] = lambda study: None,
+    known: Callable[[StudyResult], None] = lambda result: None,
     afresh: bool = False,
-) -> Study:
-    """Play the plan and record it. Cells that fail are in the study's `errors`.
+) -> StudyResult:
+    """Play the study and record it. Cells that fail are in the result's `errors`.
 
-    `known` gets the study before it is recorded. With `afresh`, even players are trained again.
+    `known` gets the result before it is recorded. With `afresh`, even players are trained again.
     """
-    for point in (point for point in plan.points if point.cell.bots.human):
-        raise BadInput(
-            f"bots={written(point.cell.bots.written)} has a human, who plays with `cardlab play`."
-        )
-    store, checkpoints = (store, checkpoints) if plan.log else (None, False)
-    plan = replace(plan, points=list(ready(plan.points, progress.say).values()))
-    if not plan.points and (faults := analysed(Study.of(plan, [])).errors):
+    say_once = cache(progress.say)
+
+    def prepared(round: Round) -> Round:
+        _refuse_humans(round.points)
+        return replace(round, points=list(ready(round.points, say_once).values()))
+
+    plan, first = study.plan, prepared(study.first_round())
+    if not first.points and (faults := analysed(StudyResult.of(plan, [])).errors):
         raise BadInput(faults[0])  # nothing is played, or lost
-    saved = (
-        Checkpoints(Path(FOLDER).absolute(), progress.say) if checkpoints and plan.points else None
+    saved = None
+    if checkpoints and plan.log and first.points:
+        saved = Checkpoints(Path(FOLDER).absolute(), progress.say)
+    record = _Recording(store, plan, tags or {}, progress) if store and plan.log else None
+    session = Session(
+        plan.cluster, plan.patience, progress, client, saved, plan.resume and not afresh
     )
-    record = _Recording(store, plan, tags or {}, progress) if store else None
-    if seconds := sum(one.likely_seconds for one in plan.variants if one.cell.chooses):
-        progress.foretells = False  # one of its games may cost a million of another cell's
-        cores = plan.cluster.workers or os.cpu_count() or 1
-        progress.tell(
-            f"This takes about {duration(15 + seconds / min(cores, 4))}. A lower playtest= is quicker."
-        )
-    jobs, results = list[Job](), dict[Point | None, CellResult]()
+    rounds = _Rounds(study, session, record)
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
         stack.enter_context(warnings.catch_warnings())  # threads can mix up the caller's filters
         if saved and plan.resume:
-            stack.enter_context(saved.alone(plan.key))
-        reuse = plan.resume and not afresh
-        session = Session(plan.cluster, plan.patience, progress, client, saved, reuse)
-        unrecorded: list[CellResult] = []
-        began, curves = time.monotonic(), LiveCurves(jobs, plan.outcome, session.maker.stages)
-
-        def meanwhile() -> None:
-            """A short run gives its answer first. A long one records cells as they finish."""
-            if record and time.monotonic() > began + RECORD_AFTER_SECONDS and (jobs or curves.due):
-                record.opened().beat(curves)
-                while unrecorded:
-                    record.attempt(record.opened().cell, unrecorded.pop(0))
-
+            stack.enter_context(saved.alone(replace(plan, points=first.points).key))
         try:
             stack.enter_context(session)
-            points = plan.points
-            while True:
-                session.prepare(points, meanwhile)
-                jobs += (added := session.add(points))
-                if record and store and not store.is_at_hand:
-                    record.opened()  # so a fault in the store shows before any answer
-                _import_ahead(plan)
-                began = began if results else time.monotonic()
-                for cell in map(result_of, session.as_finished(added, meanwhile)):
-                    results[cell.point] = cell
-                    if cell.error and FINER in cell.error["message"] and cell.point:
-                        raise _TooCoarse(cell.point)
-                    _report_failure(plan, cell, progress)
-                    unrecorded.append(cell)
-                study = Study.of(plan, [results[point] for point in plan.points])
-                if study.errors or not (points := next_points(plan, study, progress)):
-                    break
-                points = list(ready(points, lambda _: None).values())
-                plan = replace(plan, points=[*plan.points, *points])
-                if record:
-                    record.extend(plan)
-            study = analysed(study)
-            known(study)
-            return record.finish(study) if record else study
-        except _TooCoarse as coarse:
-            if record:
-                record.abandon("KILLED")
-            plan = _with_finer_scores(plan, coarse.args[0].cell)
+            rounds.play(first, prepared)
+            result = analysed(StudyResult.of(rounds.plan, rounds.results))
+            known(result)
+            return record.finish(result) if record else result
         except BaseException as error:
             if record:
                 record.abandon(status_after(error))
             stack.close()
-            if isinstance(error, Failure) and saved and any(job.saved for job in jobs):
+            if isinstance(error, Failure) and any(job.saved for job in rounds.jobs):
                 raise Failure(f"{error}\n{KEPT}") from error
             raise
-    progress.say(
-        "A score was no whole number of hundredths, so all are counted again, more finely."
-    )
-    return launch(plan, store, progress, client, tags, checkpoints, known, afresh)

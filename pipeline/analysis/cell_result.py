@@ -13,10 +13,12 @@ from cardlab.pipeline.analysis.fits import FitResult, fit_cells
 from cardlab.pipeline.analysis.summary import Column, columns_of
 from cardlab.pipeline.config.formulas import Fit, read_fits
 from cardlab.pipeline.plan.plan import Point
-from cardlab.sims.agents.strategies import held, recipes_of
+from cardlab.sims.agents.registry import recipes_of
+from cardlab.sims.agents.strategies import held
 from cardlab.sims.engine.notation import write_deal
 from cardlab.sims.errors import Failure, TrialFailed
 from cardlab.sims.sampling.leaves import completed
+from cardlab.sims.sampling.scales import to_hundredths
 from cardlab.sims.sampling.tally import Tally
 from cardlab.sims.solvers.chance.deals import stacked
 
@@ -65,11 +67,13 @@ class CellResult(Counted):
         shortfall: float = math.inf,
     ) -> CellResult:
         cell, tally = point.cell, Tally() if error else tally
-        if cell.way == "tree" and not error:
+        if cell.counting.way == "tree" and not error:
             try:
                 tally = completed(cell, tally)
             except Failure as failure:
                 tally, error = Tally(), failure
+        tally, in_hundredths = to_hundredths(cell, tally)
+        columns = columns_of(cell, in_hundredths)
         needs = int(tally.trials * shortfall**2) if 1 < shortfall < math.inf else None
         reached = PrecisionReached(target=str(point.precision), reached=shortfall <= 1, needs=needs)
         trial = error.trial if isinstance(error, TrialFailed) else None
@@ -77,7 +81,7 @@ class CellResult(Counted):
         def record(kind: str, length: int, trial: int) -> NotableTrial:
             found: Any = {"trial": trial, "deal": write_deal(cell, trial, stacked(cell, trial))}
             return found | (
-                {cell.length: columns_of(cell)[cell.length].number(length)}
+                {cell.length: columns[cell.length].number(length)}
                 if kind in ("longest", "shortest")
                 else {}
             )
@@ -86,11 +90,12 @@ class CellResult(Counted):
             label=point.label,
             params=point.params,
             facts=point.facts,
-            columns=columns_of(cell),
+            columns=columns,
             length=cell.length,
             stream="{:016x}{:016x}".format(*cell.stream_key),
             identity=cell.identity,
             tally=tally,
+            purpose=point.purpose,
             asked=point.fits,
             played=played,
             precision=reached if point.precision and not error else None,

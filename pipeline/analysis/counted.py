@@ -11,7 +11,7 @@ import numpy as np
 
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, freedom_of, proportion, reach_of
 from cardlab.pipeline.analysis.summary import Column, shares, summarise
-from cardlab.pipeline.plan.plan import Facts, variables
+from cardlab.pipeline.plan.plan import Facts, Purpose, variables
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.outcomes import LEFT_OUT
 from cardlab.sims.sampling.tally import Tally
@@ -30,6 +30,7 @@ class Counted:
     stream: str
     identity: str
     tally: Tally
+    purpose: Purpose = Purpose()
 
     @property
     def exact(self) -> bool:

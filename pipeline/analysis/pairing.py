@@ -61,5 +61,7 @@ def from_first(cells: Sequence[Counted]) -> Iterator[Difference]:
             name, _, word = measure.partition("=")
             never = word in ("endless", "capped") and not products[0][2] + products[0][4]
             if kind == "paired" and not never and name != "jokers":
-                gap = paired_gap(products, cell.columns[name].scale, cells[0].columns[name].scale)
+                gap = paired_gap(
+                    products, *(one.columns[name].moment_scale for one in (cell, cells[0]))
+                )
                 yield Difference(cell.label, cells[0].label, measure, gap)

@@ -38,7 +38,7 @@ class Results:
     answer: str | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)  # further fields of the JSON
     cell_extras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by a cell's label
-    search: Mapping[str, Any] = field(default_factory=dict)  # what `tune` saw
+    search: Mapping[str, Any] = field(default_factory=dict)  # what a study kept for its report
 
     def __repr__(self) -> str:
         return f"<study {self.name}: {len(self.all_cells)} cells, run {self.run_id}>"

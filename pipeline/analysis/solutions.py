@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.analysis.findings import Estimate, proportion
+from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, proportion, total
+from cardlab.pipeline.plan.plan import Purpose
 
 CHECKS = 10_000  # a right solution fails the check once in twenty times this many
 
@@ -15,16 +16,19 @@ def solution_of(cell: CellResult) -> dict[str, Any] | None:
 
 
 def sampled(cell: CellResult, solution: dict[str, Any]) -> Estimate:
-    return cell.mean(f"p1_{solution['result']}")
+    """The result of the first seat, or of its team. Unknown if the team differs from game to game."""
+    if not (team := solution.get("team", [0])):
+        return UNKNOWN
+    parts = [cell.mean(f"p{seat + 1}_{solution['result']}") for seat in team]
+    return total(parts) if len(parts) > 1 else parts[0]
 
 
 def agrees(cell: CellResult, solution: dict[str, Any]) -> bool:
-    """Unfinished games have no score in a sample, so with them there is nothing to compare."""
+    """A sample with no spread may have missed what is rare, and so cannot disagree."""
     played, value = sampled(cell, solution), solution["values"][0]
-    close = abs(played.value - value) < 1e-6 + 2 * solution["exploitability"]
-    if close or cell.statuses["finished"] < max(cell.trials, 100):
-        return True
-    return not played.differs_from(value, CHECKS)
+    is_close = abs(played.value - value) < 1e-6 + 2 * solution["exploitability"]
+    can_tell = cell.trials >= 100 and played.se > 0
+    return is_close or not can_tell or not played.differs_from(value, CHECKS)
 
 
 def winnable(cell: CellResult) -> Estimate:
@@ -41,7 +45,7 @@ def winnable(cell: CellResult) -> Estimate:
 def honest_result(cell: CellResult, cells: Sequence[CellResult]) -> str | None:
     """In a sentence, how the honest player beside a patience's search did, if one played."""
     for honest in cells:
-        if honest.label == f"{cell.label}: honest":
+        if honest.purpose == Purpose(cell.label, is_companion=True):
             won = honest.mean(cell.facts["won"]).scaled(100).interval()
             return (
                 f"{honest.params['bots']}, which sees only what a player sees, wins {won} per cent."

@@ -2,13 +2,14 @@
 
 import bisect
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from cardlab.sims.kit.outcomes import Label, YesNo
+from cardlab.sims.kit.outcomes import HUNDREDTHS, Label, YesNo
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.tally import Tally
 
@@ -25,6 +26,11 @@ class Column:
     at_deal: bool = False
     yes_or_no: bool = False
     scale: int = 1  # an amount is counted as whole parts of this size
+    sum_scale: int = 0  # the same for the sums of products, where that differs
+
+    @property
+    def moment_scale(self) -> int:
+        return self.sum_scale or self.scale
 
     def number(self, counted: Any) -> Any:
         return counted if self.scale == 1 else counted / self.scale
@@ -34,14 +40,15 @@ class Column:
         return self.words[counted] if self.words else f"{self.number(counted):.12g}"
 
 
-def columns_of(cell: Cell) -> dict[str, Column]:
+def columns_of(cell: Cell, in_hundredths: Container[str] = ()) -> dict[str, Column]:
     return {
         name: Column(
             kind.about or name.replace("_", " "),
             kind.words if isinstance(kind, Label) else (),
             kind.at_deal,
             isinstance(kind, YesNo),
-            kind.scale,
+            HUNDREDTHS if name in in_hundredths else kind.scale,
+            kind.scale if name in in_hundredths else 0,
         )
         for name, kind in cell.outcomes.items()
     }

@@ -21,39 +21,14 @@ from cardlab.pipeline.config.settings import Precision
 from cardlab.pipeline.execution.precision import covers
 from cardlab.pipeline.files import replacing
 from cardlab.pipeline.plan.plan import Point
-from cardlab.sims.loading.cell import KIT_VERSION, Cell, digest_of
+from cardlab.sims.loading.cell import digest_of
+from cardlab.sims.loading.former import former_identities
+from cardlab.sims.sampling.scales import from_hundredths
 from cardlab.sims.sampling.tally import Tally
 
-FORMAT = 2
+FORMAT = 3  # Before it, amounts and scores were mostly in hundredths.
 FOLDER = "cardlab-checkpoints"
 DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError)
-
-
-# Format 1 knew a game by a hash of all the code of its release. These are the first release's.
-FIRST_FINGERPRINTS = {
-    "beggar_my_neighbour": "0cdae5c57e6f29192239d9856d7e6c37cf0d6278db9be96a169a72c4e913a333",
-    "ride_the_bus": "612f41af7123cd5ad9c0a9e476135d5f3ca231b4f5a32270d5f60cc3c0b6e4ce",
-    "shed": "01c470935aed2a02ac320b32b0f9ad4cffbcfdcc6272b5d9d06b925dbb3298f7",
-    "triads": "70aca39537032bd2fa737380830899e621b6b006e520eb69e28a13e03890b00a",
-    "war": "21209c334a4ee3b037ab5bb7e9900dd24910bc3e7415a3888f743750362199ce",
-}
-
-
-def _identity_in_format_1(cell: Cell) -> list[str]:
-    """For a cell that the first release could play, and would have counted alike."""
-    same = cell.source.built_in and cell.game.version == KIT_VERSION == 1 and cell.way != "tree"
-    if (
-        not same
-        or cell.game.name not in FIRST_FINGERPRINTS
-        or cell.baseline
-        or cell.guest
-        or cell.diary
-    ):
-        return []
-    deck = cell.deck
-    names = [(face.name.casefold(), face.kind.casefold()) for face in deck.faces]
-    parts = [cell.stream_key, cell.options, names, deck.rules, deck.default_relation]
-    return [digest_of([*parts, FIRST_FINGERPRINTS[cell.game.name]])]
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -79,12 +54,12 @@ class Checkpoints:
         self._unfinished: dict[Point, Path] = {}
 
     def _folder_of(self, point: Point, identity: str = "") -> Path:
-        name = f"{point.cell.method}-{(identity or point.cell.identity)[:24]}"
+        name = f"{point.cell.counting.method}-{(identity or point.cell.identity)[:24]}"
         return self.folder / (f"plain-{name}" if point.cell.plain else name)
 
     def load(self, point: Point) -> Tally:
         """The longest saved prefix that a fresh run would also have played."""
-        identities = [point.cell.identity, *_identity_in_format_1(point.cell)]
+        identities = [point.cell.identity, *former_identities(point.cell)]
         paths = (p for one in identities for p in self._folder_of(point, one).glob("*.json.gz"))
         found = [(path.name.partition("-")[0], path) for path in paths]
         fitting = [(int(n), p) for n, p in found if n.isdecimal() and int(n) <= point.trials]
@@ -96,6 +71,10 @@ class Checkpoints:
                 if header["identity"] not in identities or header["trials"] != trials:
                     raise ValueError("it belongs elsewhere")
                 tally = read_tally(path).only(point.cell.views)
+                if header["format"] < FORMAT:
+                    if point.cell.counting.scored and tally.statuses["finished"] < tally.trials:
+                        continue  # It has no scores of the other games.
+                    tally = from_hundredths(point.cell, tally)
             except FileNotFoundError:
                 continue  # another launch has just replaced it
             except DAMAGE:
@@ -116,7 +95,7 @@ class Checkpoints:
             "identity": point.cell.identity,
             "game": point.cell.game.name,
             "label": point.label,
-            "method": point.cell.method,
+            "method": point.cell.counting.method,
             "trials": tally.trials,
             "finished": finished,
             "views": point.cell.views,

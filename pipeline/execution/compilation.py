@@ -54,7 +54,7 @@ def ready(points: Sequence[Point], say: Callable[[str], None]) -> dict[Point, Po
                 say(reason)
             reasons[key] = reason
         if reasons[key]:
-            if cell.way and point.trials > MOST_PLAIN_LEAVES:
+            if cell.counting.way and point.trials > MOST_PLAIN_LEAVES:
                 raise BadInput(
                     f"In plain Python an exact answer may take {MOST_PLAIN_LEAVES:,} games, and this "
                     f"one takes {point.trials:,}. Change the lines above, or use method=sample."

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from cardlab.pipeline.execution.checkpoints import Checkpoints
 from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.execution.retry import reason_to_give_up, was_lost
 from cardlab.pipeline.execution.worker import Reply
 from cardlab.pipeline.execution.worker_pool import POLL_SECONDS, WorkerPool
-from cardlab.sims.errors import Failure, first_line
+from cardlab.sims.errors import Failure
 
 SAVE_SECONDS = 3.0
-MAX_ATTEMPTS = 6
 # A chunk lasts long enough for the driver to serve every core and still idle most of the time.
 SECONDS_PER_CORE, MAX_CHUNK_SECONDS = 0.02, 200.0
 # On a few cores, chunks grow with the age of the run, up to what a checkpoint may lag by.
@@ -133,17 +133,16 @@ class Dispatcher:
         chunk = self.flying.pop(future, None)
         if chunk is None or chunk.job not in self.open:
             return
-        if not future.cancelled() and future.exception() is None:
+        if not was_lost(future):
             self._count(chunk, future.result())
-        elif chunk.attempts + 1 < MAX_ATTEMPTS or future.cancelled():
-            later = time.monotonic() + 2 * POLL_SECONDS  # the pool may need to drop a worker first
-            self.again.append(Chunk(chunk.job, chunk.start, chunk.stop, chunk.attempts + 1, later))
-        else:
-            reason = first_line(future.exception() or Exception())
+        elif reason := reason_to_give_up(future, chunk.attempts + 1):
             failure = Failure(
                 f"no worker could play trials {chunk.start} to {chunk.stop}: {reason}"
             )
             self._count(chunk, Reply(failure, 0))
+        else:
+            later = time.monotonic() + 2 * POLL_SECONDS  # the pool may need to drop a worker first
+            self.again.append(Chunk(chunk.job, chunk.start, chunk.stop, chunk.attempts + 1, later))
 
     def _count(self, chunk: Chunk, reply: Reply) -> None:
         job, before = chunk.job, chunk.job.tally.trials

@@ -33,11 +33,11 @@ def next_rung(trials: int) -> int:
 
 def _difference_shortfall(precision: Precision, cell: Cell, tally: Tally) -> float:
     """The first cell has no difference, and stops at once."""
-    if not cell.baseline:
+    if not cell.seating.baseline:
         return 0.0
     name = precision.outcome
     word = f"={precision.value}" if isinstance(cell.outcomes[name], Label) else ""
-    scales = (one.outcomes[name].scale for one in (cell, cell.baseline))
+    scales = (one.outcomes[name].scale for one in (cell, cell.seating.baseline))
     gap = paired_gap(tally.moments[f"paired {name}{word}"], *scales)
     target = precision.absolute or (precision.relative or 0) * abs(gap.value)
     z = NormalDist().inv_cdf((1 + precision.confidence) / 2)

@@ -3,7 +3,8 @@
 import sys
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 LINE_SECONDS, FIRST_CHUNK_SECONDS = 5.0, 3.0
@@ -29,6 +30,14 @@ class Progress:
     def tell(self, text: str) -> None:
         if self.shown:
             self.say(text)
+
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        shown, self.shown = self.shown, False
+        try:
+            yield
+        finally:
+            self.shown = shown
 
     def start(self, done: int, total: int) -> None:
         self._start = (time.monotonic(), done)

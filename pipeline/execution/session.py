@@ -17,10 +17,10 @@ from cardlab.pipeline.execution.cluster import pool_for
 from cardlab.pipeline.execution.dispatch import MAX_CHUNK_SECONDS, Dispatcher
 from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.execution.progress import Progress
-from cardlab.pipeline.execution.strategies import Maker, Shelf
+from cardlab.pipeline.execution.strategies import StrategyFolder, StrategyMaker
 from cardlab.pipeline.execution.worker_pool import DaskPool
 from cardlab.pipeline.plan.plan import Point
-from cardlab.sims.agents.strategies import recipes_of
+from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.sampling.tally import Records, Tally
 
 
@@ -51,7 +51,9 @@ class Session:
         self._dispatcher: Dispatcher | None = None
         self._news, self._ended = threading.Condition(), set[Job]()
         self._failure: BaseException | None = None
-        self.maker = Maker(Shelf(checkpoints.folder) if checkpoints else None, resume, progress)
+        self.maker = StrategyMaker(
+            StrategyFolder(checkpoints.folder) if checkpoints else None, resume, progress
+        )
 
     def __enter__(self) -> Self:
         return self

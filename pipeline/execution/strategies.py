@@ -5,31 +5,38 @@ import zipfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from cardlab.pipeline.execution.checkpoints import FOLDER
 from cardlab.pipeline.execution.progress import LINE_SECONDS, Progress, duration
+from cardlab.pipeline.execution.retry import reason_to_give_up, was_lost
 from cardlab.pipeline.execution.worker import Reply
 from cardlab.pipeline.execution.worker_pool import WorkerPool
 from cardlab.pipeline.files import replacing
-from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold, recipes_of
-from cardlab.sims.errors import CardlabError, Failure, first_line
+from cardlab.sims.agents.registry import recipes_of
+from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold
+from cardlab.sims.errors import CardlabError, Failure
 from cardlab.sims.loading.bots import LEARNED_RULES, SOLVED
 from cardlab.sims.loading.cell import Cell
 
-MAX_ATTEMPTS = 4
 
-
-class Shelf:
+class StrategyFolder:
     """The folder `players` among the checkpoints. Trouble with it costs only time."""
 
     def __init__(self, checkpoints: Path) -> None:
         self.folder = checkpoints / "players"
 
     def load(self, recipe: Recipe) -> Strategy | None:
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            found = Strategy.from_bytes((self.folder / f"{recipe.key}.npz").read_bytes())
-            return found if found.key == recipe.key else None
+        """A player that format 3 trained for a built-in game is the one that would be trained now."""
+        keys = [recipe.key]
+        if recipe.cell.source.built_in and not recipe.bot.is_a(SOLVED):
+            keys.append(recipe.seed)
+        for key in keys:
+            with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+                found = Strategy.from_bytes((self.folder / f"{key}.npz").read_bytes())
+                if found.key == key:
+                    return replace(found, key=recipe.key)
         return None
 
     def save(self, strategy: Strategy) -> None:
@@ -39,11 +46,11 @@ class Shelf:
                 spare.write_bytes(strategy.to_bytes())
 
 
-class Maker:
+class StrategyMaker:
     """`stages` has each recipe's strategy so far. Unless `reuse`, all is made anew."""
 
-    def __init__(self, shelf: Shelf | None, reuse: bool, progress: Progress) -> None:
-        self.shelf, self.reuse, self.progress = shelf, reuse, progress
+    def __init__(self, folder: StrategyFolder | None, reuse: bool, progress: Progress) -> None:
+        self.folder, self.reuse, self.progress = folder, reuse, progress
         self.stages: dict[Recipe, Strategy | None] = {}
 
     def _is_made(self, recipe: Recipe) -> bool:
@@ -51,7 +58,7 @@ class Maker:
 
     def missing(self, recipes: Sequence[Recipe]) -> list[Recipe]:
         for recipe in (recipe for recipe in recipes if recipe not in self.stages):
-            saved = self.shelf.load(recipe) if self.shelf and self.reuse else None
+            saved = self.folder.load(recipe) if self.folder and self.reuse else None
             self.stages[recipe] = strategy = saved or (held(recipe.key) if self.reuse else None)
             if strategy and not strategy.is_made:
                 self.progress.tell(f"Training goes on from {strategy.about['games']:,} games.")
@@ -63,8 +70,8 @@ class Maker:
         self.stages[recipe] = strategy
         if strategy.is_made:
             hold(strategy)
-        if self.shelf and save:
-            self.shelf.save(strategy)
+        if self.folder and save:
+            self.folder.save(strategy)
 
     def make(
         self, recipes: Sequence[Recipe], pool: WorkerPool, meanwhile: Callable[[], None]
@@ -84,13 +91,15 @@ class Maker:
                     if is_ready and len(flying) < pool.cores:
                         flying[pool.advance(recipe, self.stages[recipe])] = recipe
                 for future in wait(flying, 0.2, FIRST_COMPLETED).done:
-                    attempts[recipe := flying.pop(future)] += not self._accept(recipe, future)
-                    if attempts[recipe] == MAX_ATTEMPTS:
-                        reason = "it was cancelled" if future.cancelled() else future.exception()
-                        raise Failure(
-                            f"No worker could make {recipe.bot}: {first_line(Exception(reason))}"
-                        )
-                time.sleep(0.05 * (not flying and not pool.cores))
+                    recipe = flying.pop(future)
+                    if not was_lost(future):
+                        self._accept(recipe, future.result())
+                        continue
+                    attempts[recipe] += 1
+                    if reason := reason_to_give_up(future, attempts[recipe]):
+                        raise Failure(f"No worker could make {recipe.bot}: {reason}")
+                if not flying and not pool.cores:
+                    time.sleep(0.05)
                 if time.monotonic() > due:
                     due = time.monotonic() + LINE_SECONDS
                     self._tell(left, self.done(recipes), before, time.monotonic() - began)
@@ -99,14 +108,11 @@ class Maker:
             for future in flying:
                 future.cancel()
 
-    def _accept(self, recipe: Recipe, future: Future[Reply]) -> bool:
-        if future.cancelled() or future.exception():
-            return False
-        if isinstance(result := future.result().result, CardlabError):
-            raise result
-        assert isinstance(result, Strategy)
-        self._keep(recipe, result)
-        return True
+    def _accept(self, recipe: Recipe, reply: Reply) -> None:
+        if isinstance(reply.result, CardlabError):
+            raise reply.result
+        assert isinstance(reply.result, Strategy)
+        self._keep(recipe, reply.result)
 
     def done(self, recipes: Sequence[Recipe]) -> float:
         stages = [self.stages[r] for r in recipes if not r.bot.is_a(LEARNED_RULES)] or [None]
@@ -131,5 +137,5 @@ class Maker:
 
 def make_strategies(cell: Cell) -> None:
     """For a command that plays in its own thread. It shares the checkpoints of this folder."""
-    maker = Maker(Shelf(Path(FOLDER).absolute()), True, Progress())
+    maker = StrategyMaker(StrategyFolder(Path(FOLDER).absolute()), True, Progress())
     maker.make(maker.missing(recipes_of(cell)), WorkerPool(), lambda: None)

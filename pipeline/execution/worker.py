@@ -8,7 +8,8 @@ from functools import lru_cache, partial
 from importlib.resources import files
 from pathlib import Path
 
-from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold, recipes_of
+from cardlab.sims.agents.registry import recipes_of
+from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold
 from cardlab.sims.cache import fingerprint_of
 from cardlab.sims.errors import CardlabError, Failure, first_line
 from cardlab.sims.loading.cell import Cell, digest_of
@@ -45,7 +46,9 @@ def _check(code: str) -> None:
         raise RuntimeError("this worker has other cardlab code")
 
 
-def _run(work: Callable[[], Tally | Strategy], what: str, needs: list[Recipe], sent: Sent) -> Reply:
+def _run(
+    work: Callable[[], Tally | Strategy], what: str, needs: Sequence[Recipe], sent: Sent
+) -> Reply:
     for strategy in sent:
         hold(strategy)
     if lacking := [recipe.key for recipe in needs if not held(recipe.key)]:

@@ -13,13 +13,13 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.explorer.opening import opening_of
 from cardlab.pipeline.explorer.view import SEAT, View
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.plan import Plan, against
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
 from cardlab.sims.decks.deck import MAX_CARDS
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import Choice, Flag, Option, Real, Relation, Whole, shortest_by_seat
-from cardlab.sims.loading.bots import MADE, SEARCHERS, SEATS
+from cardlab.sims.loading.bots import LEARNERS, SEARCHERS, SEATS, SOLVED
 from cardlab.sims.loading.game import Game, load_game
 from cardlab.sims.solvers.chance.sizing import is_as_quick
 
@@ -28,7 +28,7 @@ MOST_COUNTS = 120  # kinds of card with a control
 COUNT = "deck.count."
 ON_OFFER: tuple[str, ...] = ("flat:50", "mcts:10", "mcts:50", "mcts:200", "mcts:1000", "peek:50")
 ON_OFFER += ("learned:20000", "learned", "solved")
-SEARCHER = re.compile(rf"({'|'.join([*SEARCHERS, *MADE])})(:\d+)?(\+\w+(:\d+)?)?")
+SEARCHER = re.compile(rf"({'|'.join([*SEARCHERS, *LEARNERS, SOLVED])})(:\d+)?(\+\w+(:\d+)?)?")
 SIMPLE = (Flag, Real, Whole, Choice)  # the types whose values need none of Hydra's grammar
 
 
@@ -125,7 +125,9 @@ class Catalogue:
         if view.outcome in cell.outcomes:
             words.append(f"outcome={view.outcome}")
             plan = make_plan([*words, f"trials={view.trials}"], self.config_dirs)
-        asked = self.opening.plan.points[0].cell.way and view.game == self.opening.view.game
+        asked = (
+            self.opening.plan.points[0].cell.counting.way and view.game == self.opening.view.game
+        )
         if view.exact and (asked or is_as_quick(cell, MOST_LEAVES)):
             with suppress(BadInput):  # a closer look may find that there is no exact answer
                 return make_plan([*words, "method=exact"], self.config_dirs)
@@ -136,8 +138,8 @@ class Catalogue:
         if not (pinned := view.pinned):
             return None
         (point,) = plan.points
-        other = self.plan(replace(pinned, exact=bool(point.cell.way)))
-        if point.cell.way or other.points[0].cell.identity == point.cell.identity:
+        other = self.plan(replace(pinned, exact=bool(point.cell.counting.way)))
+        if point.cell.counting.way or other.points[0].cell.identity == point.cell.identity:
             return replace(other, study=None)
         return replace(other, points=[against(other.points[0], point)], study=None)
 

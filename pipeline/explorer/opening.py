@@ -9,8 +9,8 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import typed, written
 from cardlab.pipeline.config.settings import CONF
 from cardlab.pipeline.explorer.view import SEAT, View
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.plan import Plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.decks.build import TYPES
 from cardlab.sims.errors import BadInput
 from cardlab.sims.textfiles import parse_yaml, read_text
@@ -58,7 +58,7 @@ def opening_of(overrides: Sequence[str], config_dirs: Sequence[str]) -> Opening:
         of_game.append(f"study={plan.study.name if plan.study.built_in else plan.study.filename}")
     always = [f"{key}={typed(tree[key])}" for key in ("seed", "plain") if tree[key]]
     always += [text for text in overrides if text.lstrip("+").startswith("cluster")]
-    trials = point.trials if point.cell.method == "sample" else int(float(tree["trials"]))
+    trials = point.trials if point.cell.counting.method == "sample" else int(float(tree["trials"]))
     view = View(game, deck, trials, values, outcome=plan.outcome or "")
     return Opening(view, plan, of_game, of_deck, always, [*_left_out(plan, tree)])
 

@@ -20,7 +20,8 @@ from cardlab.pipeline.explorer.view import View
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.plan.plan import Plan
 from cardlab.pipeline.reports.report import TEMPLATES
-from cardlab.pipeline.reports.study import Study
+from cardlab.pipeline.reports.study_result import StudyResult
+from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking.store import Store
 from cardlab.sims.errors import CardlabError, first_line
 
@@ -240,11 +241,10 @@ class Page:
         cell = plan.points[0].cell
         self.texts["logged"].text = self.logged.get(plan.command, "")
         self.plan, self.log.disabled = plan, plan.command in self.logged
-        notes = (note for note in plan.notes if not note.startswith("The exact answer"))
         self.texts["notes"].text += "".join(
-            f'<p class="quiet">{as_html(note)}</p>' for note in notes
+            f'<p class="quiet">{as_html(note)}</p>' for note in plan.notes
         )
-        self.games.disabled = cell.method == "exact"
+        self.games.disabled = cell.counting.method == "exact"
         self.panel.seat(cell.seats)
         self.texts["command"].text = f"<pre>{escape(plan.command)}</pre>"
         self.adjusting = True
@@ -279,7 +279,7 @@ class Page:
         def record(plan: Plan, cancelled: threading.Event) -> None:
             try:
                 with _logging:
-                    study = launch(plan, Store(), Progress(shown=False))
+                    study = launch(Study(plan), Store(), Progress(shown=False))
             except (CardlabError, OSError) as error:
                 del self.logged[plan.command]
                 self._soon(threading.Event(), failed, str(error))  # whatever the view is by now
@@ -306,9 +306,9 @@ class Page:
             self.log.disabled = True
 
 
-def _status(plan: Plan, study: Study) -> str:
+def _status(plan: Plan, study: StudyResult) -> str:
     point, played = plan.points[0], study.cells[0].trials
-    if point.cell.method == "exact":
+    if point.cell.counting.method == "exact":
         return f"Exact. Digest {study.digest[:16]}."
     if played < point.trials:
         return f"{played:,} of {point.trials:,} games so far …"

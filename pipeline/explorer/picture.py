@@ -112,7 +112,9 @@ def _gap(group: Group, old: CellResult, before: Estimate) -> Estimate:
     (cell,), column = group.cells, old.columns[group.outcome]
     keys = (f"paired {group.outcome}={word}" for word in column.words if group.title.endswith(word))
     if products := old.tally.moments.get(next(keys, f"paired {group.outcome}")):
-        return paired_gap(products, column.scale, cell.columns[group.outcome].scale).scaled(-1)
+        return paired_gap(
+            products, column.moment_scale, cell.columns[group.outcome].moment_scale
+        ).scaled(-1)
     return group.values[cell] - before
 
 

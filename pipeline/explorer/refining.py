@@ -7,8 +7,8 @@ from threading import Event
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.session import Session, result_of
 from cardlab.pipeline.plan.plan import Plan
-from cardlab.pipeline.reports.study import Study, analysed
-from cardlab.sims.agents.strategies import recipes_of
+from cardlab.pipeline.reports.study_result import StudyResult, analysed
+from cardlab.sims.agents.registry import recipes_of
 
 CHUNK_SECONDS, PICTURE_SECONDS = 0.05, 0.4
 
@@ -24,7 +24,7 @@ class _Dropped(Exception):
 
 def refine(
     session: Session, plan: Plan, cancelled: Event, tell: Callable[[str], None] = lambda text: None
-) -> Iterator[Study]:
+) -> Iterator[StudyResult]:
     """The study on ever more of its first trials. The last one is that of `cardlab run`."""
     recipes, told = recipes_of(plan.points[0].cell), [""]
 
@@ -50,10 +50,10 @@ def refine(
             if job.error:
                 raise job.error
             # The first deals in dictionary order are no sample, so an exact answer comes whole.
-            grown = job.tally.trials > shown and job.point.cell.method == "sample"
+            grown = job.tally.trials > shown and job.point.cell.counting.method == "sample"
             if ended or (grown and now > due and not job.finished):
                 shown = job.tally.trials
-                yield analysed(Study.of(plan, [result_of(job)]))
+                yield analysed(StudyResult.of(plan, [result_of(job)]))
                 if ended:
                     return
                 due = time.monotonic() + max(PICTURE_SECONDS, time.monotonic() - now)

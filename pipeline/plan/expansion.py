@@ -1,17 +1,15 @@
 """From overrides to a plan: every cell of the grid is built and checked here."""
 
 import itertools
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.config.compose import Tree, beside
 from cardlab.pipeline.config.formulas import faults, read_fits
-from cardlab.pipeline.config.grid import STRUCTURE, Grid, each_experiment
-from cardlab.pipeline.config.overrides import GROUPS, written
-from cardlab.pipeline.config.settings import CELL, STUDY, group_of, read_cluster, read_precision
+from cardlab.pipeline.config.grid import Grid
+from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.config.settings import group_of, read_cluster, read_precision
 from cardlab.pipeline.plan.plan import (
     Plan,
     Point,
@@ -23,41 +21,32 @@ from cardlab.pipeline.plan.plan import (
     variables,
     with_fits,
 )
-from cardlab.pipeline.plan.players import with_players
-from cardlab.pipeline.plan.playtest_cells import PLAIN_COST, variants_of
+from cardlab.pipeline.plan.request import Request, top_level
 from cardlab.sims.checks.sight import slips_of, worded
 from cardlab.sims.checks.validation import make_cell, unknown_words
 from cardlab.sims.decks.build import deck_keys
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.kit.options import read_keys
 from cardlab.sims.loading.bots import PERFECT, Bots
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.loading.game import GOAL
-from cardlab.sims.solvers.chance.sizing import is_as_quick, solvable
+from cardlab.sims.loading.source import Source
+from cardlab.sims.solvers.chance.sizing import solvable
 
 MAX_FAULTS, MOST_INSPECTED = 4, 12
 SIMULATIONS, FEWEST_TRIALS = 1_000_000, 20
-
-
-def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
-    given = {key: value for key, value in tree.items() if key.lstrip("+") not in STRUCTURE}
-    for key in set(given) - {*CELL, *STUDY}:
-        whole = grid.complete(tree)
-        close = [f"{group}.{key}" for group in ("game", "deck") if key in group_of(whole, group)]
-        known = close or [*CELL, *STUDY, *GROUPS, "precision", "fits", "grid"]
-        raise BadInput(f"{key} is not a key. {nearest(close[0] if close else key, known)}")
-    return read_keys("", CELL | STUDY, given)
+PLAIN_COST = 200  # of a game in plain Python, against a compiled one
 
 
 def point_of(grid: Grid, tree: Tree) -> Point:
     keys, (source, rules) = top_level(grid, tree), grid.game(tree)
     deck, decks = grid.decks(tree, keys["decks"])
     cell = make_cell(source, rules, deck, keys["seed"], keys["bots"], decks)
-    cell = replace(cell, method=keys["method"], plain=keys["plain"], given_goal=keys["goal"])
+    cell = replace(cell, plain=keys["plain"], given_goal=keys["goal"])
+    cell = cell.with_counting(method=keys["method"])
     if cell.given_goal:
         cell = replace(cell, given_goal=GOAL.read("goal", cell.given_goal))
     precision = read_precision(group_of(tree, "precision"), cell)
-    if cell.method == "exact":
+    if cell.counting.method == "exact":
         return Point(*solvable(cell, by_classes=not cell.source.built_in))
     fitted = (
         (cell.bots.search or cell.bots.has(PERFECT)) and not precision and not grid.sets("trials")
@@ -67,21 +56,21 @@ def point_of(grid: Grid, tree: Tree) -> Point:
 
 def affordable_trials(cell: Cell) -> int:
     """The default where players search: about the same work for any budget, on any machine."""
-    simulations = (cell.simulations or SIMULATIONS // 1000 * cell.bots.has(PERFECT)) * (
-        PLAIN_COST if cell.plain else 1
-    )
+    simulations = cell.simulations or (SIMULATIONS // 1000 if cell.bots.has(PERFECT) else 0)
+    if cell.plain:
+        simulations *= PLAIN_COST
     return max(FEWEST_TRIALS, min(int(float(f"{SIMULATIONS / max(simulations, 1):.1g}")), 20_000))
 
 
-def _notes(points: Sequence[Point], is_plain_run: bool) -> Iterator[str]:
+def _notes(points: Sequence[Point]) -> Iterator[str]:
     cells = {(point.cell.game, point.cell.deck.name): point for point in points}
     for point in cells.values():
         yield from (fault for fault, _ in unknown_words(point.cell))
         for call in point.cell.game.calls("seed")[:1]:
             place = point.cell.source.place(call.lineno)
             yield f"{place}\nrandom.seed does nothing here. Each trial has its own stream: use seed=N."
-        if point.cell.idle:
-            seats = [str(n + 1) for n in range(point.cell.seats) if point.cell.idle >> n & 1]
+        if point.cell.shape.idle:
+            seats = [str(n + 1) for n in range(point.cell.seats) if point.cell.shape.idle >> n & 1]
             yield (
                 f"In {point.cell.game.name}, player{'s' * (len(seats) > 1)} {' and '.join(seats)} never "
                 "chose or scored, and so cannot win. If seats play as partners, say so: table.team(0, 2)."
@@ -96,13 +85,11 @@ def _notes(points: Sequence[Point], is_plain_run: bool) -> Iterator[str]:
         for slip in slips_of(cell):
             if slip.faulty_seat is None or cell.bots.scripted[slip.faulty_seat]:
                 yield worded(cell, slip)
-    ends = dict.fromkeys([*points[:1], *points[-1:]])
-    if (
-        is_plain_run
-        and len(cells) == 1
-        and all(not (p.cell.way or p.cell.watched) and is_as_quick(p.cell, p.trials) for p in ends)
-    ):
-        yield "The exact answer would be as quick as these games: add method=exact."
+
+
+def with_notes(plan: Plan) -> Plan:
+    """With what the games and their players give cause to say."""
+    return replace(plan, notes=list(dict.fromkeys([*plan.notes, *_notes(plan.points)])))
 
 
 def _each_cell(grid: Grid) -> tuple[list[Point], list[dict[str, Any]], Tree]:
@@ -171,7 +158,7 @@ def _paired(points: list[Point], paired: bool) -> list[Point]:
         return points
     if len(points) < 2:
         raise BadInput("paired=true needs a grid of two cells or more, such as game.stand=16,17.")
-    if any(point.cell.way or point.cell.seed != points[0].cell.seed for point in points):
+    if any(point.cell.counting.way or point.cell.seed != points[0].cell.seed for point in points):
         raise BadInput("paired=true needs one seed, and method=sample. Remove one or the other.")
     return [against(point, points[0]) for point in points]
 
@@ -186,31 +173,29 @@ def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
     return [key for key in keys if len({written(p[key]) for p in params if key in p}) > 1]
 
 
-def command_line(verb: str, overrides: Sequence[str], config_dirs: Sequence[str | Path]) -> str:
-    flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
-    return shlex.join(["cardlab", verb, *overrides, *flags])
+def study_module(request: Request) -> Source | None:
+    name = request.keys["study"]
+    return study_source(beside(request.grid.folder, name)) if name else None
 
 
-def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> Plan:
-    """Raises BadInput if any cell of the grid is wrong."""
-    grid = Grid(overrides, config_dirs)
+def expand(request: Request, title: str = "") -> Plan:
+    """A point for each cell of the grid. Raises BadInput if any is wrong. `title` leads its name."""
+    grid = request.grid
     named, named_decks, tree = _each_cell(grid)
     keys, cluster = top_level(grid, tree), read_cluster(group_of(tree, "cluster"))
-    if keys["want"]:
-        raise BadInput("This asks for a search. Use `cardlab tune`, or add 'want=[]'.")
     unique: dict[object, Point] = {}
     for point in named:
         deck = point.cell.deck.name  # two decks with the same cards are still two rows of a table
         unique.setdefault(
-            (point.cell.identity, deck, point.cell.method, point.trials, point.precision), point
+            (point.cell.identity, deck, point.cell.counting.method, point.trials, point.precision),
+            point,
         )
     points, decks = list(unique.values()), list({digest_of(d): d for d in named_decks}.values())
     twice = len(named) - len(points)
     points = _paired(points, keys["paired"])
     repeats = f"{twice:,} of the cells named are repeats, and run once."
     axes = _axes(grid, [point.params for point in points] or list(map(deck_params, decks)))
-    study = study_source(beside(grid.folder, keys["study"])) if keys["study"] else None
-    study = study or (study_source("playtest") if keys["playtest"] else None)
+    study = study_module(request)
     module = load_study(study) if study else {}
     if not points and not study:
         raise BadInput("There is no game and no study. Add one, such as game=war.")
@@ -227,43 +212,25 @@ def make_plan(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) 
             f"outcome={keys['outcome']} is unknown. {nearest(keys['outcome'], outcomes)}"
         )
     joint = [*keys["joint"], *map(list, module.get("JOINT", []))]
-    about = " and ".join(game.name for game in games) or keys["study"]
+    about = title + (" and ".join(game.name for game in games) or keys["study"])
     points = _labelled(_add_fits(points, tree, joint), axes)
-    if "PLAYERS" in module:
-        points, about = (
-            with_players(points, module, grid.sets("trials")),
-            f"{keys['study']} {about}",
-        )
-    notes = [*grid.files.notices, *([repeats] if twice else [])]
-    variants = variants_of(points, keys["playtest"]) if keys["playtest"] else []
-    if variants:
-        points, about = [p for one in variants for p in one.first_points()], f"playtest of {about}"
     return Plan(
         name=keys["name"] or (f"{about} by {', '.join(axes)}" if axes else about)[:200],
-        command=command_line("run", overrides, config_dirs),
+        command=request.command("run"),
+        replay=request.command("play"),
         points=points,
         axes=axes,
         decks=decks,
-        question=keys["question"] or (module.get("__doc__") or "").strip().split("\n\n")[0] or None,
+        question=keys["question"] or question_of(module),
         study=study,
         outcome=keys["outcome"],
         cluster=cluster,
         log=keys["log"],
         resume=keys["resume"],
         patience=keys["patience"],
-        notes=[*notes, *dict.fromkeys(_notes(points, not variants))],
-        variants=variants,
+        notes=[*grid.files.notices, *([repeats] if twice else [])],
     )
 
 
-def make_plans(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[Plan]:
-    """A plan for each experiment of `experiment=a,b`. All are checked before any is played."""
-    return [make_plan(one, config_dirs) for one in each_experiment(overrides, config_dirs)]
-
-
-def as_playtest(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[str]:
-    """The overrides of `run` that make a playtest of these."""
-    grid = Grid(each_experiment(overrides, config_dirs)[0], config_dirs)
-    if grid.sets("trials") and "trials" not in grid.files.given:
-        raise BadInput("A playtest sets its own trials. For four times the games, add playtest=4.")
-    return [*overrides] if grid.sets("playtest") else [*overrides, "playtest=1", "study=null"]
+def question_of(module: Mapping[str, Any]) -> str | None:
+    return (module.get("__doc__") or "").strip().split("\n\n")[0] or None

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from cardlab.pipeline.config.formulas import Fit, faults
 from cardlab.pipeline.config.overrides import written
@@ -22,10 +22,8 @@ from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.loading.game import users_file
 from cardlab.sims.loading.source import Source
 
-if TYPE_CHECKING:
-    from cardlab.pipeline.plan.playtest_cells import Variant
-
-STUDIES = Path(str(find_spec("cardlab.experiments").origin)).parent  # type: ignore[union-attr]
+EXPERIMENTS = Path(str(files("cardlab.experiments")))
+STUDIES = Path(__file__).parents[1] / "studies"
 
 
 class Facts(TypedDict):
@@ -34,6 +32,16 @@ class Facts(TypedDict):
     jokers: int
     about: dict[str, str]
     won: NotRequired[str]  # the outcome that says that a patience came out
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a point is for, to the study that has asked for it."""
+
+    subject: str = ""  # what it measures: a cell of the user's grid, a setting, or a side
+    rival: str = ""  # the side that it plays against
+    change: str = ""  # an override that it tries on its subject
+    is_companion: bool = False  # whether it is played only to be compared with its subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +53,7 @@ class Point:
     precision: Precision | None = None
     fits: tuple[Fit, ...] = ()
     label: str = ""
+    purpose: Purpose = Purpose()
 
     @cached_property
     def params(self) -> dict[str, Any]:
@@ -56,17 +65,22 @@ class Point:
             )
         }
         deck = deck_params({**cell.deck_keys, "relation": cell.deck.default_relation})
-        trials = 0 if cell.way == "tree" else self.trials
-        budget: dict[str, Any] = {"seed": cell.seed, "method": cell.method, "trials": trials}
-        if cell.chooses:
+        trials = 0 if cell.counting.way == "tree" else self.trials
+        budget: dict[str, Any] = {
+            "seed": cell.seed,
+            "method": cell.counting.method,
+            "trials": trials,
+        }
+        if cell.shape.chooses:
             budget["bots"] = cell.bots.written
         if cell.given_goal or (
-            cell.goal == "wins" and (cell.guest or cell.diary or cell.shared_key)
+            cell.goal == "wins"
+            and (cell.seating.guest or cell.counting.statistics or cell.seating.stream)
         ):
             budget["goal"] = cell.goal
-        if cell.guest:
-            budget["guest"] = cell.guest.written
-        if cell.shared_key:
+        if cell.seating.guest:
+            budget["guest"] = cell.seating.guest.written
+        if cell.seating.stream:
             budget["paired"] = True
         if self.precision:
             budget |= {f"precision.{k}": v for k, v in self.precision.keys.items()}
@@ -107,8 +121,9 @@ class Plan:
     resume: bool = True
     patience: float = 600.0
     notes: Sequence[str] = ()
-    search: Mapping[str, Any] = field(default_factory=dict)  # what `tune` saw
-    variants: Sequence[Variant] = ()  # of a playtest, whose later cells depend on the first results
+    tips: Sequence[str] = ()  # notes that only a launch shows
+    search: Mapping[str, Any] = field(default_factory=dict)  # what a study keeps for its report
+    replay: str | None = None  # the command that shows one trial of a point
 
     @property
     def key(self) -> str:
@@ -118,8 +133,10 @@ class Plan:
 
 def against(point: Point, first: Point) -> Point:
     """On the first cell's deals and dice, with its differences from that cell counted."""
-    cell = replace(point.cell, shared_key=first.cell.stream_key)
-    return replace(point, cell=replace(cell, baseline=None if point is first else first.cell))
+    baseline = None if point is first else first.cell
+    return replace(
+        point, cell=point.cell.with_seating(stream=first.cell.stream_key, baseline=baseline)
+    )
 
 
 def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -189,20 +206,21 @@ def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] 
         scoped.append(fit if in_cell or fit.scope == "grid" else replace(fit, scope="grid"))
         views.append(set(fit.names) & set(outcomes))
     wanted = (tuple(name for name in outcomes if name in view) for view in views if len(view) > 1)
-    cell = replace(point.cell, joint=tuple(dict.fromkeys(wanted)))
+    cell = point.cell.with_counting(joint=tuple(dict.fromkeys(wanted)))
     return replace(point, cell=cell, fits=tuple(dict.fromkeys(scoped)))
 
 
-def built_in_studies() -> list[str]:
-    return sorted(path.stem for path in STUDIES.glob("[a-z]*.py"))
+def built_in_studies() -> dict[str, Path]:
+    """The study modules of particular games, and the report of each kind of study."""
+    reports = {path.parent.name: path for path in STUDIES.glob("*/report.py")}
+    return dict(sorted((reports | {p.stem: p for p in EXPERIMENTS.glob("[a-z]*.py")}).items()))
 
 
 def study_source(name: str) -> Source:
     if name.lower().endswith(".py"):
         return users_file(name)
-    if name not in built_in_studies():
+    if not (path := built_in_studies().get(name)):
         raise BadInput(f"There is no study '{name}'. {nearest(name, built_in_studies())}")
-    path = STUDIES / f"{name}.py"
     return Source(name, str(path), path.read_text("utf-8"), built_in=True)
 
 

@@ -1,7 +1,7 @@
 """The stored config: all that a study needs to be played again, with no reference to conf/."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +11,26 @@ import cardlab
 from cardlab.pipeline.config.formulas import read_fits
 from cardlab.pipeline.config.overrides import MAX_CELLS, too_many_cells
 from cardlab.pipeline.config.settings import CELL, STUDY, read_precision
-from cardlab.pipeline.plan.plan import Plan, Point, against, study_source, with_fits
+from cardlab.pipeline.plan.plan import Plan, Point, Purpose, against, study_source, with_fits
+from cardlab.sims.agents.registry import read_bots
 from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.decks.build import deck_keys
+from cardlab.sims.engine.compiled.kernel import WATCHED
+from cardlab.sims.engine.equivalence import classes_of
 from cardlab.sims.errors import BadInput, first_line
 from cardlab.sims.kit.options import Whole, read_keys
-from cardlab.sims.kit.outcomes import FINE
-from cardlab.sims.loading.bots import read_bots
-from cardlab.sims.loading.cell import PLAYERS_VERSION
 from cardlab.sims.loading.game import GOAL, built_in, load_game
 from cardlab.sims.loading.source import Source
-from cardlab.sims.loading.symmetry import classes_of
+from cardlab.sims.loading.versions import VERSIONS
 from cardlab.sims.solvers.chance.sizing import solvable
 from cardlab.sims.textfiles import AsStored, parse_yaml, read_text
 
-FORMAT = 3
+FORMAT = 4
 MAX_BYTES = 100_000_000
 
 
 def check_format(content: Any, what: str) -> None:
-    """Every stored file carries `format`. Each only adds keys to the one before."""
+    """Every stored file carries `format`. docs/formats.md has the keys of each."""
     found = content.get("format") if isinstance(content, Mapping) else None
     if not isinstance(found, int):
         raise BadInput(
@@ -78,26 +78,28 @@ def to_config(
                 "rules": dict(cell.options),
                 "deck": decks.setdefault(repr(cell.deck_keys), (len(decks), cell.deck_keys))[0],
                 "seed": cell.seed,
-                "method": point.cell.method,
-                "way": cell.way,
+                "method": point.cell.counting.method,
+                "way": cell.counting.way,
                 "bots": cell.bots.written,
                 "goal": cell.given_goal,
-                "score_parts": cell.score_parts,
-                "stream": "{:016x}{:016x}".format(*cell.shared_key) if cell.shared_key else None,
-                "paired": bool(cell.baseline and not cell.guest),
-                "guest": cell.guest and cell.guest.written,
-                "diary": cell.diary,
-                "explained": cell.explained,
+                "purpose": asdict(point.purpose),
+                "stream": "{:016x}{:016x}".format(*cell.seating.stream)
+                if cell.seating.stream
+                else None,
+                "paired": bool(cell.seating.baseline and not cell.seating.guest),
+                "guest": cell.seating.guest and cell.seating.guest.written,
+                "diary": cell.counting.statistics,
+                "explained": cell.counting.explained,
                 "classes": bool(cell.classes),
-                "baseline_guest": cell.guest
-                and cell.baseline
-                and cell.baseline.guest
-                and cell.baseline.guest.written,
-                "scored": cell.scored,
+                "baseline_guest": cell.seating.guest
+                and cell.seating.baseline
+                and cell.seating.baseline.seating.guest
+                and cell.seating.baseline.seating.guest.written,
+                "scored": cell.counting.scored,
                 "trials": point.trials,
                 "precision": vars(point.precision) if point.precision else None,
                 "fits": [_place(fits, fit) for fit in point.fits],
-                "joint": [list(view) for view in point.cell.joint],
+                "joint": [list(view) for view in point.cell.counting.joint],
                 **found,
             }
         )
@@ -110,7 +112,7 @@ def to_config(
         "question": plan.question,
         "outcome": plan.outcome,
         "plain": any(point.cell.plain for point in plan.points),
-        "players_version": PLAYERS_VERSION,
+        "versions": dict(VERSIONS),
         "axes": list(plan.axes),
         "search": dict(plan.search),
         "study": _source_to_json(plan.study) if plan.study else None,
@@ -121,7 +123,7 @@ def to_config(
     }
 
 
-class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -220,32 +222,41 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     keys = read_keys("", CELL, given)
     deck, bots = config["decks"][stored["deck"]], stored.get("bots", "random")
     cell = make_cell(game, stored["rules"], deck, keys["seed"], bots)
-    cell = replace(cell, method=keys["method"], plain=bool(config["plain"]))
+    cell = replace(cell, plain=bool(config["plain"])).with_counting(method=keys["method"])
     if goal := stored.get("goal"):
         cell = replace(cell, given_goal=GOAL.read("goal", goal))
-    if stored.get("score_parts") == FINE:
-        cell = replace(cell, score_parts=FINE)
-    cell, trials = (
-        solvable(cell, stored.get("way", "deals") == "deals", bool(stored.get("classes")))
-        if exact
-        else (cell, keys["trials"])
-    )
+    if "scored" in stored:
+        cell = cell.with_counting(scored=bool(stored["scored"]))
+    trials = keys.get("trials", 0)
+    if exact:
+        by_classes = bool(stored.get("classes"))
+        cell, trials = solvable(cell, stored.get("way", "deals") == "deals", by_classes)
+    elif stored.get("classes"):
+        cell = replace(cell, classes=classes_of(cell, WATCHED))
     if stream := stored.get("stream"):
-        cell = replace(cell, shared_key=(int(stream[:16], 16), int(stream[16:32], 16)))
-    if stored.get("scored"):
-        cell = replace(cell, scored=True)
-    if stored.get("diary"):
-        cell = replace(cell, diary=True)
+        cell = cell.with_seating(stream=(int(stream[:16], 16), int(stream[16:32], 16)))
+    cell = cell.with_counting(
+        statistics=bool(stored.get("diary")), explained=bool(stored.get("explained"))
+    )
+    rules = cell.shape.rules_of_thumb
     if guest := stored.get("guest"):
-        cell = replace(cell, guest=read_bots(guest, cell.rules_of_thumb))
-    cell = replace(cell, explained=bool(stored.get("explained")))
-    if stored.get("classes"):
-        cell = replace(cell, classes=classes_of(cell))
+        cell = cell.with_seating(guest=read_bots(guest, rules))
     if guest := stored.get("baseline_guest"):
-        cell = replace(cell, baseline=replace(cell, guest=read_bots(guest, cell.rules_of_thumb)))
+        cell = cell.with_seating(baseline=cell.with_seating(guest=read_bots(guest, rules)))
     wanted = dict(stored["precision"] or {})
     exact_interval = bool(wanted.pop("exact_interval", False))
     precision = read_precision(wanted, cell)
     precision = precision and replace(precision, exact_interval=exact_interval)
-    point = Point(cell, trials, precision, label=str(stored["label"]))
+    purpose = Purpose(**stored.get("purpose", {}))
+    point = Point(cell, trials, precision, label=str(stored["label"]), purpose=purpose)
     return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])
+
+
+def stored_versions(config: Mapping[str, Any]) -> dict[str, int]:
+    """Formats 1 to 3 had the first version of each part, but for the players."""
+    versions = config.get("versions", {"players": config.get("players_version", 1)})
+    if not isinstance(versions, Mapping):
+        raise BadInput(
+            "The stored config's `versions` is no mapping. Take config.yaml from the run again."
+        )
+    return {part: Whole(1, 1).read(part, version) or 1 for part, version in versions.items()}

@@ -68,7 +68,7 @@ class LiveCurves:
         name = self.outcome if self.outcome in cell.outcomes else cell.length
         kind = cell.outcomes[name]
         values, counts = job.tally.values(name, kind.at_deal)
-        if cell.way or (n := counts.sum()) < 2:  # a part of an enumeration is no sample
+        if cell.counting.way or (n := counts.sum()) < 2:  # a part of an enumeration is no sample
             return
         numbers = values == 0 if isinstance(kind, Label) else values / kind.scale
         mean = np.average(numbers, weights=counts)

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.plan.plan import study_source
+from cardlab.pipeline.plan.plan import Purpose, study_source
 from cardlab.pipeline.plan.stored import check_format, from_config, source_of
-from cardlab.pipeline.reports.study import Study, analysed
+from cardlab.pipeline.reports.study_result import StudyResult, analysed
+from cardlab.pipeline.studies.former import with_purposes
 from cardlab.pipeline.tracking.artifacts import CONFIG, REPORT, RESULT, TALLIES
 from cardlab.pipeline.tracking.store import KIND, Store
 from cardlab.sims.errors import BadInput, Failure
@@ -67,14 +68,16 @@ class StoredRun:
         return content
 
     def config(self) -> dict[str, Any]:
-        return dict(self._artifact(CONFIG))
+        return with_purposes(self._artifact(CONFIG))
 
-    def study(self) -> Study:
+    def study(self) -> StudyResult:
         stored = self._artifact(RESULT)
         try:
             tallies = map(Tally.from_json, self._artifact(TALLIES)["tallies"])
             cells = [CellResult.from_json(*p) for p in zip(stored["cells"], tallies, strict=True)]
-            study = Study.from_json(stored, cells)
+            purposes = {c["label"]: Purpose(**c["purpose"]) for c in self.config()["cells"]}
+            cells = [replace(c, purpose=purposes.get(c.label, Purpose())) for c in cells]
+            study = StudyResult.from_json(stored, cells)
         except (KeyError, IndexError, TypeError, ValueError):
             raise Failure(
                 f"The files of {self.title} do not belong together. Export it again."
@@ -102,7 +105,7 @@ def is_folder(name: str) -> bool:
     return "/" in name or (path.is_dir() and name != "last" and not could_be_id)
 
 
-def with_code(study: Study, config: dict[str, Any], trust_code: bool) -> Study:
+def with_code(study: StudyResult, config: dict[str, Any], trust_code: bool) -> StudyResult:
     """With its games, and its study module's figures and tables. The stored findings stand."""
     study = replace(
         study, decks=[] if study.all_cells else config["decks"], search=config.get("search", {})

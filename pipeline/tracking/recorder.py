@@ -22,7 +22,7 @@ from cardlab.pipeline.reports.answers import headline, question_of
 from cardlab.pipeline.reports.cell_plot import CellPlotter, thumbnail
 from cardlab.pipeline.reports.fit_charts import fit_plots
 from cardlab.pipeline.reports.report import shared_params
-from cardlab.pipeline.reports.study import Study
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.reports.style import figure_of, png_of, slug
 from cardlab.pipeline.reports.terminal import caveats
 from cardlab.pipeline.tracking import artifacts, metrics
@@ -190,7 +190,6 @@ class Recorder:
             study=None,
             question=None,
             search={},
-            variants=(),
         )
         study = replace(
             Results.of(alone, [replace(cell, run_id=run_id)]), run_id=run_id, whole=False
@@ -212,7 +211,7 @@ class Recorder:
         self._log(run_id, cell.params, measured, {})
         self._end(run_id, "FAILED" if cell.error else "FINISHED")
 
-    def finish(self, study: Study) -> Study:
+    def finish(self, study: StudyResult) -> StudyResult:
         """Records all that is not recorded yet. Returns the study with its runs' ids."""
         for cell in (cell for cell in study.all_cells if cell not in self._cell_runs):
             self.cell(cell)

@@ -2,12 +2,11 @@
 
 import re
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.execution.compilation import why_plain
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.checks import conformance
 from cardlab.sims.checks.facts import suggestions
 from cardlab.sims.checks.sight import slips_of, worded
@@ -45,7 +44,9 @@ def do_new(args: Namespace, output: Output) -> None:
 
 
 def _show_stage(cell: Cell, stage: str) -> None:
-    cell = replace(cell, diary=cell.chooses)  # as players get it, with a suspension at each choice
+    cell = cell.with_counting(
+        statistics=cell.shape.chooses
+    )  # as players get it, with a suspension at each choice
     if notice := why_plain(cell):
         raise Failure(notice)
     program = program_for(cell, entry_for(cell))
@@ -84,7 +85,9 @@ def do_check(args: Namespace, output: Output) -> None:
                     f"To replay it: cardlab play {' '.join(words)} --trial {failure.trial}"
                 ) from None
             print(f"ok  {point.label}, {title}: {trials} trials")
-    for point in (point for point in points[:1] if point.cell.chooses and point.cell.scores):
+    for point in (
+        point for point in points[:1] if point.cell.shape.chooses and point.cell.shape.scores
+    ):
         for text in suggestions(point.cell):
             print(text)
     print(f"{args.file} passes: {', '.join(conformance.CHECKS)}.")

@@ -8,7 +8,7 @@ import yaml
 
 from cardlab.pipeline.cli.commands import warn
 from cardlab.pipeline.config.grid import Grid, each_experiment
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.errors import BadInput, nearest
 
 

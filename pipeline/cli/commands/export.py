@@ -19,7 +19,7 @@ from cardlab.pipeline.files import csv_text, inert, replacing
 from cardlab.pipeline.plan.plan import Point, choose_cell
 from cardlab.pipeline.plan.stored import from_config
 from cardlab.pipeline.reports.sheets import summary_sheet
-from cardlab.pipeline.reports.study import Study
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.tracking.loading import StoredRun
 from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.sims.errors import BadInput, Failure
@@ -29,7 +29,7 @@ from cardlab.sims.sampling.tally import Tally
 from cardlab.sims.solvers.chance.deals import all_deals
 
 
-def _schema(study: Study, cells: Sequence[CellResult]) -> Any:
+def _schema(study: StudyResult, cells: Sequence[CellResult]) -> Any:
     """Cells of different games share one table, with gaps."""
     import pyarrow as pa
 
@@ -59,7 +59,7 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
     from cardlab.sims.sampling.native.counting import count
 
     views, tally = [(name,) for name in cell.columns], Tally()
-    groups = all_deals(point.cell) if point.cell.way == "deals" else []
+    groups = all_deals(point.cell) if point.cell.counting.way == "deals" else []
     weights = [deals.weight * deals.count for deals in groups]
     for first, rows, weight in blocks(point.cell, 0, cell.trials):
         size = rows.shape[1]
@@ -100,7 +100,7 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
 
 
 def _write_rows(
-    path: Path, parquet: bool, study: Study, pairs: Sequence[tuple[CellResult, Point]]
+    path: Path, parquet: bool, study: StudyResult, pairs: Sequence[tuple[CellResult, Point]]
 ) -> int:
     import pyarrow.csv
     import pyarrow.parquet

@@ -9,12 +9,12 @@ from typing import Any
 from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.config.settings import MAX_TRIALS
 from cardlab.pipeline.execution.strategies import make_strategies
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.plan import Point, choose_cell
 from cardlab.pipeline.plan.stored import from_config
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.pipeline.tracking.store import our_defaults
-from cardlab.sims.agents.human import LeftTheTable, Sitting, described, rated
 from cardlab.sims.agents.seating import Players, Script
+from cardlab.sims.agents.terminal import LeftTheTable, Sitting, described, rated
 from cardlab.sims.engine.notation import read_deal, write_deal
 from cardlab.sims.engine.trial import play_with
 from cardlab.sims.engine.witness import Witness
@@ -138,10 +138,10 @@ def _number(text: str, trials: int) -> int:
 def do_play(args: Namespace, output: Output) -> None:
     plan = make_plan(args.overrides, args.config_dir)
     for note in plan.notes:
-        warn(note) if not note.startswith("The exact answer") else None
+        warn(note)
     points = plan.points
     point = points[choose_cell([point.label for point in points], args.cell)]
-    enumerated = point.cell.way == "deals"
+    enumerated = point.cell.counting.way == "deals"
     number = _number(args.trial, point.trials if enumerated else MAX_TRIALS)
     if args.deal is None:
         return _show(point, number, stacked(point.cell, number) if enumerated else [], output)
@@ -176,7 +176,7 @@ def do_replay(args: Namespace, output: Output) -> None:
     point = from_config(
         {**config, "cells": [stored], "study": None, "outcome": None}, args.trust_code
     ).points[0]
-    if point.cell.way in ("solver", "tree"):
+    if point.cell.counting.way in ("solver", "tree"):
         raise BadInput(
             f"{point.label} was solved, so it has no trials. `cardlab play` shows a game."
         )

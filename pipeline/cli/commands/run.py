@@ -15,14 +15,17 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import typed, written
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.execution.progress import Progress
-from cardlab.pipeline.plan.expansion import as_playtest, make_plans, top_level
-from cardlab.pipeline.plan.matchups import matchups_plan
 from cardlab.pipeline.plan.plan import Plan, deck_params, labels_of
-from cardlab.pipeline.plan.stored import from_config, read_config
+from cardlab.pipeline.plan.request import Request, top_level
+from cardlab.pipeline.plan.stored import from_config, read_config, stored_versions
 from cardlab.pipeline.reports.text import table
+from cardlab.pipeline.studies.former import with_purposes
+from cardlab.pipeline.studies.registry import kind_named, study_for
+from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput
-from cardlab.sims.loading.cell import PLAYERS_CORRECTION
+from cardlab.sims.loading.former import corrections_in_format_3
+from cardlab.sims.loading.versions import changes_since
 
 if TYPE_CHECKING:
     from cardlab.pipeline.analysis.results import Results
@@ -35,7 +38,7 @@ def _dry_run(plan: Plan, output: Output) -> dict[str, Any]:
         {"label": label, "params": p} for label, p in zip(labels, params, strict=True)
     ]
     for cell, point in zip(cells, plan.points, strict=False):
-        cell |= {"method": point.cell.method, "trials": point.trials}
+        cell |= {"method": point.cell.counting.method, "trials": point.trials}
     if not output.as_json:
         keys = dict.fromkeys(key for one in params for key in one)
         varied = [k for k in keys if len({written(one.get(k)) for one in params}) > 1]
@@ -85,57 +88,60 @@ def print_links(study: Results) -> None:
         warn(f"cardlab: {error}")
 
 
-def _play(plan: Plan, output: Output) -> dict[str, Any]:
+def _play(asked: Study, output: Output) -> dict[str, Any]:
     from cardlab.pipeline.launch import launch
 
-    progress = Progress()
+    plan, progress = asked.plan, Progress()
     store = Store(say=progress.say) if plan.log else None
-    progress.tell(_size(plan))
-    study = launch(plan, store, progress, known=print_answer)
+    if plan.points or plan.decks:
+        progress.tell(_size(plan))
+    study = launch(asked, store, progress, known=print_answer)
     print_links(study)
     return study.to_json() | {"link": study.link} if output.as_json else {"errors": study.errors}
 
 
+def _request(args: Namespace) -> Request:
+    return Request(args.overrides, args.config_dir)
+
+
+def _run_each(request: Request, args: Namespace, output: Output) -> int:
+    """All the experiments of `experiment=a,b` are checked before any is played."""
+    return _run([study_for(one) for one in request.each_experiment()], args, output)
+
+
 def do_run(args: Namespace, output: Output) -> int:
-    if args.cfg:
-        return print_config(args)
-    return _run(make_plans(args.overrides, args.config_dir), args, output)
+    return print_config(args) if args.cfg else _run_each(_request(args), args, output)
 
 
 def do_playtest(args: Namespace, output: Output) -> int:
-    plans = make_plans(as_playtest(args.overrides, args.config_dir), args.config_dir)
-    return _run(plans, args, output)
+    from cardlab.pipeline.studies.playtest.study import as_playtest
+
+    return _run_each(as_playtest(_request(args)), args, output)
 
 
 def do_learn(args: Namespace, output: Output) -> int:
-    return _run(
-        make_plans([*args.overrides, f"study={args.command}"], args.config_dir), args, output
-    )
+    return _run_each(_request(args).adding(f"study={args.command}"), args, output)
 
 
 do_solve = do_learn
 
 
 def do_matchups(args: Namespace, output: Output) -> int:
-    return _run([matchups_plan(args.overrides, args.sides, args.config_dir)], args, output)
+    return _run([kind_named("matchups")(_request(args), args.sides)], args, output)
 
 
 def do_tune(args: Namespace, output: Output) -> int:
-    from cardlab.pipeline.tune.search import Tuner
-
     wants = [f"want={typed(args.want)}"] if args.want else []
-    search = Tuner([*args.overrides, *wants], args.config_dir, Progress())
-    for note in search.space.grid.files.notices:
-        warn(note)
-    found = _play(search.run(), output)
-    output.json(found)
-    return 1 if found["errors"] else 0
+    return _run([kind_named("tune")(_request(args).adding(*wants))], args, output)
 
 
-def _run(plans: list[Plan], args: Namespace, output: Output) -> int:
-    for note in dict.fromkeys(note for plan in plans for note in plan.notes):
+def _run(studies: list[Study], args: Namespace, output: Output) -> int:
+    for note in dict.fromkeys(n for one in studies for n in (*one.plan.notes, *one.plan.tips)):
         warn(note)
-    found = [(_dry_run if args.dry_run else _play)(plan, output) for plan in plans]
+    if getattr(args, "dry_run", False):
+        found = [_dry_run(study.plan, output) for study in studies]
+    else:
+        found = [_play(study, output) for study in studies]
     cells = [cell for study in found for cell in study.get("cells", [])]
     output.json(found[0] if len(found) == 1 else {"studies": found, "cells": cells})
     return 1 if any(study.get("errors") for study in found) else 0
@@ -158,10 +164,11 @@ def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
             for correction in cell.point.cell.game.corrections[version - 1 :] if cell.point else ():
                 yield f"  A rule was corrected since: {correction}"
             if cell.point and config["format"] < 3:
-                for correction in cell.point.cell.corrections:
+                for correction in corrections_in_format_3(cell.point.cell):
                     yield f"  cardlab was corrected since: {correction}"
-                if cell.point.cell.searches:
-                    yield f"  The players were corrected since: {PLAYERS_CORRECTION}"
+            if cell.point:
+                for change in changes_since(stored_versions(config), cell.point.cell.versions):
+                    yield f"  {change}"
     if config["digest"] != study.digest:
         yield f"The study differs: stored {str(config['digest'])[:16]}, now {study.digest[:16]}."
 
@@ -177,7 +184,7 @@ def do_reproduce(args: Namespace, output: Output) -> int:
     cluster, progress = read_cluster(group_of(tree, "cluster")), Progress()
     store, source = Store(say=progress.say) if top_level(grid, tree)["log"] else None, args.run
     if Path(source).is_file() or (Path(source).suffix and not Path(source).is_dir()):
-        config = read_config(Path(source))
+        config = with_purposes(read_config(Path(source)))
     else:
         from cardlab.pipeline.tracking.loading import StoredRun
 
@@ -186,6 +193,7 @@ def do_reproduce(args: Namespace, output: Output) -> int:
             config, source = run.config(), run.name
         if run.folder and store and store.file and not store.file.exists():
             store = None  # whoever was sent a folder gets no database beside it
+    stored_versions(config)
     trust = ["--trust-code"] if args.trust_code else []
     command = shlex.join(["cardlab", "reproduce", source, *trust])
     plan = replace(from_config(config, args.trust_code, command), cluster=cluster)
@@ -197,7 +205,7 @@ def do_reproduce(args: Namespace, output: Output) -> int:
 
     progress.tell(_size(plan))
     tags = {"cardlab.reproduces": Path(source).name}
-    study = launch(plan, store, progress, tags=tags, checkpoints=False, afresh=True)
+    study = launch(Study(plan), store, progress, tags=tags, checkpoints=False, afresh=True)
     print_study(study)
     differences = list(_differences(config, study))
     print(*differences[:40] or [f"Reproduced: every digest equals that of {source}."], sep="\n")

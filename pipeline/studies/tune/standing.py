@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, Verdict
-from cardlab.pipeline.playtest.measures import Playtest
-from cardlab.pipeline.tune.wants import Want
+from cardlab.pipeline.studies.playtest.measures import Playtest
+from cardlab.pipeline.studies.tune.wants import Want
 
 MISSED = 100.0  # a loss above this is that of a setting which misses a want
 MOST_UNFINISHED = 0.05  # of the games, past which a mean of the others meets no want

@@ -1,4 +1,4 @@
-"""The public `Study`, results with their tables and figures, and the study module's step."""
+"""Results with their tables and figures, which users know as `cardlab.Study`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Study(Results):
+class StudyResult(Results):
     """What `cardlab.run` and `cardlab.load` return, and what a study module's `analyse` gets."""
 
     def summary(self) -> pd.DataFrame:
@@ -45,7 +45,7 @@ def _frame(sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def analysed(study: Study) -> Study:
+def analysed(study: StudyResult) -> StudyResult:
     """With what its study module yields. If that fails: what it gave until then, and why."""
     module, items, faults = study.module, [], []
     if module is None or (study.all_cells and not study.cells):

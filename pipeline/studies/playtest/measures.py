@@ -12,15 +12,15 @@ from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, proportion, total
 from cardlab.pipeline.analysis.pairing import of_means, paired_gap
 from cardlab.pipeline.analysis.training import Training
-from cardlab.pipeline.plan.playtest_cells import LADDER, PEEK, STRONG, USUAL, Match
-from cardlab.sims.agents import diary
+from cardlab.pipeline.studies.playtest.cells import LADDER, PEEK, STRONG, USUAL, Match
+from cardlab.sims.agents import statistics
 from cardlab.sims.kit.outcomes import seat_words
 from cardlab.sims.loading.bots import SEARCHERS
 
 LENGTHS = re.compile(r"(^|_)(turn|round|move|step|length)s?($|_)")
 STRICTER = 5  # a playtest speaks of what chance would give once in a hundred times, not twenty
 OFTEN = 1 / 3  # of the times that a pick is offered
-TRIED, WITHOUT = " | ", "/-"  # in the label of a change that was tried, and in a bot's name
+WITHOUT = "/-"  # in a bot's name, before the pick that it shuns
 
 
 def is_clear(estimate: Estimate, among: int = 1) -> bool:
@@ -35,10 +35,16 @@ def is_search(player: str) -> bool:
     return player.startswith(tuple(f"{kind}:" for kind in SEARCHERS))
 
 
+def shunned_in(cell: Counted) -> str | None:
+    return cell.params.get("guest", "").partition(WITHOUT)[2] or None
+
+
 def peeking(player: str) -> tuple[str, str]:
     """A search that sees every card, and the honest one that it is measured against."""
-    base = player.partition("+")[2] if is_search(player) else player * (player != "solved")
-    return (f"{PEEK}+{base}", f"{USUAL}+{base}") if base not in ("", "random") else (PEEK, USUAL)
+    base = player.partition("+")[2] if is_search(player) else player
+    return (
+        (PEEK, USUAL) if base in ("", "random", "solved") else (f"{PEEK}+{base}", f"{USUAL}+{base}")
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +109,12 @@ class Playtest:
     def standing(self, guest: str, hosts: str, result: str | None = None) -> Estimate:
         """The guest's mean share of wins, or score, over all seats."""
         result, pairs = result or self.result, [(guest, hosts)]
-        pairs += [(guest, guest), (guest, "random")] * (self.seats == 1)
+        if self.seats == 1:
+            pairs += [(guest, guest), (guest, "random")]
         cell = next((self.matches[pair] for pair in pairs if pair in self.matches), None)
         if not cell or f"guest {result}" not in cell.tally.moments:
             return UNKNOWN
-        scale = cell.columns[f"p1_{result}"].scale
+        scale = cell.columns[f"p1_{result}"].moment_scale
         found = of_means(cell.tally.moments[f"guest {result}"], lambda m: m[1] / m[0] / scale)
         if result != "wins" or found.se != 0:
             return found
@@ -302,7 +309,7 @@ class Playtest:
         return next(iter(named if self.matches else named or counts), None)
 
     def thought(self, name: str, per: str | None = None) -> Estimate:
-        """From the diary of the player, or for what only a search has an opinion of, a search's."""
+        """From the player's statistics, or for what only a search has an opinion of, a search's."""
         searched = (cell for player, cell in self.tables.items() if is_search(player))
         cell = self.equal if name.startswith(("decisions", "options")) else next(searched, None)
         products = cell.tally.moments.get("diary") if cell else None
@@ -311,12 +318,12 @@ class Playtest:
             products = cell.tally.moments.get("diary") if cell else None
         if not products or not products[0][1]:
             return UNKNOWN
-        top, bottom = (diary.COLUMNS.index(column) for column in (name, per or name))
-        return of_means(products, lambda m: m[top] / (m[bottom] if per else diary.SCALE))
+        top, bottom = (statistics.COLUMNS.index(column) for column in (name, per or name))
+        return of_means(products, lambda m: m[top] / (m[bottom] if per else statistics.SCALE))
 
     @property
     def options(self) -> list[Estimate]:
-        return [self.thought(f"options_{phase}") for phase in range(diary.PHASES)]
+        return [self.thought(f"options_{phase}") for phase in range(statistics.PHASES)]
 
     @cached_property
     def measures(self) -> dict[str, Estimate]:
@@ -352,7 +359,7 @@ class Playtest:
         found = {}
         for (guest, _), cell in self.matches.items():
             if WITHOUT in guest:
-                scale = cell.columns[f"p1_{self.result}"].scale
+                scale = cell.columns[f"p1_{self.result}"].moment_scale
                 loss = paired_gap(cell.tally.moments[f"loss {self.result}"], scale, scale)
                 least = 3.7 / max(loss.n, 1) * (1 if self.result == "wins" else 50 * self.tolerance)
                 found[guest.partition(WITHOUT)[2]] = loss.within(
@@ -402,7 +409,7 @@ class Playtest:
         if not (cell := max(kept, key=lambda one: one.trials, default=None)):
             return {}
         prefix = f"{self.dealt_result} {kind} "
-        scale = cell.columns[f"p1_{self.dealt_result}"].scale if self.seats else 1
+        scale = cell.columns[f"p1_{self.dealt_result}"].moment_scale if self.seats else 1
 
         def slope(m: Any) -> Any:
             held, results = m[2 : len(m) // 2 + 1], m[len(m) // 2 + 1 :]

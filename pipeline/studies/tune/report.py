@@ -1,6 +1,6 @@
 """Which settings give what is wanted?
 
-The study module of `cardlab tune`. Its cells are the best few settings, played on fresh trials.
+The report of `cardlab tune`. Its cells are the best few settings, played on fresh trials.
 """
 
 import math
@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from cardlab import Answer, Finding, Plot, Sheet, Study
-from cardlab.pipeline.analysis.findings import Item
+from cardlab.pipeline.analysis.findings import Answer, Finding, Item, Plot, Sheet
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.reports.answers import plainly
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.reports.style import COLOURS, GREY
-from cardlab.pipeline.tune.standing import Standing
-from cardlab.pipeline.tune.wants import Want, read_want
+from cardlab.pipeline.studies.tune.standing import Standing
+from cardlab.pipeline.studies.tune.wants import Want, read_want
 from cardlab.sims.errors import BadInput
 
 VERDICTS = {"holds": "met", "undecided": "undecided", "fails": "not met"}
@@ -44,14 +44,14 @@ def _evidence(standing: Standing, want: Want) -> str:
     return text + " More room would settle it." * (standing.verdict(want) == "undecided")
 
 
-def analyse(study: Study) -> Iterator[Item]:
+def analyse(study: StudyResult) -> Iterator[Item]:
     if not (search := study.search):
         raise BadInput("It reports on a search. Use `cardlab tune`.")
     wants, finalists = list(map(read_want, search["wants"])), search["finalists"]
     standings = [
         Standing.of(
             wants,
-            [c for c in study.cells if one["label"] in (c.label, c.label.rpartition(": ")[0])],
+            [c for c in study.cells if c.purpose.subject == one["label"]],
         )
         for one in finalists
     ]

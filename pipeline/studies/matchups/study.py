@@ -1,15 +1,16 @@
-"""The cells of `cardlab matchups`: each side against each, in both seats and on the same deals."""
+"""The study of `cardlab matchups`: each side against each, in both seats and on the same deals."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import typed, written
-from cardlab.pipeline.plan.expansion import command_line, make_plan, top_level
-from cardlab.pipeline.plan.plan import Plan, Point, study_source
-from cardlab.pipeline.plan.playtest_cells import Shape, searchable
+from cardlab.pipeline.plan.expansion import expand, with_notes
+from cardlab.pipeline.plan.plan import Plan, Point, Purpose, study_source
+from cardlab.pipeline.plan.request import Request
+from cardlab.pipeline.studies.playtest.cells import Workload, searchable
+from cardlab.pipeline.study import Study
 from cardlab.sims.checks.validation import with_bots
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Choice, Flag, Whole
@@ -40,28 +41,22 @@ def _values(grid: Grid, keys: list[str]) -> list[object]:
 
 def _with_players(point: Point, own_trials: bool) -> Point:
     cell = point.cell
-    if cell.seats != 2 or not cell.scores:
+    if cell.seats != 2 or not cell.shape.scores:
         raise BadInput(
             f"Matchups need two seats with scores, and game={cell.game.name} has "
-            f"{cell.seats * cell.scores}. Call table.score for both, or set game.players=2."
+            f"{cell.seats if cell.shape.scores else 0}. Call table.score for both, or set game.players=2."
         )
     if searchable(cell) and cell.bots == Bots():
-        cell = with_bots(cell, Shape.of(cell).learner(TRAINING_SECONDS))
-    cell = replace(cell, scored=True)
-    sized = Shape.of(point.cell).point(
-        cell, PLAYING_SECONDS * (1 + 4 * cell.searches), "", MOST_GAMES
-    )
+        cell = with_bots(cell, Workload.of(cell).learner(TRAINING_SECONDS))
+    cell = cell.with_counting(scored=True)
+    seconds = 5 * PLAYING_SECONDS if cell.searches else PLAYING_SECONDS
+    sized = Workload.of(point.cell).point(cell, seconds, MOST_GAMES)
     return replace(point, cell=cell, trials=point.trials if own_trials else sized.trials)
 
 
-def matchups_plan(
-    overrides: Sequence[str], sides: str | None, folders: Sequence[str | Path] = ()
-) -> Plan:
-    grid, keys = (
-        Grid(overrides, folders),
-        [key.strip() for key in sides.split(",")] if sides else [],
-    )
-    values = _values(grid, keys) if keys else top_level(grid, next(grid.trees())[1])["decks"]
+def _plan(request: Request, sides: str | None) -> Plan:
+    grid, keys = request.grid, [key.strip() for key in sides.split(",")] if sides else []
+    values = _values(grid, keys) if keys else request.keys["decks"]
     names = [written(value) if keys else Path(str(value)).stem for value in values]
     if not 2 <= len(set(names)) == len(names) <= MOST_SIDES:
         raise BadInput(
@@ -70,15 +65,13 @@ def matchups_plan(
         )
     for axis in set(grid.swept) - set(keys):
         raise BadInput(f"Matchups take one value of {axis}. Launch once for each.")
-    kept = [
-        text for text in overrides if text.partition("=")[0] not in (*keys, "decks" * (not keys))
-    ]
+    common = request.without(*keys or ["decks"])
     plans = {}
     for (a, first), (b, second) in itertools.product(zip(names, values, strict=True), repeat=2):
         pair = [f"{key}={typed(value)}" for key, value in zip(keys, (first, second), strict=False)]
         try:
-            plans[a, b] = make_plan(
-                [*kept, *(pair or [f"decks={typed([first, second])}"])], folders
+            plans[a, b] = with_notes(
+                expand(common.adding(*pair or [f"decks={typed([first, second])}"]))
             )
         except BadInput:
             if a != b:  # a game may refuse a side against itself
@@ -87,23 +80,22 @@ def matchups_plan(
     stream, points = whole.points[0].cell.stream_key, []
     for (a, b), plan in plans.items():
         point = _with_players(plan.points[0], grid.sets("trials"))
-        points.append(
-            replace(point, cell=replace(point.cell, shared_key=stream), label=f"{a} v {b}")
-        )
+        cell = point.cell.with_seating(stream=stream)
+        points.append(replace(point, cell=cell, label=f"{a} v {b}", purpose=Purpose(a, rival=b)))
     return replace(
         whole,
         name=f"matchups of {points[0].cell.game.name}",
-        command=command_line(
-            "matchups", [*overrides, *(["--sides", sides] if sides else [])], folders
-        ),
+        command=(request.adding("--sides", sides) if sides else request).command("matchups"),
+        replay=None,
         points=points,
         axes=keys or ["decks"],
         question="Which side beats which?",
         study=study_source("matchups"),
-        notes=list(
-            dict.fromkeys(
-                n for plan in plans.values() for n in plan.notes if not n.startswith("The exact")
-            )
-        ),
+        notes=list(dict.fromkeys(n for plan in plans.values() for n in plan.notes)),
         search={"sides": names},
     )
+
+
+class MatchupsStudy(Study):
+    def __init__(self, request: Request, sides: str | None = None) -> None:
+        super().__init__(_plan(request, sides))

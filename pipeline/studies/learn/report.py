@@ -1,6 +1,6 @@
 """What does a player learn from the rules alone?
 
-The study module of `cardlab learn`.
+The report of `cardlab learn`.
 """
 
 import statistics
@@ -8,15 +8,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from cardlab import Answer, CellResult, Estimate, Plot, Sheet, Study
-from cardlab.pipeline.analysis.findings import Item, proportion, total
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import (
+    Answer,
+    Estimate,
+    Item,
+    Plot,
+    Sheet,
+    proportion,
+    total,
+)
 from cardlab.pipeline.analysis.training import Training, estimate_of
 from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.reports.style import GREY, MARKERS
 from cardlab.sims.checks.facts import suggestions
 from cardlab.sims.errors import BadInput
 
-PLAYERS, EXPLAINED, TRIALS = "learned", True, 10_000
+KIND, TRIALS = "learn", 10_000
 MOST_TOLD, MOST_PICKS = 4, 14
 
 
@@ -78,7 +87,7 @@ def _spread(trainings: Sequence[Training]) -> str:
     )
 
 
-def analyse(study: Study) -> Iterator[Item]:
+def analyse(study: StudyResult) -> Iterator[Item]:
     found = {cell: training for cell in study.cells if (training := Training.of(cell))}
     if not found:
         raise BadInput("No player of it learns. Use bots=learned, or bots=[exploit,random].")

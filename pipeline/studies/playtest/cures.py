@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +9,8 @@ from typing import Literal
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
 from cardlab.pipeline.config.overrides import typed
-from cardlab.pipeline.playtest.measures import TRIED, Playtest
+from cardlab.pipeline.plan.request import Request
+from cardlab.pipeline.studies.playtest.measures import Playtest, shunned_in
 from cardlab.sims.kit.options import Choice, Flag, PerSeat, Real, Whole
 from cardlab.sims.loading.cell import Cell
 
@@ -110,22 +110,16 @@ class Cure:
     change: str | None = None
     after: Playtest | None = None
 
-    def command(self, original: str) -> str:
-        words = [
-            word for word in shlex.split(original)[2:] if word not in ("playtest=1", "study=null")
-        ]
-        efforts = [float(word.partition("=")[2]) for word in words if word.startswith("playtest=")]
-        change = self.change or f"playtest={4 * max(efforts, default=1):g}"
-        kept = [word for word in words if word.partition("=")[0] != change.partition("=")[0]]
-        return shlex.join(["cardlab", "playtest", *kept, change])
+    def command(self, request: Request, effort: float) -> str:
+        change = self.change or f"playtest={4 * effort:g}"
+        return request.without(change.partition("=")[0]).adding(change).command("playtest")
 
 
 def cures_of(test: Playtest, trials: Sequence[Counted]) -> Iterator[Cure]:
     """A change counts only if it does clearly better than the game as it is."""
     for flaw in flaws_of(test):
-        role = f"without {flaw.pick}" if flaw.pick else "equal players"
-        cells = [cell for cell in trials if cell.label.endswith(TRIED + role)]
-        tried = {c.label.partition(TRIED)[0]: Playtest("", [c], like=test) for c in cells}
+        cells = [cell for cell in trials if shunned_in(cell) == flaw.pick]
+        tried = {c.purpose.change: Playtest("", [c], like=test) for c in cells}
         control = tried.pop(AS_IT_IS, test)
         gains = {change: flaw.gain(test, one) for change, one in tried.items()}
         helped = [

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from cardlab.pipeline.analysis.findings import Estimate
-from cardlab.pipeline.playtest.cures import Cure
-from cardlab.pipeline.playtest.measures import Playtest, is_clear, is_search
 from cardlab.pipeline.reports.answers import listed
+from cardlab.pipeline.studies.playtest.cures import Cure
+from cardlab.pipeline.studies.playtest.measures import Playtest, is_clear, is_search
 
 SEATS = "first second third fourth fifth sixth seventh eighth".split()
 RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}

@@ -1,6 +1,6 @@
 """Which side beats which?
 
-The study module of `cardlab matchups`.
+The report of `cardlab matchups`.
 """
 
 import itertools
@@ -11,10 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from cardlab import Answer, Estimate, Plot, Sheet, Study
-from cardlab.pipeline.analysis.findings import UNKNOWN, Item, rounded, total
+from cardlab.pipeline.analysis.findings import (
+    UNKNOWN,
+    Answer,
+    Estimate,
+    Item,
+    Plot,
+    Sheet,
+    rounded,
+    total,
+)
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import listed
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.sims.errors import BadInput
 
 Table = list[list[Estimate]]
@@ -50,13 +59,13 @@ def _circle(beats: list[list[bool]]) -> list[int]:
     return []
 
 
-def _table(study: Study, names: list[str], result: str) -> Table:
-    cells = {cell.label: cell for cell in study.cells}
+def _table(study: StudyResult, names: list[str], result: str) -> Table:
+    cells = {(cell.purpose.subject, cell.purpose.rival): cell for cell in study.cells}
 
     def over_both_seats(a: str, b: str) -> Estimate:
-        if f"{a} v {b}" not in cells or f"{b} v {a}" not in cells:
+        if (a, b) not in cells or (b, a) not in cells:
             return UNKNOWN
-        parts = [cells[f"{a} v {b}"].mean(f"p1_{result}"), cells[f"{b} v {a}"].mean(f"p2_{result}")]
+        parts = [cells[a, b].mean(f"p1_{result}"), cells[b, a].mean(f"p2_{result}")]
         return total(parts).scaled(0.5)
 
     table = [[over_both_seats(a, b) for b in names] for a in names]
@@ -64,12 +73,13 @@ def _table(study: Study, names: list[str], result: str) -> Table:
         table[a][b].value + table[b][a].value
         for a, b in itertools.combinations(range(len(names)), 2)
     ]
-    for n in range(len(names) * bool(np.ptp(sums) < 1e-9)):  # a side against itself then gets half
-        table[n][n] = Estimate(sums[0] / 2, 0.0, table[n][n].n)
+    if np.ptp(sums) < 1e-9:  # a side against itself then gets half
+        for n in range(len(names)):
+            table[n][n] = Estimate(sums[0] / 2, 0.0, table[n][n].n)
     return table
 
 
-def analyse(study: Study) -> Iterator[Item]:
+def analyse(study: StudyResult) -> Iterator[Item]:
     if not (names := study.search.get("sides")) or len(study.cells) < len(study.all_cells):
         raise BadInput("It needs every cell of `cardlab matchups`.")
     params = study.cells[0].params

@@ -10,9 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from cardlab.pipeline.plan.plan import Point
-from cardlab.pipeline.plan.players import is_solvable
-from cardlab.sims.agents.learned.layout import layout_of
+from cardlab.pipeline.plan.expansion import PLAIN_COST
+from cardlab.pipeline.plan.plan import Point, Purpose
+from cardlab.sims.agents.network.layout import layout_of
+from cardlab.sims.agents.registry import read_bots
 from cardlab.sims.checks.validation import with_bots
 from cardlab.sims.compiler.frontend.lowering import NotCompiled
 from cardlab.sims.engine.compiled.kernel import SAMPLE, program_for
@@ -27,13 +28,13 @@ from cardlab.sims.loading.bots import (
     SEARCHERS,
     Bot,
     Bots,
-    read_bots,
 )
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.solvers.best.solving import is_quickly_solved
 
 LADDER = ("random", "mcts:8", "mcts:32", "mcts:128")
 USUAL, STRONG, PEEK = LADDER[2], LADDER[3], "peek:32"
-PROBES, PLAIN_COST, FEWEST_GAMES, MOST_GAMES = 24, 200, 12, 200_000
+PROBES, FEWEST_GAMES, MOST_GAMES = 24, 12, 200_000
 # What takes how many seconds: an event of the rules, a learned pick, and a search's sampler.
 EVENT, LEARNED_PICK, TRAINED_PICK, SAMPLER, REPLAYS = 4e-8, 4e-6, 8e-6, 4e-4, 25
 LONG_GAME = 600  # events, at which a sampler needs twice its usual replays
@@ -44,7 +45,7 @@ Match = tuple[str, str]  # a guest, and the players at the other seats
 
 
 @dataclass(frozen=True)
-class Shape:
+class Workload:
     """What some games show."""
 
     decisions: float
@@ -55,7 +56,7 @@ class Shape:
 
     @staticmethod
     @lru_cache(maxsize=8)
-    def of(cell: Cell) -> "Shape":
+    def of(cell: Cell) -> "Workload":
         bare = replace(cell.bare, seed=0)
         tables = [Table(bare, PlainDealer(bare, trial)) for trial in range(PROBES)]
         for table in tables:
@@ -72,14 +73,14 @@ class Shape:
         decisions = max(
             layout.decisions * events * len(layout.events) / (at_random + sum(by_rule)), 1
         )
-        return Shape(decisions, events, at_random, slowness, cell.seats > 1 and not partners)
+        return Workload(decisions, events, at_random, slowness, cell.seats > 1 and not partners)
 
     def seconds(self, effort: float) -> float:
         return effort * min(SHORTEST + FOR_AN_EVENT * self.events, LONGEST)
 
     def cost(self, cell: Cell) -> float:
         """Of one trial."""
-        turns = [*cell.turns, *(cell.baseline.turns if cell.baseline else ())]
+        turns = [*cell.turns, *(cell.seating.baseline.turns if cell.seating.baseline else ())]
         seats = [turn.bots.seats[: max(cell.seats, 1)] for turn in turns]
         return self.slowness * sum(self._cost_of(table) for table in seats)
 
@@ -91,10 +92,11 @@ class Shape:
         own, total = self.decisions * events / self.events / len(table), 2 * EVENT * events + 2e-6
         for bot in table:
             learns = (bot.base or bot).is_a(LEARNED, EXPLOIT, LEARNED_RULES)
-            total += own * LEARNED_PICK * learns
+            pick = LEARNED_PICK if learns else 0.0
+            total += own * pick
             if bot.is_a(*SEARCHERS):
                 rest = (self.events if bot.base else self.random_events) / 2
-                playout = EVENT * rest + 1e-6 + learns * LEARNED_PICK * self.decisions / 2
+                playout = EVENT * rest + 1e-6 + pick * self.decisions / 2
                 total += own * (bot.budget * playout + sampler)
         return total
 
@@ -102,58 +104,62 @@ class Shape:
         cost = self.slowness * (self.decisions * TRAINED_PICK + 2 * EVENT * self.events)
         return f"{LEARNED}:{max(100, min(int(float(f'{seconds / cost:.1e}')), MOST_TRAINING))}"
 
-    def point(self, cell: Cell, seconds: float, label: str, most: float = MOST_GAMES) -> Point:
+    def point(self, cell: Cell, seconds: float, most: float = MOST_GAMES) -> Point:
         cost = self.cost(cell)
         games = int(float(f"{seconds / cost:.1e}"))
         fewest = FEWEST_GAMES // 3 if cost > SLOW_TRIAL else FEWEST_GAMES
-        return Point(cell, max(fewest, min(games, int(most))), label=label)
+        return Point(cell, max(fewest, min(games, int(most))))
 
 
 def searchable(cell: Cell) -> bool:
-    return cell.chooses and cell.scores
+    return cell.shape.chooses and cell.shape.scores
 
 
 def among_equals(cell: Cell, player: str | None = None) -> Cell:
     """By default with the usual search in every seat, unless `bots` names others."""
     if player or (searchable(cell) and cell.bots == Bots()):
         cell = with_bots(replace(cell, classes=()), player or USUAL)
-    return replace(cell, scored=cell.scores, diary=cell.scores)
+    return cell.with_counting(scored=cell.shape.scores, statistics=cell.shape.scores)
 
 
 def match(cell: Cell, guest: str, hosts: str) -> Cell:
     seated = with_bots(replace(cell, classes=()), [guest, hosts])
-    visitor, others = (read_bots(name, cell.rules_of_thumb) for name in (guest, hosts))
-    return replace(seated, bots=others, guest=visitor, scored=True, diary=False)
+    visitor, others = (read_bots(name, cell.shape.rules_of_thumb) for name in (guest, hosts))
+    return seated.with_seating(bots=others, guest=visitor).with_counting(
+        scored=True, statistics=False
+    )
 
 
 @dataclass(frozen=True)
 class Variant:
-    """One cell of the user's grid, with its budget. Its cells' labels begin with `prefix`."""
+    """One cell of the user's grid, with its budget. Its name is empty if it is the only one."""
 
     cell: Cell
-    prefix: str
+    name: str
     effort: float
 
     @property
-    def shape(self) -> Shape:
-        return Shape.of(self.cell)
+    def workload(self) -> Workload:
+        return Workload.of(self.cell)
 
     @property
     def seconds(self) -> float:
-        return self.shape.seconds(self.effort)
+        return self.workload.seconds(self.effort)
 
     @property
     def likely_seconds(self) -> float:
         """A long game overruns its budget, since even the fewest games of a search are slow."""
-        return self.seconds * (1 + min(self.shape.events / LONG_GAME, 1))
+        return self.seconds * (1 + min(self.workload.events / LONG_GAME, 1))
 
     @property
     def learner(self) -> str:
-        return self.shape.learner(TRAINING * self.seconds)
+        return self.workload.learner(TRAINING * self.seconds)
 
     def point(self, cell: Cell, share: float, label: str) -> Point:
-        most = MOST_GAMES * self.effort / (len(cell.turns) * 4 if cell.guest else 1)
-        return self.shape.point(cell, share * self.seconds, self.prefix + label, most)
+        most = MOST_GAMES * self.effort / (len(cell.turns) * 4 if cell.seating.guest else 1)
+        point = self.workload.point(cell, share * self.seconds, most)
+        label = f"{self.name}: {label}" if self.name else label
+        return replace(point, label=label, purpose=Purpose(self.name))
 
     def match(self, guest: str, hosts: str, share: float) -> Point:
         return self.point(match(self.cell, guest, hosts), share, f"{guest} among {hosts}")
@@ -163,18 +169,16 @@ class Variant:
         points = [
             self.point(among_equals(cell), 0.08 if searchable(cell) else 0.4, "equal players")
         ]
-        if cell.winner and not cell.scores and cell.game.calls("deal", "seen_by"):
-            points.append(self.point(replace(cell, diary=True), 0.05, "cards dealt"))
+        if cell.winner and not cell.shape.scores and cell.game.calls("deal", "seen_by"):
+            points.append(self.point(cell.with_counting(statistics=True), 0.05, "cards dealt"))
         return points + self._tournament() if searchable(cell) else points
 
     def _tournament(self) -> list[Point]:
         """Each plays among the best guess. Where all seats are on one side, among its own kind."""
-        cell, rules = self.cell, list(self.cell.rules_of_thumb)
-        quick = [
-            *["solved"] * (self.shape.slowness == 1 and is_solvable(cell, quickly=True)),
-            self.learner,
-            *rules,
-        ]
+        cell, rules = self.cell, list(self.cell.shape.rules_of_thumb)
+        quick = [self.learner, *rules]
+        if self.workload.slowness == 1 and is_quickly_solved(cell.bare):
+            quick.insert(0, "solved")
         searches = [
             USUAL,
             STRONG,
@@ -183,27 +187,29 @@ class Variant:
         ]
         shares: dict[Match, float] = {}
         for players, share in (([*quick, "random"], 0.006), (searches, 0.16 / len(searches))):
-            shares |= {(one, quick[0] if self.shape.shares else one): share for one in players}
-        if self.shape.shares:
+            shares |= {(one, quick[0] if self.workload.shares else one): share for one in players}
+        if self.workload.shares:
             pairs = itertools.product(quick, [*quick, "random"])
             shares = dict.fromkeys([*pairs, ("random", "random")], 0.004) | shares
         elif cell.seats > 1:
             shares |= {(one, "random"): 0.004 for one in quick}
         for lower, upper in itertools.pairwise(LADDER):
-            for pair in [(upper, lower)] if self.shape.shares else [(upper, upper), (lower, lower)]:
+            for pair in (
+                [(upper, lower)] if self.workload.shares else [(upper, upper), (lower, lower)]
+            ):
                 shares.setdefault(pair, 0.02)
         return [self.match(*pair, share) for pair, share in shares.items()]
 
 
 def variants_of(points: Sequence[Point], effort: float) -> list[Variant]:
     """All on the first one's deals. Each gets the whole effort."""
-    if any(point.cell.way or point.precision for point in points):
+    if any(point.cell.counting.way or point.precision for point in points):
         raise BadInput("A playtest sets its own budgets. Remove method and precision.")
     key = points[0].cell.stream_key
     return [
         Variant(
-            replace(p.cell, shared_key=key, baseline=None),
-            f"{p.label}: " * (len(points) > 1),
+            p.cell.with_seating(stream=key, baseline=None),
+            p.label if len(points) > 1 else "",
             effort,
         )
         for p in points

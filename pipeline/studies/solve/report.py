@@ -1,14 +1,14 @@
 """What is the best play, and what is it worth?
 
-The study module of `cardlab solve`.
+The report of `cardlab solve`.
 """
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from cardlab import Answer, CellResult, Finding, Plot, Sheet, Study
-from cardlab.pipeline.analysis.findings import Item
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import Answer, Finding, Item, Plot, Sheet
 from cardlab.pipeline.analysis.solutions import (
     agrees,
     honest_result,
@@ -18,36 +18,50 @@ from cardlab.pipeline.analysis.solutions import (
 )
 from cardlab.pipeline.reports import strategy_charts
 from cardlab.pipeline.reports.strategy_charts import in_words, situation
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.sims.errors import BadInput
 
-PLAYERS, TRIALS = "solved", 100_000
+KIND, TRIALS = "solve", 100_000
 MOST_TOLD, MOST_DRAWN, MOST_MIXED = 8, 3, 4
-FIELDS = "values exact exploitability information_sets exploitable strategy method mistakes"
+FIELDS = "values exact bounds exploitability information_sets exploitable strategy method mistakes"
 
 
 def _of_solution(cell: CellResult, found: dict[str, Any], in_full: bool) -> Iterator[str]:
-    whose = "the first seat " * (len(found["values"]) > 1)
-    worth = f"{found['values'][0]:.6g}" + (
-        " of the wins" if found["result"] == "wins" else " points"
-    )
-    how = "exactly" if found["exact"] else f"to an exploitability of {found['exploitability']:.2g}"
-    yield (
-        f"Best play gives {whose}{worth}, solved {how} by {found['method']} "
-        f"({found['information_sets']:,} situations with a choice)."
-    )
+    whose = "the first seat " if len(found["values"]) > 1 else ""
+    unit = "of the wins" if found["result"] == "wins" else "points"
+    if len(found.get("team") or ()) > 1:
+        whose = "the first seat's team "
+    count = found["information_sets"]
+    how = f"by {found['method']} ({count:,} situation{'' if count == 1 else 's'} with a choice)"
+    if found["exact"]:
+        yield f"Best play gives {whose}{found['values'][0]:.6g} {unit}, solved exactly {how}."
+    else:
+        low, high = found["bounds"]
+        yield (
+            f"The game is worth from {low:.6g} to {high:.6g} {unit} to the first seat. That is "
+            f"proved of a strategy, found {how}, which is not exact: its exploitability is "
+            f"{found['exploitability']:.2g}."
+        )
     if not in_full:
         return
-    yield f"Played out, it gives {sampled(cell, found).interval()}."
+    if found.get("team", True):
+        yield f"Played out, it gives {sampled(cell, found).interval()}."
+    are_rivals = found.get("are_rivals", bool(whose))
     lost = (
-        "Against the best play, this much is lost by"
-        if not whose
-        else "A best reply gains this much from"
+        "A best reply gains this much from"
+        if are_rivals
+        else "Against the best play, this much is lost by"
     )
     if losses := ", ".join(f"{name} {gain:.4g}" for name, gain in found["exploitable"].items()):
         yield f"{lost}: {losses}."
-    mixed = [row for row in found["strategy"] if len(row["play"]) > 1 and row["reached"]]
-    for row in mixed[: MOST_MIXED * (not found["by_facts"] and bool(whose))]:
-        yield f"Player {row['seat'] + 1}, with {situation(row)}: {in_words(row['play'])}."
+    if unjudged := found.get("unjudged"):
+        yield f"What is lost by {' and '.join(unjudged)} could not be worked out exactly."
+    if found.get("minds_the_cap"):
+        yield "The best play changes as the step limit nears. The tables show it at the start."
+    if whose and not found.get("is_shared", found.get("by_facts")):
+        mixed = [row for row in found["strategy"] if len(row["play"]) > 1 and row["reached"]]
+        for row in mixed[:MOST_MIXED]:
+            yield f"Player {row['seat'] + 1}, with {situation(row)}: {in_words(row['play'])}."
     for rule, mistakes in found["mistakes"].items():
         for row in mistakes[:1]:
             yield (
@@ -56,7 +70,7 @@ def _of_solution(cell: CellResult, found: dict[str, Any], in_full: bool) -> Iter
             )
 
 
-def _of_patience(cell: CellResult, study: Study) -> Iterator[str]:
+def _of_patience(cell: CellResult, study: StudyResult) -> Iterator[str]:
     share, left = winnable(cell), cell.tally.notices.get("unsettled", 0)
     yield (
         f"By depth-first search with every card known, the per cent of deals that can be won is "
@@ -66,16 +80,37 @@ def _of_patience(cell: CellResult, study: Study) -> Iterator[str]:
         yield honest
 
 
-def analyse(study: Study) -> Iterator[Item]:
+def _unproved(cell: CellResult, why: str) -> tuple[str, dict[str, Any]]:
+    """The sentence and the fields for a learned player that stands in for a solution."""
+    result = "wins" if cell.params.get("goal") == "wins" and "p1_wins" in cell.columns else "score"
+    played, scores = cell.mean(f"p1_{result}"), cell.outcomes[f"p1_{result}"]
+    others = [cell.outcomes[name] for name in cell.columns if name[2:] == f"_{result}"]
+    bounds: list[float | None] = [0.0, 1.0] if result == "wins" else [None, None]
+    text = (
+        f"It is not solved: {why}. A learned player gives the first seat "
+        f"{played.interval()} {'of the wins' if result == 'wins' else 'points'}."
+    )
+    if all(other["mean"] == scores["mean"] for other in others):  # alone, or all partners
+        bounds[0] = played.low
+        text += f" So the game is worth {played.low:.4g} or more, at 95%."
+    else:
+        text += " That bounds nothing, since a stronger player may sit at either side."
+    fields = {"method": "learning", "exact": False, "values": [played.value], "bounds": bounds}
+    return text, fields | {"played": played.to_json()}
+
+
+def analyse(study: StudyResult) -> Iterator[Item]:
     solved = {cell: found for cell in study.cells if (found := solution_of(cell))}
     patiences = [
         cell for cell in study.cells if "won" in cell.facts and "perfect" in cell.params["bots"]
     ]
-    if not solved and not patiences:
+    reasons = study.search.get("unsolved", {})
+    learned = [cell for cell in study.cells if cell.label in reasons and cell not in patiences]
+    if not solved and not patiences and not learned:
         raise BadInput("Nothing in it is solved. Use bots=solved, or bots=perfect for a patience.")
-    several, lines, fields = len(solved) + len(patiences) > 1, [], {}
+    several, lines, fields = len(solved) + len(patiences) + len(learned) > 1, [], {}
     for cell, found in solved.items():
-        fields[cell.label] = {"solution": {name: found[name] for name in FIELDS.split()}}
+        fields[cell.label] = {"solution": {name: found.get(name) for name in FIELDS.split()}}
         fields[cell.label]["solution"] |= {"exact": found["exact"] and agrees(cell, found)}
         first, *rest = _of_solution(cell, found, not several)
         lines += [f"{cell.label}: " * several + first, *rest] if len(fields) <= MOST_TOLD else []
@@ -86,6 +121,10 @@ def analyse(study: Study) -> Iterator[Item]:
             "solution": method | {"values": [share.value], "winnable": share.to_json()}
         }
         lines.append(f"{cell.label}: " * several + " ".join(_of_patience(cell, study)))
+    for cell in learned:
+        text, solution = _unproved(cell, reasons[cell.label])
+        fields[cell.label] = {"solution": solution}
+        lines.append(f"{cell.label}: {text}" if several else text)
     yield Answer("\n".join(lines), cell_fields=fields)
     rows = [
         [cell.label, f"{f['values'][0]:.7g}", sampled(cell, f), cell.trials, f["information_sets"]]
@@ -97,18 +136,16 @@ def analyse(study: Study) -> Iterator[Item]:
     for cell, found in solved.items():
         if not agrees(cell, found):
             claim = f"The solution of {cell.label} plays to its value."
-            yield Finding(claim, "fails", "Its facts must leave out something that matters.")
+            yield Finding(claim, "fails", f"It gives {sampled(cell, found)}.")
     for cell, found in list(solved.items())[:MOST_DRAWN]:
         yield from _strategy(found, f" {cell.label}" * several)
     if len(study.axes) == 1 and len(solved) > 1:
         values = {cell.label: found["values"][0] for cell, found in solved.items()}
         draw = partial(strategy_charts.values, values)
-        yield Plot(
-            "values", "The first seat's value under best play.", draw, (5, 1 + 0.25 * len(values))
-        )
+        yield Plot("values", "The first seat's value.", draw, (5, 1 + 0.25 * len(values)))
     if wrong := [cell.label for cell, found in solved.items() if not agrees(cell, found)]:
         raise BadInput(
-            f"The solution of {wrong[0]} does not play to its value. Give it more facts."
+            f"The solution of {wrong[0]} does not play to its value. Please report this fault."
         )
 
 
@@ -122,7 +159,9 @@ def _strategy(found: dict[str, Any], of: str) -> Iterator[Item]:
     ]
     shown, size = len(found["strategy"]), found["information_sets"]
     part = f" These are {shown:,} of its {size:,} situations." * (shown < size)
-    caption = f"The best play: each move with its share.{part}"
+    caption = (
+        f"The {'best play' if found['exact'] else 'strategy'}: each move with its share.{part}"
+    )
     yield Sheet(f"strategy{of}", caption, ["player", *names, "move", "share"], rows)
     mistakes = [
         [

@@ -11,7 +11,7 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import Interval, Setting
 from cardlab.pipeline.plan.expansion import point_of
 from cardlab.pipeline.plan.plan import Point
-from cardlab.pipeline.plan.playtest_cells import PEEK, STRONG, USUAL, Shape, searchable
+from cardlab.pipeline.studies.playtest.cells import PEEK, STRONG, USUAL, Workload, searchable
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.outcomes import Label
 from cardlab.sims.loading.cell import Cell
@@ -97,13 +97,13 @@ def check_want(want: Want, cell: Cell) -> None:
         known = [*measurable(cell), *MEASURES]
         raise BadInput(f"'{want.text}' names no outcome or measure. {nearest(want.name, known)}")
     about_seats = "_advantage" in want.name
-    if want.name.endswith("_advantage") and cell.winner and not cell.scores:
+    if want.name.endswith("_advantage") and cell.winner and not cell.shape.scores:
         return
-    if about_seats and not cell.scores:
+    if about_seats and not cell.shape.scores:
         raise BadInput(f"{want.name} needs scores, or a Label of the words p1, p2. Add either.")
     if not (about_seats or want.name in ("length", "stalemates") or searchable(cell)):
         raise BadInput(f"{want.name} needs a game with choices and scores. Remove that want.")
-    if (about_seats or MEASURES[want.name]) and not Shape.of(cell).shares:
+    if (about_seats or MEASURES[want.name]) and not Workload.of(cell).shares:
         raise BadInput(
             f"{want.name} compares shares of wins, which a solitaire or a game of partners does "
             "not have. Want a score instead, such as p1_score=max with bots=mcts."

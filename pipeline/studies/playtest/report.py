@@ -1,6 +1,6 @@
 """Is it fair, is it skill, and which card is too strong?
 
-The study module of `cardlab playtest`.
+The report of `cardlab playtest`.
 """
 
 import math
@@ -8,13 +8,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
-from cardlab.pipeline.analysis.findings import UNKNOWN, Item
-from cardlab.pipeline.playtest import verdict
-from cardlab.pipeline.playtest.cures import cures_of
-from cardlab.pipeline.playtest.measures import TRIED, WITHOUT, Playtest, is_clear
+from cardlab.pipeline.analysis.cell_result import CellResult
+from cardlab.pipeline.analysis.findings import UNKNOWN, Answer, Estimate, Finding, Item, Plot, Sheet
+from cardlab.pipeline.plan.request import Request
 from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.reports.style import GREY, MARKERS
+from cardlab.pipeline.studies.playtest import verdict
+from cardlab.pipeline.studies.playtest.cures import cures_of
+from cardlab.pipeline.studies.playtest.measures import WITHOUT, Playtest, is_clear
+from cardlab.sims.errors import BadInput
 
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
@@ -46,12 +49,11 @@ COMPARED = (
 BARS = "Bars are 95% intervals."
 
 
-def variants(study: Study) -> list[Playtest]:
+def variants(study: StudyResult) -> list[Playtest]:
     groups: dict[str, list[CellResult]] = {}
-    for cell in (cell for cell in study.cells if TRIED not in cell.label):
-        is_pick = WITHOUT in cell.params.get("guest", "")
-        label = cell.label.rpartition("without ")[0] if is_pick else cell.label
-        groups.setdefault(label.rpartition(": ")[0], []).append(cell)
+    for cell in study.cells:
+        if not cell.purpose.change:
+            groups.setdefault(cell.purpose.subject, []).append(cell)
     return [Playtest(label or cells[0].params["game"], cells) for label, cells in groups.items()]
 
 
@@ -83,17 +85,18 @@ def _changes(first: Playtest, other: Playtest) -> str:
     )
 
 
-def analyse(study: Study) -> Iterator[Item]:
+def analyse(study: StudyResult) -> Iterator[Item]:
     tests = variants(study)
-    trials = [cell for cell in study.cells if TRIED in cell.label]
+    trials = [cell for cell in study.cells if cell.purpose.change]
+    if "overrides" not in study.search:
+        raise BadInput("It reports on a playtest. Use `cardlab playtest`.")
+    asked = Request(study.search["overrides"], study.search["config_dirs"]), study.search["effort"]
     cures = (
         list(cures_of(tests[0], trials))
         if len(tests) == 1 and (tests[0].host or trials or not tests[0].matches)
         else []
     )
-    advice = [
-        {"text": verdict.advice(tests[0], c), "command": c.command(study.command)} for c in cures
-    ]
+    advice = [{"text": verdict.advice(tests[0], c), "command": c.command(*asked)} for c in cures]
     fields = [_fields(test) | {"advice": advice} for test in tests]
     if len(tests) == 1:
         lines = [*_sentences(tests[0]), *(text for one in advice for text in one.values())]

@@ -11,8 +11,8 @@ import numpy as np
 import optuna
 
 from cardlab.pipeline.analysis.findings import Estimate
-from cardlab.pipeline.tune.standing import Standing
-from cardlab.pipeline.tune.wants import Space
+from cardlab.pipeline.studies.tune.standing import Standing
+from cardlab.pipeline.studies.tune.wants import Space
 
 AT_RANDOM = 24  # settings, before either method has enough to go on
 LEADERS, POOL, MOST_FITTED = 8, 3000, 500

@@ -1,25 +1,21 @@
 """The search for settings that meet the wants. Batches are fixed, so any cluster finds the same."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
-from typing import Any
 
+from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import finite
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.config.settings import group_of, read_cluster
-from cardlab.pipeline.execution.checkpoints import FOLDER, Checkpoints
-from cardlab.pipeline.execution.compilation import ready
-from cardlab.pipeline.execution.progress import Progress
-from cardlab.pipeline.execution.session import Session
-from cardlab.pipeline.plan import playtest_cells
-from cardlab.pipeline.plan.expansion import affordable_trials, command_line, top_level
-from cardlab.pipeline.plan.plan import Plan, Point, label_of, study_source
-from cardlab.pipeline.tune.proposals import REFUSED, Positions, Proposer
-from cardlab.pipeline.tune.standing import MISSED, Standing
-from cardlab.pipeline.tune.wants import MEASURES, Space, check_want, measurable, read_want
+from cardlab.pipeline.plan.expansion import affordable_trials
+from cardlab.pipeline.plan.plan import Plan, Point, Purpose, label_of, study_source
+from cardlab.pipeline.plan.request import Request, top_level
+from cardlab.pipeline.studies.playtest import cells as playtest_cells
+from cardlab.pipeline.studies.tune.proposals import REFUSED, Positions, Proposer
+from cardlab.pipeline.studies.tune.standing import MISSED, Standing
+from cardlab.pipeline.studies.tune.wants import MEASURES, Space, check_want, measurable, read_want
+from cardlab.pipeline.study import Round, Study
 from cardlab.sims.errors import BadInput, Failure
 from cardlab.sims.loading.cell import Cell
 
@@ -44,20 +40,17 @@ class Candidate:
         return self.games >= self.ceiling or bool(self.standing and self.standing.blur <= 1)
 
 
-class Tuner:
-    """Making one checks all that can be checked before any game is played."""
+Rounds = Generator[Round, Sequence[CellResult], None]
 
-    def __init__(
-        self, overrides: Sequence[str], config_dirs: Sequence[str | Path], progress: Progress
-    ) -> None:
-        self.overrides, self.folders = overrides, config_dirs
-        self.progress, self._say_once = progress, cache(progress.say)
-        self.space = space = Space(overrides, config_dirs)
+
+class TuneStudy(Study):
+    """Only the last round is kept, in which the best few settings are played again."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.space = space = Space(request.overrides, request.config_dirs)
         tree = space.tree([0] * len(space.axes))
-        self.keys, self.cluster = (
-            top_level(space.grid, tree),
-            read_cluster(group_of(tree, "cluster")),
-        )
+        self.keys = keys = top_level(space.grid, tree)
         wanted = self.keys["want"]
         self.wants = [
             read_want(text) for text in (wanted if isinstance(wanted, list) else [wanted])
@@ -68,7 +61,35 @@ class Tuner:
             raise BadInput("A search sets its own budgets. Remove method, paired and playtest.")
         self.tried: dict[Positions, Candidate] = {}
         self.refused: dict[Positions, str] = {}
-        self.games = 0
+        self.games, self.rounds = 0, self._search()
+        self.news = [f"Searching {space.size:,} settings, {BATCH} at a time."]
+        wishes = " and ".join(want.text for want in self.wants)
+        plan = Plan(
+            name="",
+            command=request.command("tune"),
+            points=[],
+            question=keys["question"] or f"Which settings give {wishes}?",
+            study=study_source("tune"),
+            cluster=read_cluster(group_of(tree, "cluster")),
+            log=keys["log"],
+            resume=keys["resume"],
+            patience=keys["patience"],
+            notes=list(space.grid.files.notices),
+        )
+        super().__init__(plan)
+
+    def first_round(self) -> Round:
+        return next(self.rounds)
+
+    def next_round(self, results: Sequence[CellResult]) -> Round | None:
+        try:
+            return self.rounds.send(results)
+        except StopIteration:
+            return None
+
+    def _round(self, points: Sequence[Point], is_kept: bool) -> Round:
+        news, self.news = "\n".join(self.news), []
+        return Round(points, news, is_kept)
 
     def _candidate(self, setting: Positions) -> Candidate:
         point = self.space.point(setting)
@@ -97,14 +118,14 @@ class Tuner:
         budgets = {cell: min(games, candidate.enough.get(cell, games)) for cell in candidate.cells}
         return [Point(cell, max(2, n // len(cell.turns) ** 2)) for cell, n in budgets.items()]
 
-    def _play_more(self, session: Session, candidates: Sequence[Candidate]) -> None:
+    def _play_more(self, candidates: Sequence[Candidate]) -> Rounds:
         for one in candidates:
             one.games = min(one.ceiling, one.games * GROWTH or FIRST_GAMES)
         wanted = [self._points(one, one.games) for one in candidates]
-        every = list(ready([p for points in wanted for p in points], self._say_once).values())
+        every = [point for points in wanted for point in points]
         if sum(point.trials * point.cell.simulations for point in every) > 200_000:
-            self.progress.tell(f"Playing {len(candidates)} of them {candidates[0].games:,} times.")
-        results = iter(session.play(every))
+            self.news.append(f"Playing {len(candidates)} of them {candidates[0].games:,} times.")
+        results = iter((yield self._round(every, is_kept=False)))
         self.games += sum(point.trials * len(point.cell.turns) for point in every)
         for one, points in zip(candidates, wanted, strict=True):
             cells = [next(results) for _ in points]
@@ -112,8 +133,10 @@ class Tuner:
                 setting = next(s for s, candidate in self.tried.items() if candidate is one)
                 raise Failure(f"{self.label(setting)} failed in {error['message']}")
             one.standing = Standing.of(self.wants, cells)
-            for cell in (cell for cell in one.cells if cell.guest and cell not in one.enough):
-                match = (cell.guest and cell.guest.written, cell.bots.written)
+            for cell in (
+                cell for cell in one.cells if cell.seating.guest and cell not in one.enough
+            ):
+                match = (cell.seating.guest and cell.seating.guest.written, cell.bots.written)
                 own = [want for want in self.wants if MEASURES.get(want.name) == match]
                 if (
                     not any(w.direction for w in own)
@@ -121,10 +144,10 @@ class Tuner:
                 ):
                     one.enough[cell] = GROWTH * one.games
 
-    def _race(self, session: Session, racing: Sequence[Candidate], worst: float = MISSED) -> None:
+    def _race(self, racing: Sequence[Candidate], worst: float = MISSED) -> Rounds:
         """The most hopeful third goes on to more games, until the best is well known or past hope."""
         while racing:
-            self._play_more(session, racing)
+            yield from self._play_more(racing)
             bar = min(worst, *(one.loss(HOPE) for one in self.tried.values()))
             hopeful = [one for one in racing if not one.known and one.loss(-HOPE) <= bar]
             racing = sorted(hopeful, key=Candidate.loss)[: -(-len(racing) // 3)]
@@ -135,53 +158,43 @@ class Tuner:
             c.standing and c.standing.miss(HOPE) <= 0 for c in self.tried.values()
         )
 
-    def _try_batch(self, session: Session, proposer: Proposer, count: int) -> bool:
-        """False if no new setting was found to try."""
-        standings = {s: one.standing for s, one in self.tried.items() if one.standing}
-        batch = proposer.batch(count, standings, {*self.tried, *self.refused})
-        if not batch:
-            return False
+    def _try(self, batch: Sequence[Positions], proposer: Proposer) -> Rounds:
         for setting in batch:
             try:
                 self.tried[setting] = self._candidate(setting)
             except BadInput as fault:
                 self.refused[setting] = str(fault)
-        self._race(session, [self.tried[s] for s in batch if s in self.tried])
+        yield from self._race([self.tried[s] for s in batch if s in self.tried])
         for setting in batch:
             proposer.learn(
                 setting, self.tried[setting].loss() if setting in self.tried else REFUSED
             )
-        self.progress.tell(f"{len(self.tried):,} settings, {self.games:,} games")
-        return True
+        self.news.append(f"{len(self.tried):,} settings, {self.games:,} games")
 
-    def run(self, client: Any = None, checkpoints: bool = True) -> Plan:
-        """Searches, and returns the plan that plays the best few again."""
-        self.progress.tell(f"Searching {self.space.size:,} settings, {BATCH} at a time.")
+    def _search(self) -> Rounds:
         proposer = Proposer(self.space, self.keys["seed"])
-        saved = (
-            Checkpoints(Path(FOLDER).absolute(), self.progress.say)
-            if checkpoints and self.keys["log"]
-            else None
-        )
-        options = (self.cluster, self.keys["patience"], Progress(False), client, saved)
-        with Session(*options, self.keys["resume"]) as session:
-            while (left := self.keys["settings"] - len(self.tried) - len(self.refused)) > 0:
-                if not self._try_batch(session, proposer, min(BATCH, left)) or self._found():
-                    break
-            if not self.tried:
-                raise BadInput(f"No setting can be played. {next(iter(self.refused.values()))}")
-            if not self._found():
-                hopeful = sorted(
-                    (c for c in self.tried.values() if not c.known), key=lambda c: c.loss(-1)
-                )
-                self._race(session, hopeful[:FINALISTS], math.inf)
-        return self._plan()
+        while (left := self.keys["settings"] - len(self.tried) - len(self.refused)) > 0:
+            standings = {s: one.standing for s, one in self.tried.items() if one.standing}
+            if not (
+                batch := proposer.batch(min(BATCH, left), standings, {*self.tried, *self.refused})
+            ):
+                break
+            yield from self._try(batch, proposer)
+            if self._found():
+                break
+        if not self.tried:
+            raise BadInput(f"No setting can be played. {next(iter(self.refused.values()))}")
+        if not self._found():
+            unknown = (one for one in self.tried.values() if not one.known)
+            yield from self._race(sorted(unknown, key=lambda c: c.loss(-1))[:FINALISTS], math.inf)
+        self.plan = self._final_plan()
+        yield self._round(self.plan.points, is_kept=True)
 
     def label(self, setting: Positions) -> str:
         values = self.space.values(setting)
         return label_of({"game": "", **values}, list(values))
 
-    def _plan(self) -> Plan:
+    def _final_plan(self) -> Plan:
         best = sorted(self.tried, key=lambda setting: self.tried[setting].loss(HOPE))[:FINALISTS]
         points, finalists = [], []
         for setting in best:
@@ -191,14 +204,13 @@ class Tuner:
             games = min(one.ceiling, max(FIRST_GAMES, math.ceil(one.games * more / 100) * 100))
             for point in self._points(one, games):
                 fresh = replace(point.cell, seed=(point.cell.seed + 1) % 2**63)
-                role = f": {fresh.guest.written} among {fresh.bots.written}" if fresh.guest else ""
-                points.append(replace(point, cell=fresh, label=self.label(setting) + role))
-            own = (*values, "want", "settings", "trials")
-            kept = [o for o in self.overrides if o.lstrip("+").partition("=")[0] not in own]
-            kept += ["want=[]"] if "want" in self.space.grid.files.given else []
-            run = command_line(
-                "run", [*kept, *(f"{k}={typed(v)}" for k, v in values.items())], self.folders
-            )
+                guest, name = fresh.seating.guest, self.label(setting)
+                label = f"{name}: {guest.written} among {fresh.bots.written}" if guest else name
+                points.append(replace(point, cell=fresh, label=label, purpose=Purpose(name)))
+            kept = self.request.without(*values, "want", "settings", "trials")
+            if "want" in self.space.grid.files.given:
+                kept = kept.adding("want=[]")
+            run = kept.adding(*(f"{k}={typed(v)}" for k, v in values.items())).command("run")
             finalists.append({"label": self.label(setting), "params": values, "command": run})
         history = [
             [
@@ -208,20 +220,13 @@ class Tuner:
             for setting, one in self.tried.items()
             if one.standing
         ]
-        texts = [want.text for want in self.wants]
-        return Plan(
+        return replace(
+            self.plan,
             name=self.keys["name"] or f"tune {points[0].cell.game.name}",
-            command=command_line("tune", self.overrides, self.folders),
             points=points,
             axes=[key for key in self.space.values(best[0]) if key in points[0].params],
-            question=self.keys["question"] or f"Which settings give {' and '.join(texts)}?",
-            study=study_source("tune"),
-            cluster=self.cluster,
-            log=self.keys["log"],
-            resume=self.keys["resume"],
-            patience=self.keys["patience"],
             search={
-                "wants": texts,
+                "wants": [want.text for want in self.wants],
                 "games": self.games,
                 "space": self.space.size,
                 "refused": [len(self.refused), next(iter(self.refused.values()), "")],

@@ -1,0 +1,1 @@
+"""Each cell of a grid, once."""

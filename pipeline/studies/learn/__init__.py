@@ -1,0 +1,1 @@
+"""A player learns the game."""

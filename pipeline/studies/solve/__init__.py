@@ -1,0 +1,1 @@
+"""The best play, and its value."""
