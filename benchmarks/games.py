@@ -9,7 +9,7 @@ from kernels import speed
 from measuring import ROOT, Figure, cell_of, seconds, side_by_side
 from scripts import SCRIPTS
 
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.sampling.chunk import play_chunk
 
 NATURAL = ROOT / "tests/games/natural"

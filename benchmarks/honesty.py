@@ -11,9 +11,9 @@ import numpy as np
 import cardlab
 from cardlab.experiments._joker_question import questions
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.plan.expansion import make_plan
-from cardlab.pipeline.reports.study import Study, analysed
-from cardlab.pipeline.tune.standing import SHARP
+from cardlab.pipeline.reports.study_result import StudyResult, analysed
+from cardlab.pipeline.studies.registry import make_plan
+from cardlab.pipeline.studies.tune.standing import SHARP
 from cardlab.sims.sampling.chunk import play_chunk
 from cardlab.sims.sampling.tally import Records
 
@@ -28,7 +28,7 @@ PARTS = ("bend", "rounds a war", "change in length", "change in R²", "change in
 WANTS = {"dealt": (31.5, 0.3), "emptied": (0.133, 0.01)}
 
 
-def _intervals(study: Study) -> dict[str, cardlab.Estimate]:
+def _intervals(study: StudyResult) -> dict[str, cardlab.Estimate]:
     """All that decide a finding. Those of war_rules are the joker study's, under each rule."""
     if study.name == "war_rules":
         asked = questions(study.cells, study.axes)
@@ -45,12 +45,12 @@ def _intervals(study: Study) -> dict[str, cardlab.Estimate]:
 def _coverage(words: str, studies: int, truth_games: int) -> Iterator[str]:
     """The truth is a large run, which shares no trial with the small ones."""
     plan = make_plan(words.split())
-    points = [p for p in plan.points if not p.cell.way and not p.cell.bots.search]
+    points = [p for p in plan.points if not p.cell.counting.way and not p.cell.bots.search]
 
     def estimates(start: int, games: int) -> dict[str, cardlab.Estimate]:
         tallies = (play_chunk(point.cell, start, start + games) for point in points)
         counted = (replace(tally, records=Records()) for tally in tallies)
-        return _intervals(Study.of(plan, list(map(CellResult.of, points, counted))))
+        return _intervals(StudyResult.of(plan, list(map(CellResult.of, points, counted))))
 
     truth, shares = estimates(10**9, truth_games), defaultdict(list)
     for games in (200, 2000):

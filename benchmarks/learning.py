@@ -7,8 +7,8 @@ from pathlib import Path
 from measuring import ROOT, Figure, cell_of, seconds
 
 from cardlab.pipeline.analysis.pairing import of_means
-from cardlab.pipeline.plan.playtest_cells import match
-from cardlab.sims.agents.strategies import recipes_of
+from cardlab.pipeline.studies.playtest.cells import match
+from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.sampling.chunk import play_chunk
 from cardlab.sims.sampling.preparation import advance, make_here
 

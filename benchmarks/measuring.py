@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.loading.cell import Cell
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}

@@ -10,7 +10,7 @@ from kernels import speed
 from measuring import Figure, cell_of, in_c, seconds, side_by_side
 
 from cardlab.pipeline.analysis.pairing import of_means
-from cardlab.pipeline.plan.playtest_cells import match
+from cardlab.pipeline.studies.playtest.cells import match
 from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.loading.source import Source
 from cardlab.sims.sampling.chunk import kernels_of, play_chunk

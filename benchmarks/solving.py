@@ -6,7 +6,7 @@ from functools import cache, partial
 import pyspiel
 from measuring import Figure, cell_of, seconds, side_by_side
 
-from cardlab.sims.agents.strategies import recipes_of
+from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.engine.notation import write_deal
 from cardlab.sims.sampling.chunk import play_chunk
 from cardlab.sims.sampling.preparation import advance, make_here

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.sampling.chunk import blocks, play_chunk
 from cardlab.sims.sampling.preparation import make_here
 

@@ -20,8 +20,8 @@ import cardlab
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.execution.checkpoints import read_tally
 from cardlab.sims.agents.strategies import Strategy
-from cardlab.sims.loading.cell import PLAYERS_CORRECTION
 from cardlab.sims.loading.game import built_in_games
+from cardlab.sims.loading.versions import CORRECTIONS, PLAYERS
 from cardlab.sims.sampling.tally import Tally
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"
@@ -66,7 +66,7 @@ def test_pinned_digests(words, digest):
 @pytest.mark.parametrize(
     ("words", "digest"),
     [
-        # PLAYERS_CORRECTION changed these two, from 3881206701fa3642 and b258101d8390b935.
+        # Version 4 of the players changed these two, from 3881206701fa3642 and b258101d8390b935.
         ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "b5f9f6e9b5eb499f"),
         ("game=crazy_eights bots=mcts:10", "bf044eb821efb629"),
         ("game=oh_hell bots=[learned:300,random]", "56edf4aee6f895ed"),
@@ -146,7 +146,7 @@ def test_a_run_opens_and_reproduces(store, cli, run):
 def test_a_playtest_of_format_2_opens_and_names_its_correction(store, cli):
     assert opened(FORMAT_2 / "playtest")["cells"]
     again = cli("reproduce", FORMAT_2 / "playtest/config.yaml")
-    assert again.status == 1 and PLAYERS_CORRECTION in again.out + again.err
+    assert again.status == 1 and CORRECTIONS[PLAYERS][0].text in again.out + again.err
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 
 BAD = [
     ("game=wra", "Did you mean 'war'"),

@@ -8,7 +8,7 @@ from helpers import game, near, played
 import cardlab
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.pairing import from_first
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.sampling.chunk import play_chunk
 
 DUEL = """

@@ -13,8 +13,8 @@ from cardlab.pipeline.explorer.catalogue import Catalogue, misfits
 from cardlab.pipeline.explorer.picture import picture_of
 from cardlab.pipeline.explorer.refining import quick_session, refine
 from cardlab.pipeline.explorer.view import View
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.reports.charts import step_of
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.loading.game import built_in_games
 
 

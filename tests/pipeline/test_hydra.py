@@ -18,7 +18,8 @@ from helpers import point_of
 
 from cardlab import BadInput
 from cardlab.pipeline.config.settings import CELL, DEFAULTS, STUDY
-from cardlab.pipeline.plan.expansion import make_plan, make_plans
+from cardlab.pipeline.plan.request import Request
+from cardlab.pipeline.studies.registry import make_plan, study_for
 from cardlab.sims.decks.build import default_keys
 
 ROOT = Path(__file__).parents[2]
@@ -114,7 +115,8 @@ def test_a_value_reads_in_a_file_as_on_the_command_line(folder):
 
 
 def test_several_experiments_globs_and_axes_in_step(folder):
-    plans = make_plans(["experiment=ride_the_bus,war_question", "trials=9"])
+    request = Request(["experiment=ride_the_bus,war_question", "trials=9"])
+    plans = [study_for(one).plan for one in request.each_experiment()]
     assert [(len(p.points), p.points[0].trials) for p in plans] == [(8, 9), (1, 9)]
     for ranks in (5, 6):
         (folder / f"d{ranks}.yaml").write_text(f"ranks: {ranks}")

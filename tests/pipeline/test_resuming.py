@@ -10,8 +10,9 @@ from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.worker import Reply
 from cardlab.pipeline.execution.worker_pool import WorkerPool
 from cardlab.pipeline.launch import launch
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.reports.terminal import caveats
+from cardlab.pipeline.studies.registry import make_plan
+from cardlab.pipeline.study import Study
 from cardlab.sims.sampling.chunk import play_chunk
 from cardlab.sims.sampling.tally import Tally
 
@@ -19,7 +20,7 @@ BUS = "game=ride_the_bus"
 
 
 def run(words):
-    return launch(make_plan(f"{BUS} {words}".split()), None, Progress(shown=False))
+    return launch(Study(make_plan(f"{BUS} {words}".split())), None, Progress(shown=False))
 
 
 def counts(words):

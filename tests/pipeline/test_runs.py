@@ -11,8 +11,8 @@ import yaml
 from helpers import played
 
 from cardlab.pipeline.config import compose
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.plan.stored import to_config
+from cardlab.pipeline.studies.registry import make_plan
 
 BUS = ["game=ride_the_bus", "game.start=6,13", "trials=30_000"]
 ENDLESS = ["game=war", "game.pickup=p1_first", "deck.ranks=5", "trials=500", "fits=[]"]

@@ -12,9 +12,9 @@ from cardlab.experiments._joker_question import Line
 from cardlab.pipeline.analysis import design, regression
 from cardlab.pipeline.analysis.anova import shares_of_variation
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.plan.expansion import make_plan
 from cardlab.pipeline.reports.sheets import effects_sheet
-from cardlab.pipeline.reports.study import Study
+from cardlab.pipeline.reports.study_result import StudyResult
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.sampling.chunk import play_chunk
 
 WAR = ["game=war", "deck.jokers=2", "deck.joker_probability=0.5", "trials=4000"]
@@ -131,7 +131,9 @@ def test_a_fit_across_the_grid():
     plan = make_plan(["experiment=ride_the_bus", "trials=500"])
     cells = [CellResult.of(p, play_chunk(p.cell, 0, p.trials)) for p in plan.points]
     rows = pd.concat(raw(cell).assign(start=cell.params["game.start"]) for cell in cells)
-    assert_same(Study.of(plan, cells).fits[0], smf.ols("dealt ~ start", rows).fit(cov_type="HC0"))
+    assert_same(
+        StudyResult.of(plan, cells).fits[0], smf.ols("dealt ~ start", rows).fit(cov_type="HC0")
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import GAMES, case, game
 
-from cardlab.experiments.matchups import best_mix
+from cardlab.pipeline.studies.matchups.report import best_mix
 
 slow = pytest.mark.slow
 MARKET = """

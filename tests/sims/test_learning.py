@@ -8,9 +8,10 @@ from helpers import GAMES, case, cell_of, game, near, played
 
 import cardlab
 from cardlab.pipeline.execution.checkpoints import FOLDER
-from cardlab.pipeline.execution.strategies import Shelf
+from cardlab.pipeline.execution.strategies import StrategyFolder
 from cardlab.sims.agents import strategies
-from cardlab.sims.agents.strategies import Strategy, recipes_of
+from cardlab.sims.agents.registry import recipes_of
+from cardlab.sims.agents.strategies import Strategy
 from cardlab.sims.checks.facts import missing_facts
 from cardlab.sims.sampling.preparation import advance, make_here
 
@@ -112,7 +113,7 @@ def test_plain_python_trains_to_the_same_bits():
 def test_training_goes_on_from_its_checkpoint_to_the_same_bits(cli, folder):
     words = f"{KUHN} bots=learned:4000 seed=5"
     (recipe,) = recipes_of(cell := cell_of(words))
-    Shelf(folder / FOLDER).save(advance(recipe, advance(recipe, None)))
+    StrategyFolder(folder / FOLDER).save(advance(recipe, advance(recipe, None)))
     assert "goes on from 400 games" in cli("play", *words.split()).err
     resumed = Strategy.from_bytes((folder / FOLDER / "players" / f"{recipe.key}.npz").read_bytes())
     strategies._held.clear()

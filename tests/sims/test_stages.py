@@ -14,12 +14,15 @@ from cardlab.sims.compiler.ir import passes
 from cardlab.sims.compiler.ir.builder import FunctionBuilder
 from cardlab.sims.compiler.ir.nodes import FINISHED, SUSPENDED, Module, Return
 from cardlab.sims.compiler.ir.printer import printed
-from cardlab.sims.compiler.ir.types import INT, RAW64
+from cardlab.sims.compiler.ir.types import INT, Pointer
 from cardlab.sims.compiler.llvm.emitter import llvm_text
 from cardlab.sims.compiler.program import Program
+from cardlab.sims.compiler.records import Array, float_bits
 from cardlab.sims.compiler.runtime import clock
 from cardlab.sims.compiler.stdlib import primitives as p
 from cardlab.sims.errors import TrialOverdue
+
+NUMBERS = Pointer(Array, int)
 
 
 def opcodes(function):
@@ -66,7 +69,7 @@ def squares(count, found):
 
 def test_a_plain_function_goes_through_every_stage():
     found = np.zeros(5, np.int64)
-    assert Program(squares, [], [INT, RAW64], Dialect()).bind(None)(4, found) == FINISHED
+    assert Program(squares, [], [INT, NUMBERS], Dialect()).bind(None)(4, found) == FINISHED
     assert found.tolist() == [0, 1, 4, 9, 0]
 
 
@@ -87,21 +90,21 @@ def litter(count, found):
 def test_a_loop_gives_back_the_lists_that_no_variable_keeps():
     """Its lists would fill the frame several times."""
     found = np.zeros(2, np.int64)
-    assert Program(litter, [], [INT, RAW64], Dialect()).bind(None)(2_000_000, found) == FINISHED
+    assert Program(litter, [], [INT, NUMBERS], Dialect()).bind(None)(2_000_000, found) == FINISHED
     assert found.tolist() == [8_000_000, 16]
 
 
 def vectors(a, b, found):
     p.vector_add(a, b, b, 0.5)
     p.vector_leaky(a, a, a, 0.25)
-    found[0] = p.float_bits(p.vector_dot(a, b, b, 0.0))
+    found[0] = float_bits(p.vector_dot(a, b, b, 0.0))
 
 
 def test_vectors_round_as_numpy_does_in_a_fixed_order():
     a, b = np.random.default_rng(0).normal(size=(2, 64)).astype(np.float32)
     expected, found = a + b * np.float32(0.5), np.zeros(1, np.int64)
     expected = np.where(expected > 0, expected, expected * np.float32(0.25))
-    Program(vectors, [], [INT, INT, RAW64], Dialect()).bind(None)(a, b, found)
+    Program(vectors, [], [INT, INT, NUMBERS], Dialect()).bind(None)(a, b, found)
     total = expected * b
     while len(total) > 1:
         total = total[: len(total) // 2] + total[len(total) // 2 :]

@@ -9,7 +9,7 @@ import pytest
 from helpers import GAMES, game, near, played, point_of
 
 from cardlab import BadInput, CellResult
-from cardlab.pipeline.plan.expansion import make_plan
+from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.sampling.chunk import play_chunk
 from cardlab.sims.sampling.tally import Tally
 
@@ -229,5 +229,5 @@ def test_a_cap_gives_bounds_and_sampling_points_to_a_quick_exact_answer(folder):
     body = "while not table.capped(9) and table.chance(5 / 6): pass\nout.end = 'six'"
     words = game(folder, "end=Label('six')", body)
     assert fractions(words, "end")["capped"] == Fraction(5, 6) ** 9
-    assert "add method=exact" in make_plan([words]).notes[0]
-    assert not make_plan(["game=war"]).notes
+    assert "add method=exact" in make_plan([words]).tips[0]
+    assert not make_plan(["game=war"]).tips
