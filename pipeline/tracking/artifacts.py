@@ -26,6 +26,7 @@ from cardlab.pipeline.reports.style import figure_of, png_of, slug
 from cardlab.sims.agents.strategies import held
 from cardlab.sims.errors import first_line
 from cardlab.sims.loading.cell import digest_of
+from cardlab.sims.sampling.scales import moments_for_digest
 
 CONFIG, RESULT, TALLIES, TABLE = (
     "config.yaml",
@@ -51,7 +52,8 @@ def digests_of(cell: CellResult) -> dict[str, Any]:
     if cell.error:
         return {}
     joint = cell.tally.only(view for view in cell.tally.tables if len(view) > 1)
-    moments = {"moments": digest_of(cell.tally.moments)} if cell.tally.moments else {}
+    sums = moments_for_digest(cell.point.cell, cell.tally) if cell.point else cell.tally.moments
+    moments = {"moments": digest_of(sums)} if sums else {}
     trained = {bot: about["digest"] for bot, about in cell.made.items() if "curve" in about}
     return {"digest": cell.digest, "joint_digests": joint.digests() | moments | trained}
 

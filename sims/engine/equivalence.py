@@ -28,6 +28,7 @@ _OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
     "select": np.where,
     "copy": np.copy,
 }
+_known: dict[object, tuple[int, ...]] = {}
 
 
 class _Answers:
@@ -40,19 +41,22 @@ class _Answers:
         self.escaped: list[np.ndarray] = []
         self.worked_out = {one for one in function.instructions() if self._work_out(one)}
 
-    def _value(self, slot: Slot) -> np.ndarray | None:
-        if isinstance(slot, int):
-            return np.full(self.cards, slot, np.int64)
-        return None if slot in self.function.mutable else self.values.get(slot)
+    def _is_known(self, slot: Slot) -> bool:
+        return isinstance(slot, int) or slot in self.values
+
+    def _value(self, slot: Slot) -> np.ndarray:
+        return np.full(self.cards, slot, np.int64) if isinstance(slot, int) else self.values[slot]
 
     def _work_out(self, one: Instruction) -> bool:
         if one.opcode == "copy" and one.detail == A_QUESTION:
             self._keep(one.results[0], np.arange(self.cards), {one})
             return False  # Its argument is a card, which may itself be an answer.
-        args = [value for slot in one.args if (value := self._value(slot)) is not None]
-        asked = {self.questions[slot] for slot in one.args if slot in self.questions}
-        if len(args) < len(one.args) or len(asked) > 1:
+        if not all(map(self._is_known, one.args)):
             return False
+        asked = {self.questions[slot] for slot in one.args if slot in self.questions}
+        if len(asked) > 1:
+            return False
+        args = list(map(self._value, one.args))
         if one.opcode == "load" and one.detail == "input":
             self._keep(one.results[0], self.image.take(args[0], mode="clip"), asked)
         elif one.opcode in _OPERATIONS:
@@ -83,6 +87,13 @@ class _Answers:
 def classes_of(cell: Cell, entry: GameEntry) -> tuple[int, ...]:
     """For each card, the first that plays as it does. Empty if that is no more than `likeness`."""
     cell = replace(cell, classes=())
+    key = (entry, replace(cell, seed=0).bare.identity, cell.columns)
+    if key not in _known:
+        _known[key] = _classes_of(cell, entry)
+    return _known[key]
+
+
+def _classes_of(cell: Cell, entry: GameEntry) -> tuple[int, ...]:
     if cell.game.symbol:
         return ()
     try:

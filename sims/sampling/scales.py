@@ -7,6 +7,7 @@ import numpy as np
 
 from cardlab.sims.kit.outcomes import FINE, HUNDREDTHS, LEFT_OUT, Score
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.moments import Moments
 from cardlab.sims.sampling.tally import Counts, Records, Tally, narrow
 
 STEP = FINE // HUNDREDTHS
@@ -52,16 +53,33 @@ def _series_of(cell: Cell, moment: str, size: int, names: Collection[str]) -> It
     return range(2, size, 2) if which == "score" else ()
 
 
-def from_hundredths(cell: Cell, tally: Tally) -> Tally:
-    """A tally as a checkpoint of format 1 or 2 has it, in fine parts."""
-    names = [
+def _once_in_hundredths(cell: Cell) -> list[str]:
+    return [
         name
         for name, kind in cell.outcomes.items()
         if kind.is_fine and not (isinstance(kind, Score) and cell.shape.scores_finely)
     ]
-    moments = {}
-    for moment, matrix in tally.moments.items():
-        factors = np.ones(len(matrix), object)
-        factors[list(_series_of(cell, moment, len(matrix), names))] = STEP
-        moments[moment] = (np.array(matrix, object) * np.outer(factors, factors)).tolist()
-    return replace(_rescaled(cell, tally, names, STEP, 1), moments=moments)
+
+
+def _factors(cell: Cell, moment: str, size: int) -> np.ndarray:
+    factors = np.ones(size, object)
+    factors[list(_series_of(cell, moment, size, _once_in_hundredths(cell)))] = STEP
+    return np.outer(factors, factors)
+
+
+def from_hundredths(cell: Cell, tally: Tally) -> Tally:
+    """A tally as a checkpoint of format 1 or 2 has it, in fine parts."""
+    moments = {
+        name: (np.array(matrix, object) * _factors(cell, name, len(matrix))).tolist()
+        for name, matrix in tally.moments.items()
+    }
+    return replace(_rescaled(cell, tally, _once_in_hundredths(cell), STEP, 1), moments=moments)
+
+
+def moments_for_digest(cell: Cell, tally: Tally) -> Moments:
+    """In hundredths where that loses nothing, so that their digest is the same in every format."""
+    found = {}
+    for name, matrix in tally.moments.items():
+        sums, factors = np.array(matrix, object), _factors(cell, name, len(matrix))
+        found[name] = matrix if (sums % factors).any() else (sums // factors).tolist()
+    return found

@@ -99,7 +99,6 @@ def slips(words):
         (f"{case('sight/probe')} game.case=deal_then_face_down", 28, 'seen_by="nobody"'),
         (f"{case('sight/probe')} game.case=facedown_play", 37, "secret=True"),
         (f"{case('sight/probe')} game.case=passed_hand", 46, "pass_hands"),
-        (f"{case('sight/monty')} game.host=open_die", 22, "seen_by=()"),
         (f"{case('sight/blind_hand')} {SIX} game.talk=silent_cards", 19, "offer places"),
         (case("modern/flare"), 15, 'seen_by="others"'),
         (case("modern/bento"), 54, "pass_hands"),

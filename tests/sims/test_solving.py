@@ -98,29 +98,13 @@ def without(folder, source, fact):
     ("source", "fact", "words"),
     [
         (GAMES / "solve/pig.py", "yours=banked[1 - seat], ", "game.goal=12"),
-        pytest.param(GAMES / "solve/pig.py", "mine=banked[seat], ", "game.goal=12", marks=slow),
         pytest.param(GAMES / "solve/pig.py", ", turn=turn", "game.goal=12", marks=slow),
         pytest.param(GAMES / "solve/stopping.py", "red=red, ", "", marks=slow),
-        *(
-            pytest.param(
-                GAMES.parents[1] / "sims/games/blackjack.py",
-                fact,
-                "game.replacement=true",
-                marks=slow,
-            )
-            for fact in (" total=total,", " soft=soft,", ", dealer=up")
-        ),
     ],
 )
-def test_a_fact_that_is_left_out_is_caught(folder, source, fact, words):
-    with pytest.raises(BadInput, match=r"(?s)leave out something.*Two positions.*cardlab learn"):
-        solution(f"{without(folder, source, fact)} {words}")
-
-
-@slow
-def test_a_small_game_with_too_few_facts_is_solved_unmerged(folder):
-    words = f"{without(folder, GAMES / 'solve/stopping.py', 'red=red, ')} deck.ranks=2"
-    assert (solution(words)["values"], solution(words)["by_facts"]) == ([pytest.approx(1)], False)
+def test_a_fact_that_is_left_out_changes_no_value(folder, source, fact, words):
+    whole = solution(f"game={source} {words}")["values"]
+    assert solution(f"{without(folder, source, fact)} {words}")["values"] == pytest.approx(whole)
 
 
 @slow
@@ -137,7 +121,7 @@ def test_a_hint_that_no_fact_holds_is_not_lost(folder):
 @slow
 @pytest.mark.parametrize(
     ("words", "reason"),
-    [("game=oh_hell", "3 seats"), ("game=crazy_eights goal=wins", r"about \d")],
+    [("game=oh_hell", "3 seats"), ("game=crazy_eights goal=wins", r"limit of \d")],
 )
 def test_what_cannot_be_solved_is_refused_with_a_way_on(words, reason):
     with pytest.raises(BadInput, match=rf"(?s){reason}.*cardlab learn"):

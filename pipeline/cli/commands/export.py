@@ -25,6 +25,7 @@ from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.sims.errors import BadInput, Failure
 from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, STATUSES
 from cardlab.sims.sampling.chunk import blocks
+from cardlab.sims.sampling.scales import to_hundredths
 from cardlab.sims.sampling.tally import Tally
 from cardlab.sims.solvers.chance.deals import all_deals
 
@@ -61,6 +62,9 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
     views, tally = [(name,) for name in cell.columns], Tally()
     groups = all_deals(point.cell) if point.cell.counting.way == "deals" else []
     weights = [deals.weight * deals.count for deals in groups]
+    steps = {
+        name: point.cell.outcomes[name].scale // one.scale for name, one in cell.columns.items()
+    }
     for first, rows, weight in blocks(point.cell, 0, cell.trials):
         size = rows.shape[1]
         tables = count(rows, [[0, n + 1] for n in range(len(views))])
@@ -77,7 +81,7 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
                     pa.array(values, mask=lacks)
                 )
             else:
-                data[key] = pa.array(column.number(values), mask=lacks)
+                data[key] = pa.array(column.number(values // steps[name]), mask=lacks)
         same = {
             **cell.params,
             "cell": cell.label,
@@ -92,7 +96,7 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
         yield pa.record_batch(
             [data[field.name].cast(field.type) for field in schema], schema=schema
         )
-    if tally.digest != cell.digest:
+    if to_hundredths(point.cell, tally)[0].digest != cell.digest:
         raise Failure(
             f"{cell.label} no longer gives the stored counts, so nothing was written. "
             "`cardlab reproduce` says what has changed."

@@ -98,7 +98,16 @@ def _iterate(
 
 
 @kernel
-def _visits(order, starts, firsts, edges, targets, chances, shares, visits):
+def _visits(
+    order: np.ndarray,
+    starts: np.ndarray,
+    firsts: np.ndarray,
+    edges: np.ndarray,
+    targets: np.ndarray,
+    chances: np.ndarray,
+    shares: np.ndarray,
+    visits: np.ndarray,
+) -> None:
     """How often each position comes up, if each option is taken with its share."""
     waiting = np.zeros(len(visits))
     waiting[0] = 1.0
