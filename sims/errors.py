@@ -21,8 +21,8 @@ class Unsolved(BadInput):
 
     def __str__(self) -> str:
         return (
-            f"game={self.game} cannot be solved: {self.why}.\nTo shrink it, use fewer cards or lower "
-            "limits. For a strong player instead, use `cardlab learn`."
+            f"game={self.game} cannot be solved: {self.why}.\nTo shrink it, use fewer cards, lower "
+            "limits or `draw_set`. For a strong player instead, use `cardlab learn`."
         )
 
 

@@ -33,7 +33,7 @@ class Happening:
 
 
 @dataclass(frozen=True)
-class Decision:
+class MadeChoice:
     seat: int
     options: Sequence[str]
     pick: int
@@ -83,7 +83,7 @@ class Witness(PlainDealer):
         self.events: list[Happening] = []
         self.piles: list[Pile] = []
         self.paths: dict[Pile, Path] = {}
-        self.made_decisions: list[Decision] = []
+        self.made_decisions: list[MadeChoice] = []
         self.question, self.facts = "", dict[str, Any]()
 
     def _add(self, kind: Kind, seats: int, text: str = "", **more: Any) -> None:
@@ -144,7 +144,7 @@ class Witness(PlainDealer):
         pick = super().decide(table, seat, options, secret, advised)
         seats = 1 << seat if secret else EVERYONE
         self._add("pick", seats, names[pick], cards=cards_in(options[pick]), actor=seat)
-        self.made_decisions.append(Decision(seat, names, pick))
+        self.made_decisions.append(MadeChoice(seat, names, pick))
         self.question, self.facts = "", {}
         return pick
 

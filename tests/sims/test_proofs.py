@@ -141,3 +141,10 @@ def test_partners_with_secrets_get_a_player_and_no_claim(folder):
     (found,) = (extras["solution"] for extras in study.cell_extras.values())
     assert not found["exact"] and 0.4 < found["bounds"][0] <= 1
     assert "not solved" in study.answer and "Best play" not in study.answer
+
+
+@slow
+def test_the_best_hold_of_a_video_poker_hand():
+    """Of the 47 draws: the royal flush, a straight flush, 7 flushes, 6 straights and 8 high pairs."""
+    found = solution(case("solve/video_poker"))
+    assert found["exact"] and found["values"] == [pytest.approx((800 + 50 + 42 + 24 + 8) / 47)]

@@ -203,8 +203,11 @@ class Believer:
             for one in unrolled:
                 world = self.worlds[one.world]
                 if len(moving) + world.count > MOST_AT_ONCE:
-                    self.found.verdict = Verdict.TOO_LARGE
-                    return
+                    self._merge(moving)
+                    settled = 0
+                    if len(moving) + world.count > MOST_AT_ONCE * 3 // 4:
+                        self.found.verdict = Verdict.TOO_LARGE
+                        return
                 for number in range(world.first, world.first + world.count):
                     self._follow(one.chance, number)
         self.found.verdict = Verdict.TOO_LARGE

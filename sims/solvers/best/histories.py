@@ -26,7 +26,7 @@ class Side(NamedTuple):
     reach: float  # how often its rule of thumb makes all those picks
 
 
-class Branching(NamedTuple):
+class OpenBranch(NamedTuple):
     """A world on the way, with the history up to it."""
 
     world: int
@@ -40,7 +40,7 @@ class Walker:
     def __init__(self, link: Link, found: Positions) -> None:
         self.found, self.graph, self.classes = found, found.graph, link.classes
         start = Side(0, NO_LABEL, 1.0)
-        self.stack = [Branching(0, 0, 1.0, 0.0, (start, start))]
+        self.stack = [OpenBranch(0, 0, 1.0, 0.0, (start, start))]
         self.picks = [-1]  # the one that is being followed at each
 
     def build(self) -> None:
@@ -53,7 +53,7 @@ class Walker:
                 self.stack.pop()
                 self.picks.pop()
 
-    def _after(self, here: Branching, pick: int, seat: int, way: Transition) -> Side:
+    def _after(self, here: OpenBranch, pick: int, seat: int, way: Transition) -> Side:
         (action, label, reach), world = here.sides[seat], self.graph.worlds[here.world]
         if world.seat == seat:
             action, label = here.first_action + pick, NO_LABEL
@@ -66,7 +66,7 @@ class Walker:
                 label = blend(label, key)
         return Side(action, label, reach)
 
-    def _step(self, here: Branching, pick: int) -> None:
+    def _step(self, here: OpenBranch, pick: int) -> None:
         found, way = self.found, self.graph.transitions[self.graph.worlds[here.world].first + pick]
         sides = (self._after(here, pick, 0, way), self._after(here, pick, 1, way))
         chance, reward = here.chance * way.chance, here.reward + way.reward
@@ -81,7 +81,7 @@ class Walker:
         else:
             seat = self.graph.worlds[way.target].seat
             first = 0 if seat == CHANCE else self._first_action(way.target, sides[seat])
-            self.stack.append(Branching(way.target, first, chance, reward, sides))
+            self.stack.append(OpenBranch(way.target, first, chance, reward, sides))
             self.picks.append(-1)
 
     @outlined
