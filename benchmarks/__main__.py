@@ -25,7 +25,6 @@ PARTS = {
     "small": command.small,
     "long": command.long,
     "grid": command.grid,
-    "recording": command.recording,
     "scale": scale.figures,
 }
 

@@ -7,17 +7,14 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from subprocess import DEVNULL, PIPE, Popen
 
 import psutil
 from measuring import (
     ENV,
-    SECOND_RELEASE,
     Figure,
     cardlab,
     cell_of,
-    printed,
     python,
     scratch,
     seconds,
@@ -148,29 +145,3 @@ def grid() -> Iterator[Figure]:
         bare = python(folder, "-c", BARE_CELLS, "1000")
     yield Figure("1,000 small cells, to bare MLflow and matplotlib", [(thousand, bare)], "s")
     yield Figure("1,000 small cells, to 100", [(thousand, hundred)], "s")
-
-
-RECORDED = """
-import contextlib, io, sys, time
-from cardlab.pipeline import cli
-from cardlab.pipeline.tracking.recorder import Recorder
-spent, record = [], Recorder.cell
-def timed(*args):
-    began = time.thread_time()
-    record(*args)
-    spent.append(time.thread_time() - began)
-Recorder.cell = timed
-with contextlib.redirect_stderr(io.StringIO()):
-    cli.execute("run game=ride_the_bus game.start=range(6,16) seed=range(30) trials=1000".split())
-print(sum(spent) if sys.argv[1] == "recording" else time.process_time())
-"""
-
-
-def recording() -> Iterator[Figure]:
-    for part in ("recording", "the whole command"):
-        pairs = side_by_side(
-            partial(printed, RECORDED, part),
-            partial(printed, RECORDED, part, commit=SECOND_RELEASE),
-            2,
-        )
-        yield Figure(f"300 small cells, {part}, to version 2", pairs, "s of processor time")

@@ -22,7 +22,7 @@ ENV = {name: value for name, value in os.environ.items() if not name.startswith(
 ENV |= {"MLFLOW_DISABLE_TELEMETRY": "true", "OPENBLAS_NUM_THREADS": "1"}
 ENV.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed cardlab has its bytecode
 ROOT = Path(__file__).parents[1]
-FIRST_RELEASE, SECOND_RELEASE = "6adf0d0", "49d33cb"
+LAST_RELEASE = "4946c74"
 _build = tempfile.TemporaryDirectory()
 
 
@@ -89,10 +89,9 @@ def release(commit: str) -> Path:
     tree.mkdir()
     archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
-    if (tree / "package").exists():
-        (tree / "package").rename(tree / "cardlab")
-        for part in ("conf", "experiments", "pipeline", "sims"):
-            (tree / part).rename(tree / "cardlab" / part)
+    (tree / "package").rename(tree / "cardlab")
+    for part in ("conf", "experiments", "pipeline", "sims"):
+        (tree / part).rename(tree / "cardlab" / part)
     return tree
 
 

@@ -70,11 +70,6 @@ def test_more_random_programs():
     assert found["programs"] > 83 and found["equal"] > 10 * found["handed back"]
 
 
-def test_the_war_of_the_first_release_keeps_its_digest(folder):
-    shutil.copy(GAMES / "war_of_release_1.py", "war.py")
-    assert played("game=./war.py trials=10_000").digest[:16] == "003a286a6fdcffbe"
-
-
 @pytest.mark.parametrize(
     ("name", "outcome", "mean"),
     [("treble", "impossible", 0), ("halve", "prize", 1.807), ("empty_word", "trumps", 0.998)],

@@ -13,8 +13,8 @@ from cardlab.pipeline.plan.plan import Point, choose_cell
 from cardlab.pipeline.plan.stored import from_config
 from cardlab.pipeline.studies.registry import make_plan
 from cardlab.pipeline.tracking.store import our_defaults
-from cardlab.sims.agents.seating import Players, Script
-from cardlab.sims.agents.terminal import LeftTheTable, Sitting, described, rated
+from cardlab.sims.agents.seating import Players, Script, withheld_in
+from cardlab.sims.agents.terminal import LeftTheTable, Sitting, described, rated, without_hints
 from cardlab.sims.engine.notation import read_deal, write_deal
 from cardlab.sims.engine.trial import play_with
 from cardlab.sims.engine.witness import Witness
@@ -75,12 +75,14 @@ def _script(cell: Cell, number: int, given: Hands) -> Script:
 
 
 def _show_as_seen(cell: Cell, number: int, seat: int, output: Output) -> None:
-    seen, since = list[Observation](), [0]
+    seen, since, withheld = list[Observation](), [0], withheld_in(cell)
 
     def at_choice(table: Table, chooser: int, options: Any) -> None:
         witness.name_piles()
         if chooser == seat:
-            seen.append(witness.observation(table, seat, options, since[-1]))
+            seen.append(
+                without_hints(witness.observation(table, seat, options, since[-1]), withheld)
+            )
             since.append(len(witness.events))
 
     given = stacked(cell, number)

@@ -48,7 +48,7 @@ class SolveStudy(Study):
                 points.append(point)
                 continue
             is_patience = cell.seats == 1 and cell.won_column
-            if self.own_bots:
+            if self.own_bots or (cell.plain and not is_patience):
                 raise failure
             player = with_bots(cell, PERFECT if is_patience else LEARNED)
             points += self._with_companion(replace(point, cell=player))
