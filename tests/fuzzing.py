@@ -16,6 +16,7 @@ import pytest
 from helpers import cell_of, played, rows_of
 
 from cardlab.sims.engine.notation import write_deal
+from cardlab.sims.errors import Unsolved
 from cardlab.sims.sampling.preparation import make_here
 
 KINDS = ("alone", "rivals", "partners", "team", "team against one", "wins", "patience")
@@ -158,17 +159,21 @@ def check_perfect(play, words):
 
 
 def check(folder, seed):
-    """False if the game is too large for the oracle."""
+    """False if the game is too large for the oracle, or rightly refused."""
     writer, names = Writer(seed), {}
     exec(writer.text(), names)
     ends = list(itertools.islice(oracle.endings(names["play"], writer.seats, CARDS), MOST_ENDINGS))
     if len(ends) == MOST_ENDINGS:
         return False
     words, wants_wins = words_for(folder, seed), writer.kind == "wins"
-    best = oracle.value(ends, writer.rivals, wants_wins)
     other = words_for(folder, seed, ("copied", "inlined", "copied", "renamed")[seed % 4])
     for one in (words, other):
-        found = make_here(cell_of(f"{one} bots=solved"))[0].about
+        try:
+            found = make_here(cell_of(f"{one} bots=solved"))[0].about
+        except Unsolved:  # A partner may learn a secret from its options, or from being asked.
+            assert one is words and not writer.has_secrets and writer.seats > 1
+            return False
+        best = oracle.value(ends, writer.rivals, wants_wins)
         assert found["exact"] and found["values"][0] == pytest.approx(best, abs=1e-7), one
     if writer.kind == "patience":
         check_perfect(names["play"], other)

@@ -115,7 +115,9 @@ class Solver:
                 "no result. Put `if table.capped(1000): return` in its loop."
             ) from None
         except _Secrets:
-            if self.cell.seats > 2 or sides.signs[1] > 0:
+            if self.cell.seats > 2:
+                raise self._unsolved("it has secrets, and more than two seats") from None
+            if sides.signs[1] > 0:
                 raise self._unsolved("partners have secrets from each other") from None
         return self._by_histories(graph, sides)
 
