@@ -17,6 +17,8 @@ plain: false     # play in plain Python
 grid: {}         # the axes, in a file: `game.start: range(6,14)`
 also: []         # further grids of the same study
 together: []     # axes that move in step, such as [game.players, game.hand]
+design: grid     # or sobol, latin or random: a sample of the grid, which may have intervals
+points: 64       # the cells of such a sample
 
 precision:       # stop a cell when its interval is narrow enough: set absolute or relative
   outcome: null
@@ -33,9 +35,11 @@ want: []         # what a search should find, such as [turns=30]
 settings: 400    # the most settings that a search tries
 
 fits: null       # regressions; null takes the game's own
+ratios: {}       # ratios of means, such as {edge: won/bet}
 study: null      # a study module: a name, or a Python file
 joint: []        # lists of outcomes to count together, for a study module
 name: null       # the name of the run
+tags: {}         # for MLflow, such as {ticket: 42}
 question: null   # the question at the top of the report
 outcome: null    # the outcome that tables and plots lead with
 

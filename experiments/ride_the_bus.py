@@ -7,11 +7,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
+from cardlab import Answer, CellResult, Estimate, Finding, FitResult, Plot, Sheet, Study
 from cardlab.pipeline.analysis.axes import Group
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import plainly
@@ -52,13 +53,34 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     yield Plot("distributions", caption, lambda f: overlay(f, drawn, solved), (9.5, 5.2))
     for fit in study.fits:
         if fit.fit.formula == "dealt ~ start" and not fit.error and not fit.where:
-            slope = fit.terms["start"]
-            evidence = f"The fitted line rises by {slope.interval()} cards for each."
-            yield Finding("A larger start deals more cards.", slope.between(0), evidence, slope)
+            yield growth(fit, cells)
             plot = fit_plot([fit], cells[0])
-            yield replace(plot, draw=lambda f, fit=fit: means(f, fit, cells[0], solved))  # type: ignore[misc]
+            yield replace(plot, draw=partial(means, fit=fit, cell=cells[0], solved=solved))
+            yield from bend(fit, study)
     if solved:
         yield comparison(solved, tests)
+
+
+def growth(line: FitResult, cells: list[CellResult]) -> Finding:
+    """The slope says so only where the line suits the cells."""
+    claim, gain = "A larger start deals more cards.", line.terms["start"]
+    evidence = f"The fitted line rises by {gain.interval()} cards for each."
+    if line.lack_of_fit and not line.lack_of_fit.suits:
+        first, *_, last = sorted(cells, key=lambda cell: cell.variables["start"])
+        gain = last.mean("dealt") - first.mean("dealt")
+        evidence = f"From {first.label} to {last.label}, it deals {gain.interval()} more."
+    return Finding(claim, gain.between(0), evidence, gain)
+
+
+def bend(line: FitResult, study: Study) -> Iterator[Finding]:
+    """A larger start runs into the end of the deck, so the means fall below a straight line."""
+    if not (miss := line.lack_of_fit):
+        return
+    evidence = f"The line: {miss}."
+    curves = (fit for fit in study.fits if fit is not line and fit.fit.left == "dealt")
+    evidence += "".join(f" {one.title}: {one.lack_of_fit}." for one in curves if one.lack_of_fit)
+    claim = "The means bend away from a straight line."
+    yield Finding(claim, "undecided" if miss.suits else "holds", evidence)
 
 
 def solve(cell: CellResult) -> CellResult | None:

@@ -13,11 +13,12 @@ from cardlab import Answer, Finding, Plot, Sheet, Study
 from cardlab.experiments import _joker_question, war_rules
 from cardlab.experiments._joker_question import CLAIMS, Question, games_needed, questions
 from cardlab.pipeline.analysis.fits import fit_cells
-from cardlab.pipeline.config.formulas import Fit
+from cardlab.pipeline.config.formulas import SURVIVAL, Fit
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.fit_charts import fit_plot
 from cardlab.pipeline.reports.style import COLOURS, GREY, wrapped
+from cardlab.pipeline.reports.survival_charts import survival_plot
 
 JOINT = _joker_question.JOINT
 FIRST_TRIED = 200
@@ -44,6 +45,7 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
         fits = own or fit_cells(asked, cells)
         names = [f"{fit.where['jokers'] or 'no'} jokers" for fit in fits]
         yield fit_plot(fits, cells[0], names)
+    yield from survival(question)
     if all(estimate.se > 0 for estimate in question.estimates[2:]):
         caption = (
             f"How little {FIRST_TRIED} games decide. The band is the 95% interval that a study of "
@@ -63,6 +65,13 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     ]
     caption = "What decided each part, and about how many games decide it four times in five."
     yield Sheet("hypothesis", caption, ["part", "verdict", "effect", "games", "games needed"], rows)
+
+
+def survival(question: Question) -> Iterator[Plot]:
+    """A mean hides that War's lengths have a long tail, and leaves out games that do not finish."""
+    (fit, *apart) = fit_cells(Fit("rounds ~ C(jokers)", model=SURVIVAL), question.cells)
+    if not (fit.error or apart):
+        yield survival_plot([fit], question.cells[0])
 
 
 def sides(question: Question) -> Sheet:

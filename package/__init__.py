@@ -8,8 +8,19 @@ __version__ = "4.0.0"
 if TYPE_CHECKING:
     from cardlab.pipeline.analysis.cell_result import CellResult
     from cardlab.pipeline.analysis.findings import Answer, Estimate, Finding, Plot, Sheet
-    from cardlab.pipeline.analysis.fits import FitResult
-    from cardlab.pipeline.api import StudyFailed, learn, load, matchups, playtest, run, solve, tune
+    from cardlab.pipeline.analysis.fit_result import FitResult
+    from cardlab.pipeline.api import (
+        StudyFailed,
+        analyse,
+        learn,
+        load,
+        matchups,
+        playtest,
+        run,
+        runs,
+        solve,
+        tune,
+    )
     from cardlab.pipeline.reports.study_result import StudyResult as Study
     from cardlab.sims.errors import BadInput, CardlabError, Failure
 
@@ -26,18 +37,20 @@ __all__ = [
     "Sheet",
     "Study",
     "StudyFailed",
+    "analyse",
     "learn",
     "load",
     "matchups",
     "playtest",
     "run",
+    "runs",
     "solve",
     "tune",
 ]
 _MODULES = (
     "sims.errors",
     "pipeline.analysis.findings",
-    "pipeline.analysis.fits",
+    "pipeline.analysis.fit_result",
     "pipeline.analysis.cell_result",
     "pipeline.reports.study_result",
     "pipeline.api",

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.plan.request import Request
+from cardlab.pipeline.reanalysis import Reanalysis
 from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.studies.registry import kind_named, study_for
 from cardlab.pipeline.study import Study
+from cardlab.pipeline.tracking.frame import cell_rows
 from cardlab.pipeline.tracking.loading import StoredRun, with_code
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class StudyFailed(Failure):
@@ -38,27 +43,37 @@ def run(
     address; by default the same as on the command line. With `log=False` nothing is written:
     no run and no checkpoint.
     """
+    return _run(_request(overrides, config_dir), client, store, log, progress)
+
+
+def _run(
+    request: Request,
+    client: Any = None,
+    store: str | None = None,
+    log: bool = True,
+    progress: bool = False,
+) -> StudyResult:
     _check(client)
-    return _launch(
-        study_for(_request(overrides, config_dir)), Progress(progress), client, store, log
-    )
+    return _launch(study_for(request), Progress(progress), client, store, log)
 
 
 def playtest(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
     """As `cardlab playtest`, with the options of `run`. The study's `extras` has the measures."""
     from cardlab.pipeline.studies.playtest.study import as_playtest
 
-    return run(as_playtest(_request(overrides, options.get("config_dir"))).overrides, **options)
+    return _run(as_playtest(_request(overrides, options.pop("config_dir", None))), **options)
 
 
 def learn(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
     """As `cardlab learn`, with the options of `run`. The study's `cell_extras` has what was learned."""
-    return run(*overrides, "study=learn", **options)
+    request = _request(overrides, options.pop("config_dir", None))
+    return _run(request.by_verb("learn", "study=learn"), **options)
 
 
 def solve(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
     """As `cardlab solve`, with the options of `run`. The study's `cell_extras` has the solutions."""
-    return run(*overrides, "study=solve", **options)
+    request = _request(overrides, options.pop("config_dir", None))
+    return _run(request.by_verb("solve", "study=solve"), **options)
 
 
 def matchups(
@@ -128,3 +143,36 @@ def load(
     with our_defaults():
         stored = StoredRun(str(run), store)
         return with_code(stored.study(), stored.config(), trust_code)
+
+
+def analyse(
+    run: str | Path | StudyResult,
+    *overrides: str | Sequence[str],
+    store: str | None = None,
+    log: bool = True,
+    trust_code: bool = False,
+    progress: bool = False,
+) -> StudyResult:
+    """A new run from a stored one, as `cardlab analyse` makes it."""
+    if isinstance(run, StudyResult) and not run.run_id:
+        raise BadInput("This study was not recorded. Play it again without log=False.")
+    name, shown = run.run_id if isinstance(run, StudyResult) else run, Progress(progress)
+    with our_defaults():
+        asked = Reanalysis(StoredRun(str(name), store), _request(overrides, None), trust_code)
+        study = asked.launch(Store(store, shown.say) if log else None, shown)
+    if study.errors:
+        raise StudyFailed(study)
+    return study
+
+
+def runs(filter: str = "", *, store: str | None = None) -> "pd.DataFrame":
+    """A row for each cell of the store's studies, with its keys, tags and estimates.
+
+    `filter` is one of MLflow's, such as "tags.ticket = '42'".
+    """
+    import pandas as pd
+
+    with our_defaults():
+        rows = list(cell_rows(Store(store), filter))
+    frame = pd.DataFrame(rows, columns=None if rows else ["study", "run_id", "label", "started"])
+    return frame.assign(started=pd.to_datetime(frame["started"]))

@@ -21,7 +21,7 @@ from cardlab.pipeline.plan.plan import Plan, Point
 from cardlab.pipeline.reports.study_result import StudyResult, analysed
 from cardlab.pipeline.study import Round, Study
 from cardlab.pipeline.tracking.live import LiveCurves
-from cardlab.pipeline.tracking.recorder import Recorder, status_after
+from cardlab.pipeline.tracking.recorder import Manifest, Recorder, status_after
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure, Unsolved
 
@@ -46,19 +46,18 @@ class _Recording:
     def __init__(
         self, store: Store, plan: Plan, tags: Mapping[str, str], progress: Progress
     ) -> None:
-        self.store, self.plan = store, plan
-        self.start: Callable[[], Recorder] = lambda: Recorder(store, self.plan, tags)
+        self.store, self.plan, self.tags = store, plan, tags
         self.recorder: Recorder | None = None
         self.broken, self.progress = False, progress
 
     def opened(self) -> Recorder:
-        self.recorder = self.recorder or self.start()
+        self.recorder = self.recorder or Recorder(self.store, Manifest.of(self.plan, self.tags))
         return self.recorder
 
     def extend(self, plan: Plan) -> None:
         self.plan = plan
         if self.recorder:
-            self.recorder.plan = plan
+            self.recorder.manifest = Manifest.of(plan, self.tags)
 
     def attempt(self, step: Callable[..., Any], *args: Any) -> Any:
         try:
@@ -93,7 +92,7 @@ class _Rounds:
         self.study, self.session, self.record = study, session, record
         self.plan, self.progress = replace(study.plan, points=[]), session.progress
         self.jobs, self.results = list[Job](), list[CellResult]()
-        self.unrecorded: list[CellResult] = []
+        self.unrecorded: list[tuple[int, CellResult]] = []  # each with its position
         self.curves = LiveCurves(self.jobs, study.plan.outcome, session.maker.stages)
         self.began = time.monotonic()
 
@@ -132,11 +131,11 @@ class _Rounds:
         _import_ahead(self.plan)
         if not self.results:
             self.began = time.monotonic()
-        found = {}
+        found, positions = {}, {job: n for n, job in enumerate(jobs, len(self.results))}
         for job in self.session.as_finished(jobs, self._meanwhile):
             found[job] = cell = result_of(job)
             _report_failure(self.plan, cell, self.progress)
-            self.unrecorded.append(cell)
+            self.unrecorded.append((positions[job], cell))
         results = [found[job] for job in jobs]
         self.results += results
         return results
@@ -147,7 +146,7 @@ class _Rounds:
         if self.record and is_long and (self.jobs or self.curves.due):
             self.record.opened().beat(self.curves)
             while self.unrecorded:
-                self.record.attempt(self.record.opened().cell, self.unrecorded.pop(0))
+                self.record.attempt(self.record.opened().cell, *self.unrecorded.pop(0))
 
 
 def _refuse_humans(points: Sequence[Point]) -> None:

@@ -1,7 +1,6 @@
 """A grid seen along its axes: what its leading outcome is, and which axes move it most."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,10 @@ from functools import cached_property
 from cardlab.pipeline.analysis.anova import shares_of_variation
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, total
+from cardlab.pipeline.analysis.phrases import phrase_for
 from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.analysis.summary import Column
+from cardlab.pipeline.config.designs import GRID
 from cardlab.pipeline.config.overrides import written
 
 
@@ -18,13 +20,6 @@ def average(estimates: Iterable[Estimate]) -> Estimate:
     """Each has the same weight."""
     known = [e for e in estimates if math.isfinite(e.value)]
     return total(known).scaled(1 / len(known)) if known else UNKNOWN
-
-
-def mean_of(about: str) -> str:
-    """`cards dealt` and `tied bids` are things that are counted, and `sum of ranks` is not."""
-    if re.match(r"([a-z]+ )?[a-z]+[^siu' ]s\b", about):
-        return f"mean number of {about}"
-    return about if about.startswith(("mean ", "average ")) else f"mean {about}"
 
 
 def level_of(cell: CellResult, axis: str) -> str:
@@ -36,30 +31,57 @@ class Group:
     """Cells that lead with the same outcome, and the axes along which they differ."""
 
     cells: Sequence[CellResult]
-    outcome: str
+    outcome: str  # or the name of a ratio
     axes: Sequence[str]
+    is_scattered: bool = False  # whether the cells are a sample of the grid
+
+    @cached_property
+    def column(self) -> Column:
+        cell = self.cells[0]
+        for ratio in (ratio for ratio in cell.asked_ratios if ratio.name == self.outcome):
+            return Column(f"{ratio.name} ({ratio.top} over {ratio.bottom})")
+        return cell.columns[self.outcome]
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.outcome in self.cells[0].ratios
+
+    @cached_property
+    def is_censored(self) -> bool:
+        return any(cell.is_censored(self.outcome) for cell in self.cells)
+
+    @cached_property
+    def is_bound(self) -> bool:
+        """Whether the values are lower bounds on a length, since the cap has cut games short."""
+        if not (self.is_censored and self.column.is_length):
+            return False
+        return all(math.isfinite(cell.at_least(self.outcome).value) for cell in self.cells)
+
+    @property
+    def measure(self) -> str:
+        """What is estimated, as a phrase that can follow `the`."""
+        return self.column.about if self.is_ratio else phrase_for(self.outcome, self.column)
 
     @property
     def title(self) -> str:
-        column = self.cells[0].columns[self.outcome]
-        if column.words:
-            return f"chance that {column.about} is {column.words[0]}"
-        return f"chance that {column.about}" if column.yes_or_no else mean_of(column.about)
+        if self.is_bound:
+            return f"lower bound on the {self.measure}"
+        if any(cell.leaves_games_out(self.outcome) for cell in self.cells):
+            return f"{self.measure} in finished games"
+        return self.measure
 
     @cached_property
     def values(self) -> dict[CellResult, Estimate]:
-        words = self.cells[0].columns[self.outcome].words
-        return {
-            cell: cell.probability(self.outcome, cell.columns[self.outcome].words[0])
-            if words
-            else cell.mean(self.outcome)
-            for cell in self.cells
-        }
+        name = self.outcome
+        if self.column.words:
+            return {
+                cell: cell.probability(name, cell.columns[name].words[0]) for cell in self.cells
+            }
+        return {c: c.at_least(name) if self.is_bound else c.mean(name) for c in self.cells}
 
     @property
     def is_chance(self) -> bool:
-        column = self.cells[0].columns[self.outcome]
-        return bool(column.words) or column.yes_or_no
+        return bool(self.column.words) or self.column.yes_or_no
 
     @cached_property
     def varies(self) -> bool:
@@ -70,13 +92,18 @@ class Group:
         apart = len(known) > 1 and (known[-1] - known[0]).differs_from(
             0, 2 * math.comb(len(known), 2)
         )
-        return apart or any(effect.clear for effect in effects(self))
+        return apart or not self.is_scattered and any(effect.clear for effect in effects(self))
 
     @cached_property
     def shares(self) -> tuple[dict[str, float], float]:
         """Of the variation between cells: what each axis alone explains, and what several share."""
         known = {cell: e.value for cell, e in self.values.items() if math.isfinite(e.value)}
-        levels = tuple(tuple(level_of(cell, axis) for cell in known) for axis in self.axes)
+        levels = tuple(
+            tuple(cell.params[axis] for cell in known)
+            if self.is_scattered and self.is_numeric(axis)
+            else tuple(level_of(cell, axis) for cell in known)
+            for axis in self.axes
+        )
         own, shared = shares_of_variation(tuple(known.values()), levels)
         return dict(zip(self.axes, own, strict=True)), shared
 
@@ -120,12 +147,16 @@ def lead_groups(study: Results) -> list[Group]:
     leads = {g: _what_varies([c for c in study.cells if c.params["game"] == g]) for g in games}
     found: dict[tuple[str, bool], list[CellResult]] = {}
     for cell in study.cells:
-        outcome = lead_of(cell, study.outcome or leads[cell.params["game"]])
-        found.setdefault((outcome, bool(cell.columns[outcome].words)), []).append(cell)
-    return [
-        Group(cells, outcome, [a for a in study.axes if len({level_of(c, a) for c in cells}) > 1])
-        for (outcome, _), cells in found.items()
-    ]
+        for name in (name for name in cell.ratios if study.outcome in (None, name)):
+            found.setdefault((name, False), []).append(cell)
+        if study.outcome not in cell.ratios:
+            outcome = lead_of(cell, study.outcome or leads[cell.params["game"]])
+            found.setdefault((outcome, bool(cell.columns[outcome].words)), []).append(cell)
+    groups = []
+    for (outcome, _), cells in found.items():
+        axes = [axis for axis in study.axes if len({level_of(cell, axis) for cell in cells}) > 1]
+        groups.append(Group(cells, outcome, axes, study.design != GRID and len(axes) > 1))
+    return groups
 
 
 @dataclass(frozen=True)
@@ -158,7 +189,7 @@ def effects(group: Group) -> list[Effect]:
     """The strongest first."""
     known = [cell for cell, e in group.values.items() if math.isfinite(e.value)]
     found = []
-    for axis in group.axes if known else ():
+    for axis in group.axes if known and not group.is_scattered else ():
         means = {key[0]: e for key, e in group.averages(axis).items() if math.isfinite(e.value)}
         low, high = (pick(means, key=lambda level: means[level].value) for pick in (min, max))
         gap = means[high] - means[low]

@@ -9,9 +9,11 @@ from functools import cached_property
 from typing import Any, TypedDict
 
 from cardlab.pipeline.analysis.counted import Counted
-from cardlab.pipeline.analysis.fits import FitResult, fit_cells
+from cardlab.pipeline.analysis.fit_result import FitResult
+from cardlab.pipeline.analysis.fits import fit_cells
 from cardlab.pipeline.analysis.summary import Column, columns_of
 from cardlab.pipeline.config.formulas import Fit, read_fits
+from cardlab.pipeline.config.ratios import read_ratios, written_ratios
 from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.agents.strategies import held
@@ -96,6 +98,7 @@ class CellResult(Counted):
             identity=cell.identity,
             tally=tally,
             purpose=point.purpose,
+            asked_ratios=point.ratios,
             asked=point.fits,
             played=played,
             precision=reached if point.precision and not error else None,
@@ -143,6 +146,7 @@ class CellResult(Counted):
             "precision": self.precision,
             "error": self.error,
             "outcomes": self.outcomes,
+            "ratios": {name: found.to_json() for name, found in self.ratios.items()},
             "fits": [fit.to_json() for fit in self.fits],
             "records": self.records,
             "facts": self.facts,
@@ -152,6 +156,7 @@ class CellResult(Counted):
             "columns": {name: vars(column) for name, column in self.columns.items()},
             "made": self.made,
             "asked": [fit.to_json() for fit in self.asked],
+            "asked_ratios": written_ratios(self.asked_ratios),
         }
 
     @staticmethod
@@ -163,6 +168,7 @@ class CellResult(Counted):
                 n: Column(**{**c, "words": tuple(c["words"])}) for n, c in data["columns"].items()
             },
             asked=tuple(read_fits(data["asked"])),
+            asked_ratios=read_ratios(data.get("asked_ratios")),
             tally=tally,
             made=data.get("made", {}),
         )

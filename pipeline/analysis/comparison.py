@@ -53,13 +53,32 @@ def _difference(x: Estimate, y: Estimate, a: CellResult, b: CellResult) -> Estim
 
 
 def differences(a: CellResult, b: CellResult) -> Iterator[tuple[str, Estimate, Estimate, Estimate]]:
-    """(name, first, second, second minus first) for each mean and probability that both have."""
+    """(name, first, second, second minus first) for each figure that both have.
+
+    One that capped games have moved is left out.
+    """
+    for name in (name for name in a.ratios if name in b.ratios):
+        yield from _of_means(name, a, b)
     for name, column in a.columns.items():
         other = b.columns.get(name)
         if other is None or bool(other.words) != bool(column.words):
             continue
         seen = {*a.outcomes[name]["distribution"], *b.outcomes[name]["distribution"]}
         words = [word for word in column.words if word in seen and word in other.words]
-        found = [(f"{name}={w}", a.probability(name, w), b.probability(name, w)) for w in words]
-        for title, x, y in found if column.words else [(name, a.mean(name), b.mean(name))]:
-            yield title, x, y, _difference(x, y, a, b)
+        for word in words:
+            x, y = a.probability(name, word), b.probability(name, word)
+            yield f"{name}={word}", x, y, _difference(x, y, a, b)
+        if not column.words:
+            yield from _of_means(name, a, b)
+
+
+def _of_means(
+    name: str, a: CellResult, b: CellResult
+) -> Iterator[tuple[str, Estimate, Estimate, Estimate]]:
+    if not (a.is_censored(name) or b.is_censored(name)):
+        yield name, a.mean(name), b.mean(name), _difference(a.mean(name), b.mean(name), a, b)
+
+
+def left_out(a: CellResult, b: CellResult) -> list[str]:
+    both = (name for name in (*a.columns, *a.ratios) if b.has(name))
+    return [name for name in both if a.is_censored(name) or b.is_censored(name)]

@@ -1,6 +1,7 @@
 """Estimates from sums of products, and the differences between cells that played the same deals."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,13 +30,40 @@ def of_means(products: Sequence[Sequence[int]] | None, statistic: Callable[[Any]
     return Estimate(value, math.sqrt(max(variance, 0) / n), n, reach_of(n - 1))
 
 
-def paired_gap(products: Sequence[Sequence[int]] | None, scale: int, other_scale: int) -> Estimate:
-    """If the two cells never differed, they still may in 3.7 of n games, by one step at least."""
+def paired_gap(
+    products: Sequence[Sequence[int]] | None,
+    scale: float,
+    other_scale: float,
+    is_share: bool = False,
+) -> Estimate:
+    """If the two cells never differed, they still may in 3.7 of n games, by a usual step.
+
+    That is 1 for a count or a share of wins, and the usual size of its values for an amount.
+    """
     gap = of_means(products, lambda m: m[1] / m[0] / scale - m[3] / m[2] / other_scale)
     if not products or not math.isfinite(gap.value):
         return gap
-    least = 3.7 / gap.n / scale
+    step = 1.0
+    if scale != 1 and not is_share:
+        step = math.sqrt(products[2][2] / products[1][1]) / abs(scale) or step
+    least = 3.7 / gap.n * step
     return gap.within(min(gap.low, gap.value - least), max(gap.high, gap.value + least))
+
+
+def is_share(outcome: str) -> bool:
+    return bool(re.fullmatch(r"p\d_wins", outcome))
+
+
+def difference_in(measure: str, cell: Counted, first: Counted) -> Estimate:
+    """Of an outcome, of OUTCOME=WORD or of TOP/BOTTOM, in a cell that is paired with the first."""
+    top, _, bottom = measure.partition("=")[0].partition("/")
+    scales = [
+        one.columns[top].moment_scale / (one.columns[bottom].moment_scale if bottom else 1)
+        for one in (cell, first)
+    ]
+    return paired_gap(
+        cell.tally.moments.get(f"paired {measure}"), scales[0], scales[1], is_share(top)
+    )
 
 
 @dataclass(frozen=True)
@@ -54,14 +82,15 @@ class Difference:
 
 
 def from_first(cells: Sequence[Counted]) -> Iterator[Difference]:
-    """Each paired cell less the first, for every mean and probability that both have."""
+    """Each paired cell less the first, for every figure that both have and that no cap has moved."""
     for cell in cells[1:]:
+        ratios = {str(ratio): ratio.name for ratio in cell.asked_ratios}
         for key, products in cell.tally.moments.items():
             kind, _, measure = key.partition(" ")
-            name, _, word = measure.partition("=")
+            name, _, word = ratios.get(measure, measure).partition("=")
             never = word in ("endless", "capped") and not products[0][2] + products[0][4]
-            if kind == "paired" and not never and name != "jokers":
-                gap = paired_gap(
-                    products, *(one.columns[name].moment_scale for one in (cell, cells[0]))
-                )
-                yield Difference(cell.label, cells[0].label, measure, gap)
+            if kind != "paired" or never or name == "jokers" or not cell.has(name):
+                continue
+            if not any(one.has(name) and one.is_censored(name) for one in (cell, cells[0])):
+                gap = difference_in(measure, cell, cells[0])
+                yield Difference(cell.label, cells[0].label, ratios.get(measure, measure), gap)

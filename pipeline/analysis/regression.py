@@ -1,4 +1,4 @@
-"""statsmodels' linear and logistic fits on weighted rows, with guards round them.
+"""statsmodels' linear, logistic and Poisson fits on weighted rows, with guards round them.
 
 statsmodels solves the columns as they are given, so it gets orthogonal ones. It warns only of
 complete separation, so rows that separate are looked for first. It needs some twenty copies of a
@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 
 from cardlab.pipeline.analysis.design import CannotFit, DesignMatrix, triangle
+from cardlab.pipeline.analysis.lack_of_fit import Misses
+from cardlab.pipeline.config.formulas import COUNT, LINEAR, LOGISTIC
 
 WHOLE_VALUES = 1_000_000  # the largest design that statsmodels gets without a reduction
-MAX_WORK = {"linear": 1e11, "logistic": 4e9}  # rows times the square of the terms
+MAX_WORK = {LINEAR: 1e11, LOGISTIC: 4e9, COUNT: 4e9}  # rows times the square of the terms
 ALONE = 0.333  # the leverage of one game among three
 SEPARATING_STEPS, MOST_STEPS, SETTLED = 20, 200, 1e-8
 
@@ -28,6 +30,8 @@ class Regression:
     where a game nearly fixes a term alone, and so hides its own residual.
     """
 
+    model: str
+    terms: list[str]
     params: np.ndarray
     ses: np.ndarray
     finite: np.ndarray
@@ -39,11 +43,36 @@ class Regression:
     deviance: float
     condition: float
 
+    def misses(self, design: DesignMatrix) -> Misses:
+        cell, weights = np.unique(design.cells, return_inverse=True)[1], design.weights
+        games, family = np.bincount(cell, weights), family_of(self.model)
+
+        def mean(values: np.ndarray) -> np.ndarray:
+            return np.bincount(cell, weights * values) / games
+
+        residuals = self.response - self.fitted
+        means = mean(residuals)
+        second, fourth = (mean((residuals - means[cell]) ** power) for power in (2, 4))
+        freedoms = np.minimum(games - 1, 2 * games / np.fmax(fourth / second**2 - 1, 1e-9))
+        variances = second / np.maximum(games - 1, 1)
+        if self.model == LOGISTIC:
+            variances, freedoms = mean(family.variance(self.fitted)) / games, np.inf * games
+        else:  # A cell whose games were all alike may still have a rare game that is not.
+            is_spread = second > (1e-9 * abs(self.fitted).max()) ** 2
+            variances = np.where(is_spread, variances, np.fmax(means**2, second.mean()) / games)
+        slopes = np.zeros((len(games), len(self.terms)))
+        steepness = weights / family.link.deriv(self.fitted) / games[cell]
+        for where, x, _ in design:
+            np.add.at(slopes, cell[where], steepness[where, None] * x)
+        return Misses(means, variances, freedoms, slopes, float(abs(self.fitted).max()))
+
 
 def family_of(model: str) -> Any:
     from statsmodels.genmod import families
 
-    return families.Gaussian() if model == "linear" else families.Binomial()
+    return {LINEAR: families.Gaussian, LOGISTIC: families.Binomial, COUNT: families.Poisson}[
+        model
+    ]()
 
 
 class _Orthogonal:
@@ -69,7 +98,7 @@ class _Orthogonal:
         """statsmodels' result, for the orthogonal columns."""
         from statsmodels.genmod.generalized_linear_model import GLM
 
-        start = np.zeros(self.basis.shape[1]) if start is None else start
+        start = self._first_guess() if start is None else start
         if self.used.sum() * len(start) > WHOLE_VALUES:
             return self._fit_reduced(weights * self.used, steps, start)
         columns = np.vstack([x[self.used[where]] @ self.basis for where, x, _ in self.design])
@@ -77,6 +106,13 @@ class _Orthogonal:
         # Its usual test, on the deviance, is absolute, and so depends on the number of games.
         settled = {"tol_criterion": "params", "atol": SETTLED, "rtol": SETTLED}
         return model.fit(start, steps, scale=1.0, cov_type="HC0", **settled)
+
+    def _first_guess(self) -> np.ndarray:
+        """From 0, the first step on a logarithmic scale would overshoot."""
+        if self.model != COUNT:
+            return np.zeros(self.basis.shape[1])
+        sums = [(np.log(y + 0.5) * self.used[where]) @ x for where, x, y in self.design]
+        return np.sum(sums, axis=0) @ self.basis / self.used.sum()
 
     def _fit_reduced(self, weights: np.ndarray, steps: int, params: np.ndarray) -> Any:
         """Each step of the GLM is a least-squares fit, which a triangle of rows can stand for."""
@@ -108,19 +144,24 @@ class _Orthogonal:
     def movement(self, result: Any, weights: np.ndarray) -> np.ndarray:
         """How far one more step moves each row towards its own result."""
         further = self.fit(weights, 1, result.params)
-        return (2 * self.response - 1) * (self.predictor(further) - self.predictor(result))
+        moved = self.predictor(further) - self.predictor(result)
+        return np.where(self.response > 0, moved, -moved)
 
 
 def _without_separated(columns: _Orthogonal) -> _Orthogonal:
     """Whether rows can be separated does not depend on their weights. Those that can never settle."""
-    if set(np.unique(columns.response)) != {0, 1}:
+    if columns.model == COUNT and (columns.response.min() < 0 or not columns.response.any()):
+        raise CannotFit("a count fit needs a left side that is never negative, and not always 0")
+    if columns.model == LOGISTIC and set(np.unique(columns.response)) != {0, 1}:
         raise CannotFit("a logistic fit needs a left side that is sometimes 0, and otherwise 1")
     equal = columns.used.astype(float)
     result = columns.fit(equal, SEPARATING_STEPS)
     kept = columns.used & (columns.movement(result, equal) < 0.01)
     if (kept == columns.used).all():
         return columns
-    rest = _Orthogonal(columns.design, "logistic", columns.response, kept) if kept.any() else None
+    rest = (
+        _Orthogonal(columns.design, columns.model, columns.response, kept) if kept.any() else None
+    )
     if rest is None or not rest.determined.any():
         raise CannotFit("the terms separate the two results, so none has a finite estimate")
     return rest
@@ -132,12 +173,13 @@ def _null_deviance(columns: _Orthogonal, weights: np.ndarray) -> float:
         np.column_stack([x @ columns.basis, x[:, 0] * 0 + 1]) for _, x, _ in columns.design
     )
     has_constant = len(rows) < rows.shape[1] or abs(rows[-1, -1]) < 1e-7 * np.sqrt(len(weights))
-    centred = has_constant or columns.model == "logistic"
+    centred = has_constant or columns.model != LINEAR
     mean = np.average(columns.response, weights=weights) if centred else 0.0
     return float(columns.family.deviance(columns.response, mean, freq_weights=weights))
 
 
-def regress(design: DesignMatrix, model: str, weights: np.ndarray, cells: np.ndarray) -> Regression:
+def regress(design: DesignMatrix, model: str) -> Regression:
+    weights, cells = design.weights, design.cells
     size, response = len(design.terms), np.concatenate([y for _, _, y in design])
     if len(response) * size**2 > MAX_WORK[model]:
         raise CannotFit(
@@ -146,9 +188,9 @@ def regress(design: DesignMatrix, model: str, weights: np.ndarray, cells: np.nda
     every = _Orthogonal(design, model, response, weights > 0) if size else None
     if every is None or every.basis.shape[1] < size:
         raise CannotFit("one term follows from the others, or has only one value")
-    columns = every if model == "linear" else _without_separated(every)
-    result = columns.fit(weights, 2 if model == "linear" else MOST_STEPS)
-    if model == "logistic" and abs(columns.movement(result, weights)[columns.used]).max() > 1e-5:
+    columns = every if model == LINEAR else _without_separated(every)
+    result = columns.fit(weights, 2 if model == LINEAR else MOST_STEPS)
+    if model != LINEAR and abs(columns.movement(result, weights)[columns.used]).max() > 1e-5:
         raise CannotFit("the estimates do not settle; use fewer terms")
     fitted = np.where(columns.used, columns.family.fitted(columns.predictor(result)), response)
     deviance = float(columns.family.deviance(response, fitted, freq_weights=weights))
@@ -158,10 +200,13 @@ def regress(design: DesignMatrix, model: str, weights: np.ndarray, cells: np.nda
         pull = (x @ columns.basis) @ bread.T
         squares = weights[where] * (y - fitted[where]) ** 2
         np.add.at(variances, cells[where], squares[:, None] * pull**2)
-        leverage = (pull * x).sum(1) * (model == "linear")
-        hidden += (weights[where] * leverage * (leverage > ALONE)) @ pull**2
+        if model == LINEAR:
+            leverage = (pull * x).sum(1)
+            hidden += (weights[where] * np.where(leverage > ALONE, leverage, 0)) @ pull**2
     null = _null_deviance(every, weights)
     return Regression(
+        model=model,
+        terms=design.terms,
         params=columns.basis @ result.params,
         ses=np.sqrt(np.maximum(np.diag(result.cov_params(r_matrix=columns.basis)), 0)),
         finite=columns.determined,

@@ -7,8 +7,10 @@ from typing import Any, Self
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Finding, Plot, Sheet
-from cardlab.pipeline.analysis.fits import FitResult, fit_cells
+from cardlab.pipeline.analysis.fit_result import FitResult
+from cardlab.pipeline.analysis.fits import fit_cells
 from cardlab.pipeline.analysis.pairing import Difference, from_first
+from cardlab.pipeline.config.designs import GRID
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.plan.plan import Plan
 from cardlab.pipeline.plan.stored import FORMAT
@@ -26,6 +28,7 @@ class Results:
     question: str | None = None
     outcome: str | None = None
     module: Source | None = None
+    design: str = GRID
     run_id: str | None = None
     link: str | None = None
     report: str | None = None  # the address of report.html
@@ -45,7 +48,7 @@ class Results:
 
     @classmethod
     def of(cls, plan: Plan, cells: Sequence[CellResult]) -> Self:
-        asked = (plan.axes, plan.decks, plan.question, plan.outcome, plan.study)
+        asked = (plan.axes, plan.decks, plan.question, plan.outcome, plan.study, plan.design)
         return cls(plan.name, plan.command, cells, *asked, search=plan.search)
 
     @cached_property
@@ -99,6 +102,7 @@ class Results:
             "command": self.command,
             "digest": self.digest,
             "axes": list(self.axes),
+            "design": self.design,
             "outcome": self.outcome,
             "errors": self.errors,
             "findings": [finding.to_json() for finding in self.findings],
@@ -116,6 +120,7 @@ class Results:
         return cls(
             **{k: data[k] for k in ("name", "command", "axes", "question", "outcome", "run_id")},
             all_cells=cells,
+            design=data.get("design", GRID),
             answer=data.get("answer"),
             extras={key: data[key] for key in data.get("extras", ())},
             cell_extras={

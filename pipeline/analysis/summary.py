@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from cardlab.sims.kit.outcomes import HUNDREDTHS, Label, YesNo
+from cardlab.sims.kit.outcomes import HUNDREDTHS, Count, Label, YesNo
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.sampling.tally import Tally
+from cardlab.sims.sampling.tally import Counts, Tally
 
 QUANTILES = ("0.01", "0.05", "0.25", "0.5", "0.75", "0.95", "0.99")
+LENGTHS = re.compile(r"(^|_)(turn|round|move|step|length)s?($|_)")
 MOST_LISTED = 1_200_000  # distinct values in a distribution; the tally has them all
 
 
@@ -27,6 +29,7 @@ class Column:
     yes_or_no: bool = False
     scale: int = 1  # an amount is counted as whole parts of this size
     sum_scale: int = 0  # the same for the sums of products, where that differs
+    is_length: bool = False  # whether it only grows, so that its value so far is a bound
 
     @property
     def moment_scale(self) -> int:
@@ -49,6 +52,9 @@ def columns_of(cell: Cell, in_hundredths: Container[str] = ()) -> dict[str, Colu
             isinstance(kind, YesNo),
             HUNDREDTHS if name in in_hundredths else kind.scale,
             kind.scale if name in in_hundredths else 0,
+            type(kind) is Count
+            and not kind.at_deal
+            and (name == cell.length or bool(LENGTHS.search(name))),
         )
         for name, kind in cell.outcomes.items()
     }
@@ -68,6 +74,8 @@ def summarise(tally: Tally, name: str, column: Column, exact: bool) -> dict[str,
     if not column.words:
         summary["covers"] = "all games" if column.at_deal else "finished games"
         summary |= _moments(values, counts, exact, column)
+    if column.is_length and (capped := capped_counts(tally, name)) is not None:
+        summary["at_least"] = _at_least(tally, name, capped, exact, column)
     if len(values) > MOST_LISTED:
         return summary | {"distribution": {}, "values_left_out": len(values)}
     words, numbers = list(map(column.word, values.tolist())), counts.tolist()
@@ -81,6 +89,31 @@ def summarise(tally: Tally, name: str, column: Column, exact: bool) -> dict[str,
         fractions = (str(Fraction(n, total)) for n in numbers)
         summary["fractions"] = dict(zip(words, fractions, strict=True))
     return summary
+
+
+def capped_counts(tally: Tally, *names: str) -> Counts | None:
+    """The capped games, with these outcomes so far."""
+    found = tally.capped(*names)
+    return found.counted() if found is not None and len(found.counted().counts) else None
+
+
+def _at_least(
+    tally: Tally, name: str, capped: Counts, exact: bool, column: Column
+) -> dict[str, float | None]:
+    """The mean with each capped game at its length so far."""
+    finished = tally.table(name).counted().finished()
+    if exact:
+        finished, capped = (
+            finished.times(sum(capped.counts)),
+            capped.times(tally.statuses["capped"]),
+        )
+    both = Counts.sum([finished, capped]).columns(1)
+    found = _moments(both.keys[:, 0], both.counts, exact, column)
+    return {
+        "estimate": found["mean"],
+        "se": found["se"],
+        "n": 0 if exact else int(sum(both.counts)),
+    }
 
 
 def share_se(share: float, n: int) -> float:

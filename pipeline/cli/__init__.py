@@ -45,6 +45,7 @@ RUN = _arg(
 JSON = _flag("--json", "print one JSON object, and all else to standard error")
 CELL = _arg("--cell", help="which cell: its number from 0, or its name")
 TRUST = _flag("--trust-code", "run the Python code that is stored with the run")
+FROM = _arg("--from", dest="origin", metavar="RUN|FILE", help="start from this stored config")
 HOST = _arg("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
 ALLOW = _arg(
     "--allow",
@@ -81,7 +82,7 @@ PAPER = _arg("--paper", type=str.lower, choices=["a4", "letter"], default="a4", 
 # name: (module in commands/, what it does, arguments)
 COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "run": ("run", "play a grid, and store it in MLflow",
-            [OVERRIDES, DRY_RUN, JSON, FOLDERS, MULTIRUN, CFG, RESOLVE, PACKAGE]),
+            [OVERRIDES, FROM, TRUST, DRY_RUN, JSON, FOLDERS, MULTIRUN, CFG, RESOLVE, PACKAGE]),
     "playtest": ("run", "is it fair, is it skill, and which card is too strong?",
                  [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
     "learn": ("run", "train a player from the rules alone, and say what it learned",
@@ -91,6 +92,8 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
                  [OVERRIDES, SIDES, DRY_RUN, JSON, FOLDERS]),
     "tune": ("run", "find the rules and the deck that give what you want",
              [OVERRIDES, WANT, JSON, FOLDERS]),
+    "analyse": ("run", "look at a stored study anew, with other fits, ratios or a study module",
+                [RUN, OVERRIDES, TRUST, JSON, FOLDERS]),
     "list": ("listing", "games, decks, experiments and clusters, with keys", [JSON, FOLDERS]),
     "runs": ("history", "the stored studies", [LIMIT, JSON]),
     "show": ("history", "a stored study or cell", [RUN, JSON]),

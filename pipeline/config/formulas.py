@@ -13,10 +13,11 @@ from typing import Any
 
 from cardlab.sims.errors import BadInput, first_line, nearest
 from cardlab.sims.kit.options import Choice
-from cardlab.sims.kit.outcomes import Label, Outcome
 
 MAX_LENGTH, MAX_NAMES, MAX_POWER = 300, 8, 6
 FUNCTIONS = ("I", "C", "log", "log2", "log10", "log1p", "sqrt", "exp", "abs")
+SPLINES, MAX_SPLINE_TERMS = ("bs", "cr"), 30
+MODELS = LINEAR, LOGISTIC, COUNT, SURVIVAL = ("linear", "logistic", "count", "survival")
 _JOINS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _TESTS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _KEYS = ("formula", "by", "model", "scope")
@@ -25,6 +26,22 @@ _KEYS = ("formula", "by", "model", "scope")
 def identifier(name: str) -> str:
     """How statsmodels knows a key with a dot in it."""
     return name.replace(".", "__")
+
+
+@dataclass(frozen=True)
+class Spline:
+    """patsy's B-spline or natural cubic spline, with `df` terms or with these inner `knots`."""
+
+    kind: str
+    of: str
+    df: int | None = None
+    knots: tuple[float, ...] | None = None
+    degree: int | None = None
+
+    def __str__(self) -> str:
+        given = {"df": self.df, "knots": self.knots and list(self.knots), "degree": self.degree}
+        arguments = (f"{name}={value}" for name, value in given.items() if value is not None)
+        return f"{self.kind}({', '.join([self.of, *arguments])})"
 
 
 class Formula:
@@ -36,6 +53,7 @@ class Formula:
         self.words: list[tuple[str, str]] = []
         self.categories: set[str] = set()
         self.numbers: set[str] = set()
+        self.splines: list[Spline] = []
         sides = formula.split("~")
         if len(sides) != 2 or len(formula) > MAX_LENGTH:
             raise self.refuse(f"it needs one ~, and at most {MAX_LENGTH} characters")
@@ -43,6 +61,7 @@ class Formula:
         while isinstance(left, ast.Call) and ast.unparse(left.func) == "I" and len(left.args) == 1:
             left = left.args[0]
         self.yes_or_no = isinstance(left, ast.Compare)
+        self.is_an_outcome = isinstance(left, ast.Name)
         response = self.value(left)
         response = response if isinstance(left, ast.Name) else f"I(1.0 * {response})"
         self.response = list(self.names)
@@ -61,7 +80,7 @@ class Formula:
     def refuse(self, reason: str) -> BadInput:
         return BadInput(
             f"The formula '{self.formula[:MAX_LENGTH]}' is not allowed: {reason}.\nA formula has "
-            f"outcomes, keys, numbers, + - * : / **, comparisons, and {', '.join(FUNCTIONS)}; "
+            f"outcomes, keys, numbers, + - * : / **, comparisons, and {', '.join(FUNCTIONS + SPLINES)}; "
             "for example rounds ~ wars + I(wars**2)."
         )
 
@@ -87,7 +106,32 @@ class Formula:
         node = self.expression(code)
         if isinstance(node, ast.Constant):
             raise self.refuse(f"{code} is no term")
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in SPLINES and node.args:
+            return self.spline(node)
         return self.name(node) or self.value(node)
+
+    def spline(self, node: ast.Call) -> str:
+        kind, (of, *sizes) = ast.unparse(node.func), node.args
+        arguments = [*(("df", size) for size in sizes), *((k.arg, k.value) for k in node.keywords)]
+        allowed: dict[str | None, range] = {"df": range(3, MAX_SPLINE_TERMS + 1)}
+        allowed |= (
+            {"degree": range(1, 4), "df": range(1, MAX_SPLINE_TERMS + 1)} if kind == "bs" else {}
+        )
+        given: dict[Any, Any] = {}
+        for name, value in arguments:
+            text = ast.unparse(value)
+            if name == "knots" and re.fullmatch(r"[\[(](-?\d+(\.\d+)?(, ?)?)+[\])]", text):
+                given[name] = tuple(sorted(ast.literal_eval(text)))
+            elif text.isdecimal() and int(text) in allowed.get(name, ()):
+                given[name] = int(text)
+        is_too_short = given.get("df", 3) < given.get("degree", 3)
+        if len(given) < len(arguments) or ("df" in given) == ("knots" in given) or is_too_short:
+            raise self.refuse(
+                f"a spline is bs(x, df=5), bs(x, knots=[4, 8], degree=1) or cr(x, df=4), with df from "
+                f"its degree to {MAX_SPLINE_TERMS}"
+            )
+        self.splines.append(Spline(kind, self.value(of), **given))
+        return str(self.splines[-1])
 
     def name(self, node: ast.expr) -> str | None:
         text = ast.unparse(node)
@@ -161,7 +205,7 @@ class Fit:
 
     formula: str
     by: tuple[str, ...] = ()
-    model: str = "linear"
+    model: str = LINEAR
     scope: str = "cell"
 
     @cached_property
@@ -191,31 +235,37 @@ def _read_fit(given: Any) -> Fit:
         if key not in _KEYS:
             raise BadInput(f"A fit has no key '{key}'. {nearest(key, _KEYS)}")
     formula, by = " ".join(str(keys.get("formula")).split()), keys.get("by") or []
-    usual = "logistic" if Formula(formula).yes_or_no else "linear"
+    parsed = Formula(formula)
+    usual = LOGISTIC if parsed.yes_or_no else LINEAR
+    model = Choice(*MODELS).read("A fit's model", keys.get("model", usual))
+    if model == SURVIVAL and not parsed.is_an_outcome:
+        raise parsed.refuse("the left side of a survival fit is a length by itself, such as turns")
     return Fit(
         formula,
         tuple(map(str, by if isinstance(by, list) else [by])),
-        Choice("linear", "logistic").read("A fit's model", keys.get("model", usual)),
+        model,
         Choice("cell", "grid").read("A fit's scope", keys.get("scope", "cell")),
     )
 
 
-def faults(fit: Fit, outcomes: Mapping[str, Outcome], keys: Mapping[str, Any]) -> Iterator[str]:
-    """Why a cell with these outcomes and keys cannot carry the fit."""
+def faults(
+    fit: Fit, outcomes: Mapping[str, tuple[str, ...]], keys: Mapping[str, Any]
+) -> Iterator[str]:
+    """Why a cell cannot carry the fit. `outcomes` has each with its words, if it is a label."""
     for name in fit.names:
-        kind = outcomes.get(name)
-        if kind is None and name not in keys:
+        words = outcomes.get(name)
+        if words is None and name not in keys:
             known = [*outcomes, *(key for key in keys if "." not in key)]
             yield f"'{name}' is no outcome or key. {nearest(name, known)}"
             continue
-        is_word = isinstance(kind, Label) if kind else not isinstance(keys[name], int | float)
+        is_word = bool(words) if name in outcomes else not isinstance(keys[name], int | float)
         if is_word and name in fit.parsed.numbers:
-            word = kind.words[0] if isinstance(kind, Label) else keys[name]
+            word = words[0] if words else keys[name]
             yield f"{name} is a word, not a number. Compare it, as in {name} == '{word}'."
         for word in (word for compared, word in fit.parsed.words if compared == name):
             if not is_word:
                 yield f"{name} is a number, and never '{word}'. Leave out the quotes."
-            elif isinstance(kind, Label) and word not in kind.words:
-                yield f"{name} is never '{word}'. {nearest(word, kind.words)}"
+            elif words and word not in words:
+                yield f"{name} is never '{word}'. {nearest(word, words)}"
     if not set(fit.parsed.response) & set(outcomes):
         yield f"its left side names no outcome. {nearest(fit.parsed.response[0], outcomes)}"

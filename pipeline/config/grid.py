@@ -9,12 +9,14 @@ from typing import Any
 
 from cardlab.pipeline.config import overrides as grammar
 from cardlab.pipeline.config.compose import Files, Tree, beside, without_text
+from cardlab.pipeline.config.designs import GRID, is_axis, sampled
 from cardlab.pipeline.config.hydra_keys import notice_for
 from cardlab.pipeline.config.overrides import GROUPS, MAX_CELLS, Setting, written
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of
-from cardlab.sims.decks.build import LISTED, default_keys
+from cardlab.sims.decks.build import LISTED, TYPES, default_keys
 from cardlab.sims.decks.reading import with_cards
 from cardlab.sims.errors import BadInput, nearest
+from cardlab.sims.kit.options import Points, Whole
 from cardlab.sims.loading.game import game_source, load_game
 from cardlab.sims.loading.source import Source
 
@@ -89,19 +91,48 @@ class Grid:
         for setting in itertools.chain(self.settings, *self.also):
             if setting.key.partition(".")[0] not in ("game", "deck", "precision", *CELL):
                 self._only(setting)
-        together = next(
-            (self._only(s) for s in typed if s.key == "together"), self.base["together"]
+        self.blocks = _in_step([self.settings, *self.also], self._value_of("together") or [])
+        if not searched:
+            self._sample()
+            self._check_size()
+
+    def _value_of(self, key: str) -> Any:
+        """That of a key at the top of the config. If it is an axis, its first."""
+        given = (s.values[0] for s in reversed(self.settings) if s.key == key and s.values)
+        return next(given, self.base[key])
+
+    def _sample(self) -> None:
+        design, points, seed = (
+            (STUDY | CELL)[key].read(key, self._value_of(key))
+            for key in ("design", "points", "seed")
         )
-        self.blocks = _in_step([self.settings, *self.also], together or [])
-        cells = sum(math.prod(len(s[0].values) or 1 for s in block) for block in self.blocks)
-        for setting in () if searched else itertools.chain(self.settings, *self.also):
+        if design != GRID:
+            self.blocks[0] = sampled(self.blocks[0], design, points, seed, self.takes_whole)
+        elif self.sets("points"):
+            raise BadInput("`points` is the size of a sample. Add design=sobol, latin or random.")
+
+    def _check_size(self) -> None:
+        for setting in (setting for block in self.blocks for step in block for setting in step):
             if any(isinstance(value, grammar.Interval) for value in setting.values):
                 raise BadInput(
                     f"{setting.key}=interval(...) has no end of values. Give a step, "
-                    "range(0,1,0.1), or search it with `cardlab tune`."
+                    "range(0,1,0.1), sample it with design=sobol, or search it with `cardlab tune`."
                 )
-        if cells > MAX_CELLS and not searched:
+        cells = sum(math.prod(len(s[0].values) or 1 for s in block) for block in self.blocks)
+        if cells > MAX_CELLS:
             raise grammar.too_many_cells(cells)
+
+    def takes_whole(self, key: str) -> bool:
+        """Whether the key has only whole numbers for values."""
+        group, name, *_ = [*key.split("."), ""]
+        if group == "game":
+            _, tree = next(self.expanded([[s] for s in self.settings if s.key == "game"]))
+            option = load_game(self.game(tree)[0]).options.get(name)
+        elif group == "deck":
+            option = next((keys[name] for keys in TYPES.values() if name in keys), None)
+        else:
+            option = CELL.get(key)
+        return isinstance(option, Whole | Points) or (group == "deck" and name in ("count", "fill"))
 
     def _parsed(self, overrides: Sequence[str]) -> Iterator[Setting]:
         for text in overrides:
@@ -146,7 +177,7 @@ class Grid:
     @property
     def swept(self) -> list[str]:
         settings = itertools.chain(self.settings, *self.also)
-        return list(dict.fromkeys(s.key for s in settings if len(s.values) > 1))
+        return list(dict.fromkeys(s.key for s in settings if is_axis([s])))
 
     def trees(self) -> Iterator[tuple[str, Tree]]:
         """Each cell's tree, with the words that tell it from the others."""
@@ -155,14 +186,11 @@ class Grid:
 
     def unresolved(self) -> Iterator[tuple[str, Tree]]:
         for block in self.blocks:
-            for steps in itertools.product(*(range(len(s[0].values) or 1) for s in block)):
-                given = [
-                    (setting, setting.values[step] if setting.values else None)
-                    for settings, step in zip(block, steps, strict=True)
-                    for setting in settings
-                ]
-                swept = (f"{s.key}={written(value)}" for s, value in given if len(s.values) > 1)
-                yield " ".join(swept), self.tree(given, main=block is self.blocks[0])
+            yield from self.expanded(block, main=block is self.blocks[0])
+
+    def expanded(self, block: Block, main: bool = True) -> Iterator[tuple[str, Tree]]:
+        for words, given in combinations(block):
+            yield words, self.tree(given, main)
 
     def tree(self, given: Sequence[tuple[Setting, Any]], main: bool = True) -> Tree:
         choices = {s.key: value for s, value in given if s.key in ("game", "deck")}
@@ -170,6 +198,9 @@ class Grid:
         if not main:  # takes no game or deck keys from the experiment
             bare = self.files.compose(choices)
             tree |= {"game": bare.get("game"), "deck": bare["deck"]}
+        return self.changed(tree, given)
+
+    def changed(self, tree: Tree, given: Sequence[tuple[Setting, Any]]) -> Tree:
         for setting, value in given:
             if setting.prefix == "~" and setting.key not in GROUPS:
                 self._check_deletion(tree, setting)
@@ -225,6 +256,10 @@ class Grid:
                 rules[key] = {**option.default, **rules[key]}
         return self._sources[name], rules
 
+    def study(self, name: str) -> Source | None:
+        """The study module of this name, if the grid has brought its source along."""
+        return None
+
     def deck(self, tree: Tree) -> dict[str, Any]:
         keys = group_of(tree, "deck")
         if isinstance(keys.get("cards"), str):
@@ -245,6 +280,20 @@ class Grid:
         files = (self.files.compose({"deck": beside(self.folder, name)})["deck"] for name in names)
         own = [self.deck({"deck": one | (reading if "cards" in one else {})}) for one in files]
         return self.deck(tree), own
+
+
+def combinations(block: Block) -> Iterator[tuple[str, list[tuple[Setting, Any]]]]:
+    """A value for each setting, with the words that tell these from the others."""
+    for steps in itertools.product(*(range(len(s[0].values) or 1) for s in block)):
+        given = [
+            (setting, setting.values[step] if setting.values else None)
+            for settings, step in zip(block, steps, strict=True)
+            for setting in settings
+        ]
+        yield (
+            " ".join(f"{s.key}={written(value)}" for s, value in given if len(s.values) > 1),
+            given,
+        )
 
 
 def _in_step(grids: Sequence[Sequence[Setting]], together: Any) -> list[Block]:

@@ -42,7 +42,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class Interval:
-    """Every number between two, which only a search can use."""
+    """Every number between two, which only a search or a sample can use."""
 
     low: float
     high: float
@@ -87,13 +87,14 @@ def parse(text: str, options: Options) -> Setting:
             f"'{text}' is not an override. Write key=value with no spaces, such as game=war, "
             "game.start=6,9 or experiment=ride_the_bus."
         )
-    _refuse_separators(key, raw)
+    if not key.startswith("tags."):
+        _refuse_separators(key, raw)
     is_formula = key == "fits" and raw[:1] not in "[{" and "~" in raw
     if key in GROUPS and (
         pattern := re.fullmatch(r"""glob\(['"]?([^'",]*[./][^'",]*)['"]?\)""", raw)
     ):
         return Setting(key, _files(pattern[1]), prefix)
-    is_text = key in FREE_TEXT and prefix != "~"
+    is_text = (key in FREE_TEXT or key.startswith(("tags.", "ratios."))) and prefix != "~"
     if is_text or is_formula or (key in (*GROUPS, "study") and _is_file(raw)):
         return Setting(key, (re.sub(r"""^(['"])([^'"]*)\1$""", r"\2", raw),), prefix)
     spoken = (
@@ -176,7 +177,7 @@ def _range(text: str, bounds: Sequence[Any]) -> list[Any]:
 def too_many_cells(count: int, what: str = "The grid") -> BadInput:
     return BadInput(
         f"{what} makes {count:,} cells, and the limit is {MAX_CELLS:,}. "
-        "Use fewer values, or split the study."
+        "Use fewer values, split the study, or sample it with design=sobol."
     )
 
 

@@ -1,11 +1,15 @@
 """The keys that belong to neither a game nor a deck. Their defaults are those of conf/."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from cardlab import conf
+from cardlab.pipeline.config.designs import DESIGNS
+from cardlab.pipeline.config.overrides import MAX_CELLS, written
+from cardlab.pipeline.config.ratios import Ratio
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import (
     Choice,
@@ -62,6 +66,10 @@ STUDY = _schema(
     outcome=Text(_, "the outcome that tables and plots lead with"),
     joint=Data(_, "lists of outcomes to count together, for a study module"),
     together=Data(_, "axes that move in step"),
+    design=Choice(*DESIGNS, about="the whole grid, or a sample of it"),
+    points=Whole(_, 2, MAX_CELLS, "the cells of a sample of the grid"),
+    ratios=Data(_, "ratios of means, such as {edge: won/bet}"),
+    tags=Data(_, "tags for MLflow, such as {ticket: 42}"),
     paired=Flag(_, "all cells play the same deals and dice"),
     playtest=Real(_, 0.001, 1e6, "the effort of a playtest; 1 is about a minute"),
     want=Words(_, "for `tune`: the wants, such as [turns=30,winner.p1=0.5+-0.01]"),
@@ -121,6 +129,17 @@ def group_of(tree: Mapping[str, Any], name: str) -> dict[str, Any]:
     return {str(key): value for key, value in keys.items()}
 
 
+def read_tags(given: Mapping[str, object]) -> dict[str, str]:
+    for name in given:
+        is_reserved = name.startswith(("mlflow.", "cardlab.", "verdict."))
+        if is_reserved or not re.fullmatch(r"\w[\w .-]{0,199}", name):
+            raise BadInput(
+                f"tags.{name} is not allowed. A tag's name has letters, digits, spaces, dots and "
+                "dashes, and does not begin with mlflow., cardlab. or verdict."
+            )
+    return {name: written(value) for name, value in given.items()}
+
+
 def _changed(given: Mapping[str, Any], schema: Mapping[str, Option]) -> dict[str, Any]:
     return {k: v for k, v in given.items() if k not in schema or v != schema[k].default}
 
@@ -173,23 +192,27 @@ class Precision:
     minimum: int | None = None
     difference: bool = False
     exact_interval: bool = False  # for a probability; configs of format 1 used the normal one
+    ratio: str | None = None  # such as won/bet, if `outcome` is the name of a ratio
 
     @property
     def keys(self) -> dict[str, Any]:
         return {
             k: v
             for k, v in vars(self).items()
-            if k != "exact_interval" and v is not None and v is not False
+            if k not in ("exact_interval", "ratio") and v is not None and v is not False
         }
 
     def __str__(self) -> str:
         what = f"P({self.outcome} = {self.value})"
         width = f"{self.absolute:g}" if self.absolute else f"{100 * (self.relative or 0):g}%"
-        what = f"mean {self.outcome}" if self.value is None else what
+        if self.value is None:
+            what = self.outcome if self.ratio else f"mean {self.outcome}"
         return f"{'the difference in ' if self.difference else ''}{what} to ±{width}"
 
 
-def read_precision(given: Mapping[str, Any], cell: Cell) -> Precision | None:
+def read_precision(
+    given: Mapping[str, Any], cell: Cell, ratios: Sequence[Ratio] = ()
+) -> Precision | None:
     if not _changed(given, PRECISION):
         return None
     if str(given.get("relative")).endswith("%"):
@@ -199,8 +222,13 @@ def read_precision(given: Mapping[str, Any], cell: Cell) -> Precision | None:
     if (keys["absolute"] is None) == (keys["relative"] is None):
         raise BadInput("Give one of precision.absolute=0.1 and precision.relative=0.01.")
     name, value = keys["outcome"] or cell.length, keys["value"]
+    for ratio in (ratio for ratio in ratios if ratio.name == name):
+        if value is not None:
+            raise BadInput(f"{name} is a ratio, and has no values. Remove precision.value.")
+        return Precision(**keys, ratio=str(ratio))
     if name not in cell.outcomes:
-        raise BadInput(f"precision.outcome={name} is no outcome. {nearest(name, cell.outcomes)}")
+        known = [*cell.outcomes, *(ratio.name for ratio in ratios)]
+        raise BadInput(f"precision.outcome={name} is no outcome. {nearest(name, known)}")
     kind = cell.outcomes[name]
     if isinstance(kind, Label):
         if value is None:

@@ -72,8 +72,9 @@ class Checkpoints:
                     raise ValueError("it belongs elsewhere")
                 tally = read_tally(path).only(point.cell.views)
                 if header["format"] < FORMAT:
-                    if point.cell.counting.scored and tally.statuses["finished"] < tally.trials:
-                        continue  # It has no scores of the other games.
+                    statuses = tally.statuses
+                    if statuses["capped"] or (point.cell.counting.scored and statuses["endless"]):
+                        continue  # It has neither the lengths nor the scores of those games.
                     tally = from_hundredths(point.cell, tally)
             except FileNotFoundError:
                 continue  # another launch has just replaced it

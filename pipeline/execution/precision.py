@@ -10,8 +10,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from cardlab.pipeline.analysis.findings import Z95, share_bounds
-from cardlab.pipeline.analysis.pairing import paired_gap
+from cardlab.pipeline.analysis.findings import Z95, Estimate, share_bounds
+from cardlab.pipeline.analysis.pairing import is_share, paired_gap
+from cardlab.pipeline.analysis.ratios import ratio_of_means
 from cardlab.pipeline.config.settings import Precision
 from cardlab.sims.kit.outcomes import Label
 from cardlab.sims.loading.cell import Cell
@@ -36,17 +37,39 @@ def _difference_shortfall(precision: Precision, cell: Cell, tally: Tally) -> flo
     if not cell.seating.baseline:
         return 0.0
     name = precision.outcome
-    word = f"={precision.value}" if isinstance(cell.outcomes[name], Label) else ""
-    scales = (one.outcomes[name].scale for one in (cell, cell.seating.baseline))
-    gap = paired_gap(tally.moments[f"paired {name}{word}"], *scales)
-    target = precision.absolute or (precision.relative or 0) * abs(gap.value)
+    measure = precision.ratio or name
+    top, _, bottom = measure.partition("/")
+    if isinstance(cell.outcomes[top], Label):
+        measure = f"{name}={precision.value}"
+    ours, theirs = (
+        one.outcomes[top].scale / (one.outcomes[bottom].scale if bottom else 1)
+        for one in (cell, cell.seating.baseline)
+    )
+    gap = paired_gap(tally.moments[f"paired {measure}"], ours, theirs, is_share(top))
+    return _over_target(precision, gap, gap.high - gap.value)
+
+
+def _ratio_shortfall(precision: Precision, cell: Cell, tally: Tally) -> float:
+    names = str(precision.ratio).split("/")
+    kinds, table = [cell.outcomes[name] for name in names], tally.table(*names).counted()
+    table = table if all(kind.at_deal for kind in kinds) else table.finished()
+    if table.counts.sum() - table.counts.max(initial=0) < EVIDENCE:
+        return math.inf
+    found = ratio_of_means(table, *(kind.scale for kind in kinds))
+    return _over_target(precision, found, max(found.high - found.value, found.value - found.low))
+
+
+def _over_target(precision: Precision, estimate: Estimate, half_width: float) -> float:
+    target = precision.absolute or (precision.relative or 0) * abs(estimate.value)
     z = NormalDist().inv_cdf((1 + precision.confidence) / 2)
-    return round((gap.high - gap.value) * z / Z95 / target, 9) if target and gap.n else math.inf
+    return round(half_width * z / Z95 / target, 9) if target and estimate.n else math.inf
 
 
 def shortfall(precision: Precision, cell: Cell, tally: Tally) -> float:
     """The interval's half-width over the wanted one. At 1 or less, the cell may stop."""
-    measure = _difference_shortfall if precision.difference else _own_shortfall
+    measure = _ratio_shortfall if precision.ratio else _own_shortfall
+    if precision.difference:
+        measure = _difference_shortfall
     least = math.sqrt((precision.minimum or 0) / tally.trials)
     return max(measure(precision, cell, tally), least)
 
@@ -86,7 +109,7 @@ def covers(checked: Precision | None, wanted: Precision | None) -> bool:
     """Whether a prefix that had not met `checked` at any earlier rung has not met `wanted`."""
     if wanted is None or checked is None:
         return wanted is None
-    watched = ("outcome", "value", "difference", "exact_interval")
+    watched = ("outcome", "value", "difference", "exact_interval", "ratio")
     same = all(getattr(checked, key) == getattr(wanted, key) for key in watched)
     same &= (checked.minimum or 0) <= (wanted.minimum or 0)
     widths = zip(

@@ -13,9 +13,10 @@ from cardlab.pipeline.analysis.axes import Group, lead_groups
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.comparison import changed_keys
 from cardlab.pipeline.analysis.findings import Estimate, Sheet, shown
-from cardlab.pipeline.analysis.fits import FitResult
-from cardlab.pipeline.analysis.pairing import paired_gap
+from cardlab.pipeline.analysis.fit_result import FitResult
+from cardlab.pipeline.analysis.pairing import difference_in
 from cardlab.pipeline.analysis.results import Results
+from cardlab.pipeline.config.formulas import SURVIVAL
 from cardlab.pipeline.plan.plan import label_of
 from cardlab.pipeline.reports.answers import of_group, plainly, question_of
 from cardlab.pipeline.reports.charts import MOST_BINS, bin_band, bins_for, histogram
@@ -57,8 +58,11 @@ def as_html(text: str) -> str:
 
 
 def picture_of(study: Results, formula: str = "", pinned: Results | None = None) -> Picture:
-    cell, (group,) = study.cells[0], lead_groups(study)
-    fits = [fit for fit in cell.fits if fit.fit.formula == formula][: len(MARKS)]
+    cell = study.cells[0]
+    of_outcomes = (one for one in lead_groups(study) if not one.is_ratio)
+    group = next(of_outcomes, Group([cell], cell.length, []))
+    fits = [fit for fit in cell.fits if fit.fit.formula == formula and fit.fit.model != SURVIVAL]
+    fits = fits[: len(MARKS)]
     scatter = _scatter(fits, cell) if fits else None
     findings = "".join(
         f'<li class="{f.verdict}"><span class="verdict">{f.verdict}</span> '
@@ -110,11 +114,9 @@ def _in_bins_of(cell: CellResult, other: CellResult, outcome: str) -> Columns:
 def _gap(group: Group, old: CellResult, before: Estimate) -> Estimate:
     """This view less the pinned one: paired, where they have played the same deals."""
     (cell,), column = group.cells, old.columns[group.outcome]
-    keys = (f"paired {group.outcome}={word}" for word in column.words if group.title.endswith(word))
-    if products := old.tally.moments.get(next(keys, f"paired {group.outcome}")):
-        return paired_gap(
-            products, column.moment_scale, cell.columns[group.outcome].moment_scale
-        ).scaled(-1)
+    measure = f"{group.outcome}={column.words[0]}" if column.words else group.outcome
+    if f"paired {measure}" in old.tally.moments and not group.is_bound:
+        return difference_in(measure, old, cell).scaled(-1)
     return group.values[cell] - before
 
 

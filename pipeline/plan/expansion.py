@@ -1,15 +1,18 @@
 """From overrides to a plan: every cell of the grid is built and checked here."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from cardlab.pipeline.config.compose import Tree, beside
-from cardlab.pipeline.config.formulas import faults, read_fits
+from cardlab.pipeline.config.designs import GRID
+from cardlab.pipeline.config.formulas import Fit, faults, read_fits
 from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import written
-from cardlab.pipeline.config.settings import group_of, read_cluster, read_precision
+from cardlab.pipeline.config.ratios import Ratio, read_ratios
+from cardlab.pipeline.config.settings import group_of, read_cluster, read_precision, read_tags
+from cardlab.pipeline.config.surfaces import formula_name, quadratic
 from cardlab.pipeline.plan.plan import (
     Plan,
     Point,
@@ -19,6 +22,7 @@ from cardlab.pipeline.plan.plan import (
     load_study,
     study_source,
     variables,
+    views_for,
     with_fits,
 )
 from cardlab.pipeline.plan.request import Request, top_level
@@ -45,13 +49,28 @@ def point_of(grid: Grid, tree: Tree) -> Point:
     cell = cell.with_counting(method=keys["method"])
     if cell.given_goal:
         cell = replace(cell, given_goal=GOAL.read("goal", cell.given_goal))
-    precision = read_precision(group_of(tree, "precision"), cell)
+    words = Point(cell, 0).words
+    ratios = tuple(
+        ratio for ratio in read_ratios(tree.get("ratios")) if not any(ratio.faults(words))
+    )
+    cell = cell.with_counting(joint=views_for(words, (), ratios))
+    precision = read_precision(group_of(tree, "precision"), cell, ratios)
     if cell.counting.method == "exact":
-        return Point(*solvable(cell, by_classes=not cell.source.built_in))
+        return Point(*solvable(cell, by_classes=not cell.source.built_in), ratios=ratios)
     fitted = (
         (cell.bots.search or cell.bots.has(PERFECT)) and not precision and not grid.sets("trials")
     )
-    return Point(cell, affordable_trials(cell) if fitted else keys["trials"], precision)
+    trials = affordable_trials(cell) if fitted else keys["trials"]
+    return Point(cell, trials, precision, ratios=ratios)
+
+
+def check_ratios(asked: Iterable[Ratio], cells: Sequence[Mapping[str, tuple[str, ...]]]) -> None:
+    """In a grid of several games, a ratio goes to the cells that have its outcomes."""
+    for ratio in asked:
+        if cells and all(any(ratio.faults(words)) for words in cells):
+            raise BadInput(
+                f"ratios.{ratio.name}={ratio} cannot be made: {next(ratio.faults(cells[0]))}"
+            )
 
 
 def affordable_trials(cell: Cell) -> int:
@@ -118,26 +137,54 @@ def _outcome_names(points: Sequence[Point]) -> set[frozenset[str]]:
     return {frozenset(point.cell.outcomes) for point in points}
 
 
-def _add_fits(points: list[Point], tree: Tree, joint: list[Any]) -> list[Point]:
+def check_joint(joint: Iterable[object], outcomes: Collection[frozenset[str]]) -> None:
+    for view in joint:
+        if not isinstance(view, list) or not any({*map(str, view)} <= names for names in outcomes):
+            raise BadInput(
+                f"joint has {view}. Give lists of one game's outcomes: [[rounds, wars]]."
+            )
+
+
+def check_needs(
+    study: Source | None, module: Mapping[str, Any], outcomes: Collection[frozenset[str]]
+) -> None:
+    needed = {*module.get("NEEDS", []), *itertools.chain(*module.get("JOINT", []))}
+    if study and needed and not any(needed <= names for names in outcomes):
+        raise BadInput(
+            f"study={study.name} needs a game with the outcomes {', '.join(sorted(needed))}. "
+            "Choose such a game, or add study=null."
+        )
+
+
+def _add_fits(points: list[Point], tree: Tree, joint: list[Any], usual: list[Fit]) -> list[Point]:
     """In a grid of several games, a fit goes to the cells that have its columns."""
     replaced = tree.get("fits") is not None
     asked = read_fits(tree["fits"] if replaced else []) + read_fits(tree.get("+fits", []))
     games, named = dict.fromkeys(point.cell.game for point in points), _outcome_names(points)
     own = {game: [] if replaced else read_fits(game.fits) for game in games}
-    for view in joint:
-        if not isinstance(view, list) or not any({*map(str, view)} <= names for names in named):
-            raise BadInput(
-                f"joint has {view}. Give lists of one game's outcomes: [[rounds, wars]]."
-            )
+    asked += [] if replaced or asked else usual
+    check_joint(joint, named)
     fitted, unused = [], dict.fromkeys(asked)
     for point in points:
         game, keys = point.cell.game, variables(point.params, point.facts)
-        carried = [fit for fit in asked if not any(faults(fit, point.cell.outcomes, keys))]
+        carried = [fit for fit in asked if not any(faults(fit, point.words, keys))]
         fitted.append(with_fits(point, own[game] + carried, joint))
         unused = {fit: None for fit in unused if fit not in carried}
     if points:
         with_fits(points[0], unused)  # raises, with the reason
     return fitted
+
+
+def _surface(points: Sequence[Point], axes: Sequence[str], outcome: str | None) -> list[Fit]:
+    """The fit that suits scattered points: a quadratic in the axes that are numbers."""
+    name = outcome or points[0].cell.length
+    if not all(name in point.words for point in points):
+        return []
+    words = points[0].words[name]
+    left = f"{name} == {words[0]!r}" if words else name
+    known = [variables(point.params, point.facts) for point in points]
+    names = [formula_name(axis, known[0], points[0].words) for axis in axes if axis != "seed"]
+    return read_fits(quadratic(left, [name for name in names if name], known))
 
 
 def _labelled(points: list[Point], axes: list[str]) -> list[Point]:
@@ -175,7 +222,9 @@ def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
 
 def study_module(request: Request) -> Source | None:
     name = request.keys["study"]
-    return study_source(beside(request.grid.folder, name)) if name else None
+    if not name:
+        return None
+    return request.grid.study(name) or study_source(beside(request.grid.folder, name))
 
 
 def expand(request: Request, title: str = "") -> Plan:
@@ -200,30 +249,33 @@ def expand(request: Request, title: str = "") -> Plan:
     if not points and not study:
         raise BadInput("There is no game and no study. Add one, such as game=war.")
     games = dict.fromkeys(point.cell.game for point in points)
-    needed = {*module.get("NEEDS", []), *itertools.chain(*module.get("JOINT", []))}
-    if needed and not any(needed <= names for names in _outcome_names(points)):
-        raise BadInput(
-            f"study={keys['study']} needs a game with the outcomes {', '.join(sorted(needed))}. "
-            "Choose such a game, or add study=null."
-        )
-    outcomes = {name: None for point in points for name in point.cell.outcomes}
+    check_needs(study, module, _outcome_names(points))
+    ratios = read_ratios(tree.get("ratios"))
+    check_ratios(ratios, [point.words for point in points])
+    outcomes = [
+        *{name: None for point in points for name in point.words},
+        *(r.name for r in ratios),
+    ]
     if keys["outcome"] not in (None, *outcomes):
         raise BadInput(
             f"outcome={keys['outcome']} is unknown. {nearest(keys['outcome'], outcomes)}"
         )
     joint = [*keys["joint"], *map(list, module.get("JOINT", []))]
     about = title + (" and ".join(game.name for game in games) or keys["study"])
-    points = _labelled(_add_fits(points, tree, joint), axes)
+    usual = _surface(points, axes, keys["outcome"]) if points and keys["design"] != GRID else []
+    points = _labelled(_add_fits(points, tree, joint, usual), axes)
     return Plan(
         name=keys["name"] or (f"{about} by {', '.join(axes)}" if axes else about)[:200],
-        command=request.command("run"),
-        replay=request.command("play"),
+        command=request.command(request.verb),
+        replay=None if request.origin else request.command("play"),
         points=points,
         axes=axes,
         decks=decks,
         question=keys["question"] or question_of(module),
         study=study,
         outcome=keys["outcome"],
+        design=keys["design"],
+        tags=read_tags(group_of(tree, "tags")),
         cluster=cluster,
         log=keys["log"],
         resume=keys["resume"],

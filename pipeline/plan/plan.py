@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
+from cardlab.pipeline.config.designs import GRID
 from cardlab.pipeline.config.formulas import Fit, faults
 from cardlab.pipeline.config.overrides import written
+from cardlab.pipeline.config.ratios import Ratio
 from cardlab.pipeline.config.settings import Cluster, Precision, read_cluster
 from cardlab.sims.decks.seated import SEATED
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Relation
+from cardlab.sims.kit.outcomes import Label
 from cardlab.sims.loading.bots import PERFECT
-from cardlab.sims.loading.cell import Cell, digest_of
+from cardlab.sims.loading.cell import Cell, View, digest_of
 from cardlab.sims.loading.game import users_file
 from cardlab.sims.loading.source import Source
 
@@ -32,6 +35,7 @@ class Facts(TypedDict):
     jokers: int
     about: dict[str, str]
     won: NotRequired[str]  # the outcome that says that a patience came out
+    teams: NotRequired[list[list[int]]]  # those that play against each other, with seats from 0
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Point:
     fits: tuple[Fit, ...] = ()
     label: str = ""
     purpose: Purpose = Purpose()
+    ratios: tuple[Ratio, ...] = ()
 
     @cached_property
     def params(self) -> dict[str, Any]:
@@ -101,7 +106,15 @@ class Point:
         }
         if cell.won_column and cell.bots.has(PERFECT):
             facts["won"] = cell.columns[cell.won_column]
+        if len(cell.sides) < cell.seats:
+            facts["teams"] = list(map(list, cell.sides))
         return facts
+
+    @property
+    def words(self) -> dict[str, tuple[str, ...]]:
+        """Each outcome, with its words if it is a label."""
+        outcomes = self.cell.outcomes.items()
+        return {name: kind.words if isinstance(kind, Label) else () for name, kind in outcomes}
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +129,8 @@ class Plan:
     question: str | None = None
     study: Source | None = None
     outcome: str | None = None
+    design: str = GRID
+    tags: Mapping[str, str] = field(default_factory=dict)
     cluster: Cluster = field(default_factory=lambda: read_cluster({}))
     log: bool = True
     resume: bool = True
@@ -134,9 +149,9 @@ class Plan:
 def against(point: Point, first: Point) -> Point:
     """On the first cell's deals and dice, with its differences from that cell counted."""
     baseline = None if point is first else first.cell
-    return replace(
-        point, cell=point.cell.with_seating(stream=first.cell.stream_key, baseline=baseline)
-    )
+    cell = point.cell.with_seating(stream=first.cell.stream_key, baseline=baseline)
+    ratios = tuple(ratio.outcomes for ratio in point.ratios) if baseline else ()
+    return replace(point, cell=cell.with_counting(ratios=ratios))
 
 
 def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -196,18 +211,35 @@ def labels_of(cells: Sequence[Mapping[str, Any]], axes: Sequence[str]) -> list[s
 
 
 def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] = ()) -> Point:
-    """The point, set to count together the outcomes that each fit needs. Checks the fits."""
-    outcomes, keys = point.cell.outcomes, variables(point.params, point.facts)
-    scoped, views = [], [set(view) for view in joint if set(view) <= set(outcomes)]
+    """The point, set to count together the outcomes that its fits and ratios need. Checks the fits."""
+    scoped = checked_fits(fits, point.words, variables(point.params, point.facts))
+    views = views_for(point.words, scoped, point.ratios, joint)
+    return replace(point, cell=point.cell.with_counting(joint=views), fits=scoped)
+
+
+def checked_fits(
+    fits: Iterable[Fit], words: Mapping[str, tuple[str, ...]], keys: Mapping[str, Any]
+) -> tuple[Fit, ...]:
+    """One that names a key is a fit across the grid."""
+    scoped = []
     for fit in fits:
-        for fault in faults(fit, outcomes, keys):
+        for fault in faults(fit, words, keys):
             raise BadInput(f"The fit '{fit.formula}' cannot be made on {keys['game']}: {fault}")
-        in_cell = set(fit.names) <= set(outcomes)
-        scoped.append(fit if in_cell or fit.scope == "grid" else replace(fit, scope="grid"))
-        views.append(set(fit.names) & set(outcomes))
-    wanted = (tuple(name for name in outcomes if name in view) for view in views if len(view) > 1)
-    cell = point.cell.with_counting(joint=tuple(dict.fromkeys(wanted)))
-    return replace(point, cell=cell, fits=tuple(dict.fromkeys(scoped)))
+        scoped.append(fit if set(fit.names) <= set(words) else replace(fit, scope="grid"))
+    return tuple(dict.fromkeys(scoped))
+
+
+def views_for(
+    outcomes: Collection[str],
+    fits: Iterable[Fit],
+    ratios: Iterable[Ratio],
+    joint: Iterable[Sequence[str]] = (),
+) -> tuple[View, ...]:
+    """The outcomes that must be counted together."""
+    views = [view for view in joint if set(view) <= set(outcomes)]
+    views += [*(fit.names for fit in fits), *(ratio.outcomes for ratio in ratios)]
+    ordered = (tuple(name for name in outcomes if name in view) for view in views)
+    return tuple(dict.fromkeys(view for view in ordered if len(view) > 1))
 
 
 def built_in_studies() -> dict[str, Path]:

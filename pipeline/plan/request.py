@@ -11,6 +11,7 @@ from cardlab.pipeline.config.compose import Tree
 from cardlab.pipeline.config.grid import STRUCTURE, Grid, each_experiment
 from cardlab.pipeline.config.overrides import GROUPS
 from cardlab.pipeline.config.settings import CELL, STUDY, group_of
+from cardlab.pipeline.plan.origin import Origin, StoredGrid
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import read_keys
 
@@ -29,10 +30,16 @@ def top_level(grid: Grid, tree: Tree) -> dict[str, Any]:
 class Request:
     overrides: Sequence[str]
     config_dirs: Sequence[str | Path] = ()
+    origin: Origin | None = None  # a stored config, in place of conf/
+    verb: str = "run"  # the command that was typed
+    implied: Sequence[str] = ()  # the overrides that the verb stands for
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid(self.overrides, self.config_dirs)
+        overrides = [*self.overrides, *self.implied]
+        if self.origin:
+            return StoredGrid(self.origin, overrides, self.config_dirs)
+        return Grid(overrides, self.config_dirs)
 
     @cached_property
     def keys(self) -> dict[str, Any]:
@@ -41,6 +48,9 @@ class Request:
 
     def adding(self, *overrides: str) -> "Request":
         return replace(self, overrides=[*self.overrides, *overrides])
+
+    def by_verb(self, verb: str, *implied: str) -> "Request":
+        return replace(self, verb=verb, implied=implied)
 
     def without(self, *keys: str) -> "Request":
         kept = [one for one in self.overrides if one.lstrip("+").partition("=")[0] not in keys]
@@ -53,4 +63,5 @@ class Request:
 
     def command(self, verb: str) -> str:
         flags = [word for folder in self.config_dirs for word in ("--config-dir", str(folder))]
-        return shlex.join(["cardlab", verb, *self.overrides, *flags])
+        origin = self.origin.words if self.origin else []
+        return shlex.join(["cardlab", verb, *origin, *self.overrides, *flags])

@@ -1,6 +1,6 @@
 """The stored config: all that a study needs to be played again, with no reference to conf/."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 import yaml
 
 import cardlab
+from cardlab.pipeline.config.designs import GRID
 from cardlab.pipeline.config.formulas import read_fits
 from cardlab.pipeline.config.overrides import MAX_CELLS, too_many_cells
-from cardlab.pipeline.config.settings import CELL, STUDY, read_precision
+from cardlab.pipeline.config.ratios import read_ratios, written_ratios
+from cardlab.pipeline.config.settings import CELL, STUDY, group_of, read_precision, read_tags
 from cardlab.pipeline.plan.plan import Plan, Point, Purpose, against, study_source, with_fits
 from cardlab.sims.agents.registry import read_bots
 from cardlab.sims.checks.validation import make_cell
@@ -41,7 +43,7 @@ def check_format(content: Any, what: str) -> None:
         raise BadInput(f"{what} has format {found}, from a later release. Upgrade cardlab.")
 
 
-def _source_to_json(source: Source) -> dict[str, Any]:
+def source_to_json(source: Source) -> dict[str, Any]:
     code = {} if source.built_in else {"file": Path(source.filename).name, "source": source.text}
     files = {"files": {name: _as_text(data) for name, data in source.files}} if source.files else {}
     return {"name": source.name, **code, **files}
@@ -61,15 +63,13 @@ def _place(table: list[Any], item: Any) -> int:
     return table.index(item)
 
 
-def to_config(
-    plan: Plan, digests: Sequence[Mapping[str, Any]] = (), digest: str | None = None
-) -> dict[str, Any]:
-    """Cells name their game, deck and fits by position. `digests` go with the cells, in order."""
+def to_config(plan: Plan) -> dict[str, Any]:
+    """Cells name their game, deck and fits by position. The digests are added once they are known."""
     games: list[Source] = []
     fits: list[Any] = []
     decks: dict[str, tuple[int, Any]] = {repr(keys): (n, keys) for n, keys in enumerate(plan.decks)}
     cells = []
-    for point, found in zip(plan.points, digests or [{}] * len(plan.points), strict=True):
+    for point in plan.points:
         cell = point.cell
         cells.append(
             {
@@ -96,11 +96,12 @@ def to_config(
                 and cell.seating.baseline.seating.guest
                 and cell.seating.baseline.seating.guest.written,
                 "scored": cell.counting.scored,
+                "by_team": cell.counting.by_team,
+                "ratios": written_ratios(point.ratios),
                 "trials": point.trials,
                 "precision": vars(point.precision) if point.precision else None,
                 "fits": [_place(fits, fit) for fit in point.fits],
                 "joint": [list(view) for view in point.cell.counting.joint],
-                **found,
             }
         )
     return {
@@ -108,18 +109,39 @@ def to_config(
         "cardlab": cardlab.__version__,
         "name": plan.name,
         "command": plan.command,
-        "digest": digest,
+        "digest": None,
         "question": plan.question,
         "outcome": plan.outcome,
         "plain": any(point.cell.plain for point in plan.points),
         "versions": dict(VERSIONS),
         "axes": list(plan.axes),
+        "design": plan.design,
+        "tags": dict(plan.tags),
         "search": dict(plan.search),
-        "study": _source_to_json(plan.study) if plan.study else None,
-        "games": [_source_to_json(game) | {"version": load_game(game).version} for game in games],
+        "study": source_to_json(plan.study) if plan.study else None,
+        "games": [source_to_json(game) | {"version": load_game(game).version} for game in games],
         "decks": [dict(keys) for _, keys in decks.values()],
         "fits": [fit.to_json() for fit in fits],
         "cells": cells,
+    }
+
+
+def of_one_cell(config: Mapping[str, Any], position: int) -> dict[str, Any]:
+    """The config of a cell that stands for itself, apart from its grid."""
+    cell = config["cells"][position]
+    alone = {"game": 0, "deck": 0, "fits": list(range(len(cell["fits"])))}
+    return {
+        **config,
+        "name": cell["label"],
+        "question": None,
+        "axes": [],
+        "design": GRID,
+        "search": {},
+        "study": None,
+        "games": [config["games"][cell["game"]]],
+        "decks": [config["decks"][cell["deck"]]],
+        "fits": [config["fits"][n] for n in cell["fits"]],
+        "cells": [cell | alone],
     }
 
 
@@ -192,6 +214,7 @@ def from_config(config: Mapping[str, Any], trust_code: bool = False, command: st
         if config["cells"] and keys["outcome"] not in (
             None,
             *(n for p in points for n in p.cell.outcomes),
+            *(ratio.name for p in points for ratio in p.ratios),
         ):
             raise BadInput(
                 f"The stored config leads with '{keys['outcome']}', which is no outcome."
@@ -208,6 +231,8 @@ def from_config(config: Mapping[str, Any], trust_code: bool = False, command: st
             question=keys["question"],
             study=study,
             outcome=keys["outcome"],
+            design=STUDY["design"].read("design", config.get("design", GRID)),
+            tags=read_tags(group_of(config, "tags")),
         )
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
         raise BadInput(
@@ -226,7 +251,9 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     if goal := stored.get("goal"):
         cell = replace(cell, given_goal=GOAL.read("goal", goal))
     if "scored" in stored:
-        cell = cell.with_counting(scored=bool(stored["scored"]))
+        cell = cell.with_counting(
+            scored=bool(stored["scored"]), by_team=bool(stored.get("by_team"))
+        )
     trials = keys.get("trials", 0)
     if exact:
         by_classes = bool(stored.get("classes"))
@@ -245,10 +272,16 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
         cell = cell.with_seating(baseline=cell.with_seating(guest=read_bots(guest, rules)))
     wanted = dict(stored["precision"] or {})
     exact_interval = bool(wanted.pop("exact_interval", False))
-    precision = read_precision(wanted, cell)
+    wanted.pop("ratio", None)
+    ratios = read_ratios(stored.get("ratios"))
+    precision = read_precision(wanted, cell, ratios)
     precision = precision and replace(precision, exact_interval=exact_interval)
     purpose = Purpose(**stored.get("purpose", {}))
-    point = Point(cell, trials, precision, label=str(stored["label"]), purpose=purpose)
+    point = Point(
+        cell, trials, precision, label=str(stored["label"]), purpose=purpose, ratios=ratios
+    )
+    for fault in (fault for ratio in ratios for fault in ratio.faults(point.words)):
+        raise BadInput(f"The stored config has a ratio that cannot be made: {fault}")
     return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])
 
 

@@ -1,8 +1,10 @@
 """The question that a study asks, and its answer in a sentence or two."""
 
 import math
+from collections.abc import Sequence
 
 from cardlab.pipeline.analysis.axes import Group, effects, lead_groups, lead_of
+from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, rounded
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.plan.plan import short_name
@@ -31,8 +33,13 @@ def question_of(study: Results) -> str:
     games = list(dict.fromkeys(cell.params["game"] for cell in study.all_cells)) or [study.name]
     if len(groups) == 1 and groups[0].axes:
         axes = listed(list(map(short_name, groups[0].axes)))
-        return f"In {listed(games)}, how does the {groups[0].title} depend on {axes}?"
+        return f"In {listed(games)}, how does the {groups[0].measure} depend on {axes}?"
     return f"How {'do' if games[1:] else 'does'} {listed(games)} play out?"
+
+
+def capped_share(cells: Sequence[CellResult]) -> str:
+    shares = [c.tally.statuses["capped"] / sum(c.tally.statuses.values()) for c in cells]
+    return f"{'up to ' if len(cells) > 1 else ''}{100 * max(shares):.3g}%"
 
 
 def of_group(group: Group) -> str:
@@ -41,8 +48,18 @@ def of_group(group: Group) -> str:
         return f"No game finished, so there is no {group.title}."
     (low, at_low), (high, at_high) = (pick(known, key=lambda k: k[0].value) for pick in (min, max))
     first, last = (plainly(e, group.is_chance) for e in (low, high))
+    error = low.scaled(100 if group.is_chance else 1).interval().partition(" (")[2]
+    if group.is_bound:
+        ends = (
+            f"{first} ({error}"
+            if len(known) == 1
+            else f"{first} at {at_low}, and at least {last} at {at_high}"
+        )
+        return (
+            f"The {group.measure} is at least {ends}. Only such bounds are known, since "
+            f"{capped_share(group.cells)} of games were capped."
+        )
     if len(known) == 1:
-        error = low.scaled(100 if group.is_chance else 1).interval().partition(" (")[2]
         return f"The {group.title} is {first} ({error}."
     if not group.varies:
         return (
@@ -52,11 +69,18 @@ def of_group(group: Group) -> str:
     axes = effects(group)
     leads = len(axes) > 1 and axes[0].clear and axes[0].leads(axes[1])
     most = f" Of the axes, {axes[0].axis} matters most." if leads else ""
+    if group.is_scattered:
+        axis, share = max(group.shares[0].items(), key=lambda pair: pair[1])
+        most = (
+            f" Of the axes, {axis} explains most: {share:.0%} of the variation between the points."
+        )
     return f"The {group.title} runs from {first} at {at_low} to {last} at {at_high}.{most}"
 
 
 def _of_differences(study: Results) -> list[str]:
-    lead = lead_of(study.cells[0], study.outcome)
+    first = study.cells[0]
+    ratios = (name for name in first.ratios if study.outcome in (None, name))
+    lead = next(ratios, lead_of(first, study.outcome))
     found = [d for d in study.differences if d.outcome.partition("=")[0] == lead]
     found = [d for d in found if d.outcome == found[0].outcome]
     clear = [d for d in found if d.estimate.differs_from(0, len(found))]
@@ -67,13 +91,18 @@ def _of_differences(study: Results) -> list[str]:
         for d in clear[:MOST_DIFFERENCES]
     ]
     what = f"is {listed(parts)} than at" if parts else "differs nowhere by more than chance from"
-    return [f"On the same deals, {d.outcome} {what} {d.baseline}." for d in found[:1]]
+    covers = (
+        " in finished games"
+        if any(c.has(lead) and c.leaves_games_out(lead) for c in study.cells)
+        else ""
+    )
+    return [f"On the same deals, {d.outcome}{covers} {what} {d.baseline}." for d in found[:1]]
 
 
 def headline(study: Results) -> list[str]:
     if study.answer:
         return study.answer.split("\n")
-    if study.differences and (lines := _of_differences(study)):
+    if study.differences and study.cells and (lines := _of_differences(study)):
         return lines
     if study.findings:
         surprises = [f.claim for f in study.findings if f.verdict == "fails"]

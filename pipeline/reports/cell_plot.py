@@ -49,6 +49,7 @@ def _drawn(cell: CellResult, outcome: str | None) -> tuple[str, np.ndarray, np.n
     if not len(heights):
         return outcome, np.array([0, 1]), np.zeros(1), "no game finished"
     n = "exact" if cell.exact else f"n = {cell.outcomes[outcome]['n']:,}"
+    n += " finished games" if cell.leaves_games_out(outcome) else ""
     about = f"mean {cell.mean(outcome)}, {n}, largest {cell.outcomes[outcome]['max']:,}"
     return outcome, edges, heights, about
 

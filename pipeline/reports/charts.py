@@ -8,9 +8,10 @@ import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, share_bounds
-from cardlab.pipeline.reports.style import COLOURS, DASHES, GREY, MARKERS, clipped
+from cardlab.pipeline.reports.style import COLOURS, DASHES, GREY, MARKERS, clipped, wrapped
 
 MOST_BINS = 130
+ORDERED, DIVERGING = "cividis", "RdBu"  # colour maps
 
 
 def bin_width(span: int, most: int = MOST_BINS) -> int:
@@ -70,6 +71,11 @@ def bin_band(
     return np.minimum(low / width, heights), np.maximum(high / width, heights)
 
 
+def axis_label(cells: Sequence[CellResult], outcome: str) -> str:
+    covers = ", in finished games" if any(cell.leaves_games_out(outcome) for cell in cells) else ""
+    return wrapped(cells[0].columns[outcome].about + covers, 40)
+
+
 def distributions(
     ax: Any,
     cells: Sequence[CellResult],
@@ -104,9 +110,7 @@ def distributions(
             ax.stairs(heights, edges, color=colour, linewidth=1.5, linestyle=dash, baseline=None)
         )
         ax.stairs(high, edges, baseline=low, fill=True, color=colour, alpha=0.25, linewidth=0)
-    ax.set(
-        xlabel=clipped(cells[0].columns[outcome].about, 44), ylabel="probability", ylim=(0, None)
-    )
+    ax.set(xlabel=axis_label(cells, outcome), ylabel="probability", ylim=(0, None))
     if step == 1:
         whole_ticks(ax.xaxis)
     if len(cells) > 1:
@@ -116,7 +120,7 @@ def distributions(
 
 
 def stacked(figure: Any, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any]) -> None:
-    """A row for each cell, all on the same scales. Its heading has the line of its tail."""
+    """A row for each cell, each as high as its own peak. Its heading has the line of its tail."""
     from matplotlib.lines import Line2D
 
     rows = figure.subplots(len(cells))
@@ -132,13 +136,13 @@ def stacked(figure: Any, cells: Sequence[CellResult], outcome: str, colours: Seq
         ax.legend([line], [clipped(cell.label, 60)], handlelength=3, **place)
     drawn = [ax for ax in rows if ax.has_data()] or rows
     across = (min(ax.get_xlim()[0] for ax in drawn), max(ax.get_xlim()[1] for ax in drawn))
-    highest = max(ax.get_ylim()[1] for ax in drawn)
     for ax in rows:
-        ax.set(xlim=across, ylim=(0, highest), xlabel="", ylabel="")
+        ax.set(xlim=across, xlabel="", ylabel="")
+        ax.locator_params("y", nbins=2)
         whole_ticks(ax.xaxis)
         ax.tick_params(labelbottom=ax is rows[-1], labelsize=9)
-    rows[-1].set_xlabel(clipped(cells[0].columns[outcome].about, 44))
-    figure.supylabel("probability", fontsize=10)
+    rows[-1].set_xlabel(axis_label(cells, outcome))
+    figure.supylabel("probability, on a scale for each row", fontsize=10)
 
 
 def tails(
@@ -161,9 +165,7 @@ def tails(
             )
     if any(len(cell.distribution(outcome)[0]) for cell in cells):
         log_scale(ax)
-    ax.set(
-        xlabel=clipped(cells[0].columns[outcome].about, 44), ylabel="chance of at least this many"
-    )
+    ax.set(xlabel=axis_label(cells, outcome), ylabel="chance of at least this many")
     if step_of(cells, outcome) == 1:
         whole_ticks(ax.xaxis)
 
@@ -239,9 +241,22 @@ def intervals(
     return drawn
 
 
+def reference_line(ax: Any, x: float, name: str) -> None:
+    ax.axvline(x, color=GREY, linewidth=1)
+    ax.annotate(name, (x, 1.01), xycoords=ax.get_xaxis_transform(), ha="center", color=GREY)
+
+
 def name_ticks(axis: Any, labels: Sequence[str], most: int) -> None:
     step = math.ceil(len(labels) / most)
-    axis.set_ticks(range(0, len(labels), step), [clipped(label, 36) for label in labels[::step]])
+    axis.set_ticks(range(0, len(labels), step), [wrapped(label, 36) for label in labels[::step]])
+
+
+def colour_limits(estimates: Sequence[Estimate]) -> tuple[float, float]:
+    """Wide enough that noise looks flat."""
+    known = [e.value for e in estimates if math.isfinite(e.value)] or [0.0]
+    noise = 12 * max((e.se for e in estimates if math.isfinite(e.se)), default=0)
+    margin = max(0, noise - (max(known) - min(known)) / 2)
+    return min(known) - margin, max(known) + margin
 
 
 def heat_map(
@@ -251,12 +266,13 @@ def heat_map(
     values: np.ndarray,
     texts: Sequence[Sequence[str]] = (),
     limits: tuple[float, float] | None = None,
+    colours: str = ORDERED,
 ) -> Any:
     """`values[row, column]`, with the first row at the bottom. Gaps are NaN."""
     low, high = limits or (np.nanmin(values), np.nanmax(values))
     image = ax.imshow(
         values,
-        cmap="cividis",
+        cmap=colours,
         origin="lower",
         aspect="auto",
         vmin=low,
@@ -272,7 +288,8 @@ def heat_map(
             label.set(ha="right", rotation_mode="anchor")
     for row, line in enumerate(texts):
         for column, text in enumerate(line):
-            label_square(ax, row, column, text, dark=image.norm(values[row, column]) < 0.55)
+            red, green, blue, _ = image.to_rgba(values[row, column])
+            label_square(ax, row, column, text, dark=0.3 * red + 0.6 * green + 0.1 * blue < 0.52)
     return image
 
 
@@ -287,4 +304,7 @@ def phases(picks: Sequence[Any], figure: Any) -> None:
     shares = np.where(offered > 0, taken / np.maximum(offered, 1), np.nan)
     texts = [["" if np.isnan(share) else f"{share:.0%}" for share in row] for row in shares]
     names = [pick["name"] for pick in picks[::-1]]
-    heat_map(figure.subplots(), ["early", "midway", "late"], names, shares, texts, (0, 1))
+    ax = figure.subplots()
+    image = heat_map(ax, ["early", "midway", "late"], names, shares, texts, (0, 1))
+    ax.set(title="How often each pick is taken", xlabel="when in the game it is offered")
+    figure.colorbar(image, ax=ax, format=lambda share, _: f"{share:.0%}", label="taken")

@@ -1,5 +1,6 @@
 """A regression as a picture: the games with each group's line, and what the line leaves over."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +9,13 @@ import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Z95, Plot
-from cardlab.pipeline.analysis.fits import FitResult
-from cardlab.pipeline.config.formulas import identifier
+from cardlab.pipeline.analysis.fit_result import FitResult
+from cardlab.pipeline.analysis.regression import Regression
+from cardlab.pipeline.config.formulas import COUNT, LOGISTIC, SURVIVAL, identifier
 from cardlab.pipeline.reports.charts import nothing, whole_ticks
 from cardlab.pipeline.reports.sheets import words_for
 from cardlab.pipeline.reports.style import COLOURS, DASHES, GREY, MARKERS, clipped, slug
+from cardlab.pipeline.reports.survival_charts import survival_plot
 
 MOST_POINTS, MOST_MEANS, MOST_ROWS = 1200, 30, 500_000
 
@@ -26,19 +29,22 @@ class Rows:
     fitted: np.ndarray
     weights: np.ndarray
     regressor: str | None
+    are_cells: bool  # whether x depends on keys alone, or has few values
 
     @staticmethod
     def of(fit: FitResult) -> "Rows":
-        assert fit.design and fit.solved
+        assert fit.design and isinstance(fit.solved, Regression)
         frame, parsed = fit.design.rows, fit.fit.parsed
         names = [name for name in parsed.names if name not in parsed.response]
         column = frame[identifier(names[0])] if len(names) == 1 else None
         some = slice(None, None, len(frame) // MOST_ROWS + 1)
         y, fitted = fit.solved.response[some], fit.solved.fitted[some]
-        weights = frame["_count"].to_numpy()[some] * (1e9 if fit.exact else 1.0)
-        if column is None or column.dtype.kind not in "if":
-            return Rows(fitted, y, fitted, weights, None)
-        return Rows(column.to_numpy()[some].astype(float), y, fitted, weights, names[0])
+        weights = fit.design.weights[some]
+        is_number = column is not None and column.dtype.kind in "if"
+        x = column.to_numpy()[some].astype(float) if column is not None and is_number else fitted
+        most = max(MOST_MEANS, len(np.unique(fit.design.cells)))
+        are_cells = fit.fit.scope == "grid" and len(np.unique(x)) <= most
+        return Rows(x, y, fitted, weights, names[0] if is_number else None, are_cells)
 
     def sample(self) -> np.ndarray:
         """Rows for at most MOST_POINTS games, picked evenly, so that a million look like these."""
@@ -53,7 +59,7 @@ class Rows:
     def means(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """x, the mean of the values, and its standard error: by value of x, or in equal groups."""
         distinct, group = np.unique(self.x, return_inverse=True)
-        if len(distinct) > MOST_MEANS:
+        if len(distinct) > MOST_MEANS and not self.are_cells:
             share = np.cumsum(np.bincount(group, self.weights)) / self.weights.sum()
             group = np.unique(np.ceil(share * MOST_MEANS - 1e-9), return_inverse=True)[1][group]
         n = np.bincount(group, self.weights)
@@ -63,8 +69,7 @@ class Rows:
 
 def shows_means(fit: FitResult) -> bool:
     """Single games say little when the regressor is a key, or the result a yes or a no."""
-    by_key = fit.fit.scope == "grid" and not fit.error and len(set(Rows.of(fit).x)) <= MOST_MEANS
-    return fit.exact or fit.fit.model == "logistic" or by_key
+    return fit.exact or fit.fit.model == LOGISTIC or (not fit.error and Rows.of(fit).are_cells)
 
 
 def styles_of(fits: Sequence[FitResult]) -> list[int]:
@@ -76,8 +81,11 @@ def styles_of(fits: Sequence[FitResult]) -> list[int]:
 
 def legend_text(fit: FitResult, name: str) -> str:
     if fit.error:
-        return f"{name}{fit.equation}"
-    return f"{name}{clipped(fit.equation, 84)}   ({fit.quality})"
+        return textwrap.fill(f"{name}{fit.equation}", 120)
+    unsuited = (
+        "; it does not suit the cells" if fit.lack_of_fit and not fit.lack_of_fit.suits else ""
+    )
+    return textwrap.fill(f"{name}{clipped(fit.equation, 84)}   ({fit.quality}{unsuited})", 120)
 
 
 def draw_fits(
@@ -141,6 +149,8 @@ def fit_plot(
     fits: Sequence[FitResult], cell: CellResult, names: Sequence[str] = (), of: str = ""
 ) -> Plot:
     """One formula, for up to eight groups."""
+    if fits[0].fit.model == SURVIVAL:
+        return survival_plot(fits, cell, names, of)
     shown, formula = fits[: len(COLOURS)], fits[0].fit.formula
     caption = f"The fit {formula}{of}, and its residuals. "
     if any(map(shows_means, shown)):
@@ -151,10 +161,14 @@ def fit_plot(
         caption += "A point is a game."
     if len(shown) < len(fits):
         caption += f" These are the first {len(shown)} of {len(fits)} groups."
+    if len(shown) == 1:
+        caption = f"{caption} {shown[0].suitability}".strip()
     size = (9.0, 4.0 + 0.22 * len(shown))
-    return Plot(f"fit_{slug(formula)}", caption, lambda f: draw_fits(f, shown, cell, names), size)
+    name = f"fit_{slug(formula)}" + ("_count" if fits[0].fit.model == COUNT else "")
+    return Plot(name, caption, lambda f: draw_fits(f, shown, cell, names), size)
 
 
 def fit_plots(fits: Sequence[FitResult], cell: CellResult, of: str = "") -> list[Plot]:
     asked = dict.fromkeys(fit.fit for fit in fits)
-    return [fit_plot([fit for fit in fits if fit.fit == one], cell, of=of) for one in asked]
+    groups = ([fit for fit in fits if fit.fit == one] for one in asked)
+    return [fit_plot(group, cell, of=of) for group in groups if not all(fit.error for fit in group)]

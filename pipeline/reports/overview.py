@@ -1,10 +1,12 @@
 """The plots that a grid gets when it has no study module, chosen by the number of its axes."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,9 +16,14 @@ from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate, Plot, rounded
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.plan.plan import short_name
 from cardlab.pipeline.reports import charts
+from cardlab.pipeline.reports.answers import listed
 from cardlab.pipeline.reports.fit_charts import fit_plot, fit_plots
-from cardlab.pipeline.reports.sheets import words_for
+from cardlab.pipeline.reports.scatter_charts import scatter_plots
+from cardlab.pipeline.reports.sheets import REST, words_for
 from cardlab.pipeline.reports.style import COLOURS, clipped, ordered_colours, wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_OVERLAID = 3  # more distributions than these get a row each
 MOST_GAMES, MOST_PANELS, MOST_FACETS, MOST_FITS = 4, 6, 12, 4
@@ -26,7 +33,11 @@ def report_plots(study: Results) -> list[Plot]:
     """A study's own plots, or else the overview; and then the fits that they do not show."""
     plots = list(study.own_plots)
     for group in [] if plots else lead_groups(study)[:MOST_GAMES]:
-        plots += [replace(plot, name=f"{group.outcome}_{plot.name}") for plot in _overview(group)]
+        games = list(dict.fromkeys(cell.params["game"] for cell in group.cells))
+        is_one_of_several = any(cell.params["game"] not in games for cell in study.cells)
+        for plot in _overview(group):
+            plot = replace(plot, name=f"{group.outcome}_{plot.name}")
+            plots.append(_titled(plot, listed(games)) if is_one_of_several else plot)
     fits = []
     for fit in dict.fromkeys(result.fit for result in study.fits):
         cell = next(cell for cell in study.cells if fit in cell.asked)
@@ -34,6 +45,14 @@ def report_plots(study: Results) -> list[Plot]:
     fits += _fits_of_cells(study.cells)
     named = {plot.name for plot in plots}
     return plots + [plot for plot in fits if plot.name not in named][:MOST_FITS]
+
+
+def _titled(plot: Plot, games: str) -> Plot:
+    def draw(figure: Figure) -> None:
+        plot.draw(figure)
+        figure.suptitle(games, x=0.99, ha="right", fontweight="bold")
+
+    return replace(plot, caption=f"In {games}: {plot.caption}", draw=draw)
 
 
 def _fits_of_cells(cells: Sequence[CellResult]) -> Iterator[Plot]:
@@ -56,13 +75,17 @@ def _fits_of_cells(cells: Sequence[CellResult]) -> Iterator[Plot]:
 
 def _overview(group: Group) -> Iterator[Plot]:
     axes = [effect.axis for effect in effects(group)]
-    if len(axes) == 1:
+    if group.is_scattered:
+        yield from scatter_plots(group)
+    elif len(axes) == 1:
         rows = 0 if group.is_numeric(axes[0]) else min(len(group.cells), 40)
         caption = f"The {group.title} along {axes[0]}, with its 95% interval."
         size = (8.0, 1.4 + 0.25 * rows if rows else 4.2)
         yield Plot("along_axis", caption, lambda f: _along(f.subplots(), group, axes[0]), size)
     elif axes:
         yield from _several_axes(group, axes)
+    if group.is_ratio:
+        return
     if not group.is_chance:
         cells = _spread(group)
         caption = "The distribution, and its tail on a log scale. Bands are 95% intervals."
@@ -75,12 +98,18 @@ def _overview(group: Group) -> Iterator[Plot]:
         for name, column in group.cells[0].columns.items()
         if (name != group.outcome or (group.is_chance and not axes))
         and (column.words or not column.at_deal)
-        if all(name in cell.columns for cell in group.cells)
+        if all(name in cell.columns for cell in group.cells) and _ever_varies(group, name)
     ][:MOST_PANELS]
     if others and (len(group.cells) == 1 or (len(axes) == 1 and len(group.cells) <= 200)):
         size = (9.5, 0.4 + 2.5 * math.ceil(len(others) / 3))
         caption = "The other outcomes, with 95% intervals."
         yield Plot("other_outcomes", caption, partial(_others, group, others), size)
+
+
+def _ever_varies(group: Group, outcome: str) -> bool:
+    return (
+        len({word for cell in group.cells for word in cell.outcomes[outcome]["distribution"]}) != 1
+    )
 
 
 def _along(ax: Any, group: Group, axis: str, width: int = 50) -> None:
@@ -163,7 +192,7 @@ def _several_axes(group: Group, by_effect: list[str]) -> Iterator[Plot]:
         yield Plot("lines", caption, partial(_lines, group, across, up))
     caption = "Which axes matter most: the share of the variation between cells that each explains."
     if group.varies:
-        yield Plot("axes", caption, partial(_effects, group), (8, 1.0 + 0.4 * len(by_effect)))
+        yield Plot("axes", caption, partial(_effects, group), (8, 1.6 + 0.4 * len(by_effect)))
 
 
 def _across(facets: int) -> int:
@@ -179,10 +208,7 @@ def _short(estimate: Estimate) -> str:
 def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: Any) -> None:
     found, combinations = group.averages(across, up, *facets), list(group.averages(*facets))
     columns, rows = group.levels(across), group.levels(up)
-    known = [e.value for e in found.values() if math.isfinite(e.value)]
-    noise = 12 * max((e.se for e in found.values() if math.isfinite(e.se)), default=0)
-    margin = max(0, noise - (max(known) - min(known)) / 2) if known else 0  # so noise looks flat
-    limits = (min(known, default=0) - margin, max(known, default=0) + margin)
+    limits = charts.colour_limits(list(found.values()))
     wide = _across(len(combinations))
     panels = charts.panels(figure, len(combinations), wide, sharey=True)
     for ax, levels in zip(panels, combinations, strict=True):
@@ -195,7 +221,7 @@ def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: An
         ax.set_title(wrapped(", ".join(map("{}={}".format, map(short_name, facets), levels)), 34))
     figure.supxlabel(words_for(across, group.cells[0]), fontsize=10)
     figure.supylabel(words_for(up, group.cells[0]), fontsize=10)
-    figure.colorbar(image, ax=panels, label=group.title)
+    figure.colorbar(image, ax=panels, label=wrapped(group.title, 50))
 
 
 def _lines(group: Group, across: str, by: str, figure: Any) -> None:
@@ -203,7 +229,7 @@ def _lines(group: Group, across: str, by: str, figure: Any) -> None:
     for n, level in enumerate(group.levels(by)):
         xs = [x for x in group.levels(across) if (x, level) in found]
         lines.append(charts.band(ax, list(map(float, xs)), [found[x, level] for x in xs], n))
-    ax.set(xlabel=words_for(across, group.cells[0]), ylabel=group.title)
+    ax.set(xlabel=words_for(across, group.cells[0]), ylabel=wrapped(group.title, 50))
     figure.legend(
         lines, map(clipped, group.levels(by)), title=short_name(by), loc="outside right upper"
     )
@@ -214,8 +240,10 @@ def _effects(group: Group, figure: Any) -> None:
     shares = {e.axis: e.share if e.clear or e.confounded else None for e in found}
     if any(e.confounded for e in found):
         shares["cannot be told apart"] = group.shares[1]
+    if (rest := 1 - sum(share or 0 for share in shares.values())) >= 0.0005:
+        shares[wrapped(REST, 24)] = rest
     bars = ax.barh(list(shares), [100 * (s or 0) for s in shares.values()], color=COLOURS[0])
     labels = ["within noise" if share is None else f"{share:.1%}" for share in shares.values()]
     ax.bar_label(bars, labels, padding=3)
     ax.invert_yaxis()
-    ax.set(xlim=(0, 108), xlabel=f"per cent of the variation in the {group.title}")
+    ax.set(xlim=(0, 108), xlabel=wrapped(f"per cent of the variation in the {group.title}", 60))

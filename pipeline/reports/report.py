@@ -1,9 +1,12 @@
 """One self-contained HTML page for a study. Jinja escapes every value."""
 
 import base64
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from markupsafe import Markup
 
 import cardlab
 from cardlab.pipeline.analysis.findings import Plot, Sheet, shown
@@ -22,8 +25,18 @@ def shared_params(cells: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     return {k: v for k, v in every[0].items() if all(other.get(k) == v for other in every)}
 
 
-def report(
-    study: Results, pictures: Sequence[tuple[Plot, bytes]], sheets: Sequence[Sheet], reproduce: str
+def _with_code(text: str) -> Markup:
+    """What stands between backticks is set as code."""
+    parts = enumerate(re.split(r"`([^`]+)`", text))
+    return Markup().join(Markup("<code>%s</code>") % part if n % 2 else part for n, part in parts)
+
+
+def page(
+    template: str,
+    study: Results,
+    pictures: Sequence[tuple[Plot, bytes]],
+    sheets: Sequence[Sheet],
+    reproduce: str = "",
 ) -> str:
     import jinja2
 
@@ -33,12 +46,13 @@ def report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["shown"] = shown
-    return environment.get_template("report.html").render(
+    environment.filters |= {"shown": shown, "with_code": _with_code}
+    return environment.get_template(template).render(
         study=study,
         question=question_of(study),
         headline=headline(study),
         caveats=caveats(study),
+        unsuited=[fit for fit in study.fits if fit.lack_of_fit and not fit.lack_of_fit.suits],
         pictures=[(plot, base64.b64encode(png).decode()) for plot, png in pictures],
         sheets=sheets,
         params=shared_params(cell.params for cell in study.all_cells),

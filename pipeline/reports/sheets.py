@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cardlab.pipeline.analysis.axes import effects, lead_groups, lead_of
+from cardlab.pipeline.analysis.axes import Group, effects, lead_groups, lead_of
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, Sheet
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.plan.plan import short_name
-from cardlab.pipeline.reports.style import clipped
+from cardlab.pipeline.reports.style import wrapped
 
+REST = "the rest: axes together, and noise"
 _WORDS = {
     "connection": "connection: chance that two cards are related",
     "size": "cards in the deck",
@@ -27,15 +29,30 @@ _WORDS = {
 def words_for(name: str, cell: CellResult) -> str:
     """An outcome or a key, in words."""
     if name in cell.columns:
-        return clipped(cell.columns[name].about, 48)
+        return wrapped(cell.columns[name].about, 48)
     short = short_name(name)
     about = cell.facts["about"].get(short) if not name.startswith("deck.") else None
-    return clipped(about or _WORDS.get(short) or short.replace("_", " "), 48)
+    return wrapped(about or _WORDS.get(short) or short.replace("_", " "), 48)
 
 
-def measures(cell: CellResult, first: str | None, seen: set[str]) -> dict[str, Estimate]:
+def _figure(
+    cell: CellResult, name: str, title: str, cells: Sequence[CellResult]
+) -> dict[str, Estimate]:
+    """Its heading says which games it covers, in these cells."""
+    group = Group([other for other in cells if other.has(name)], name, [])
+    if group.is_bound:
+        return {f"{title} is at least": cell.at_least(name)}
+    leaves_out = any(other.leaves_games_out(name) for other in group.cells)
+    return {f"{title}, if finished" if leaves_out else title: cell.mean(name)}
+
+
+def measures(
+    cell: CellResult, first: str | None, seen: set[str], unfinished: Sequence[CellResult]
+) -> dict[str, Estimate]:
     """A cell's means and probabilities, the most telling first, without what is merely dealt."""
     found: dict[str, Estimate] = {}
+    for name in cell.ratios:
+        found |= _figure(cell, name, name, [cell, *unfinished])
     for name in dict.fromkeys([lead_of(cell, first), *cell.columns]):
         column = cell.columns[name]
         if name == "jokers" != first and not cell.facts["jokers"] and name == cell.length:
@@ -44,12 +61,17 @@ def measures(cell: CellResult, first: str | None, seen: set[str]) -> dict[str, E
             words = (word for word in column.words if f"{name}={word}" in seen)
             found |= {f"P({name}={word})": cell.probability(name, word) for word in words}
         elif not column.at_deal or name in (first, cell.length):
-            found[f"P({name})" if column.yes_or_no else f"mean {name}"] = cell.mean(name)
+            title = f"P({name})" if column.yes_or_no else f"mean {name}"
+            found |= _figure(cell, name, title, [cell, *unfinished])
     return found
 
 
 def games_of(cell: CellResult) -> int | str:
     return "exact" if cell.exact else cell.trials
+
+
+def _share(status: str, cell: CellResult) -> float:
+    return cell.tally.statuses[status] / sum(cell.tally.statuses.values())
 
 
 def cells_sheet(study: Results) -> Sheet:
@@ -60,14 +82,16 @@ def cells_sheet(study: Results) -> Sheet:
         if column.words
         for word in cell.outcomes[name]["distribution"]
     }
-    found = [measures(cell, study.outcome, seen) for cell in study.cells]
+    worst = (max(study.cells, key=partial(_share, s), default=None) for s in ("endless", "capped"))
+    unfinished = [cell for cell in worst if cell]
+    found = [measures(cell, study.outcome, seen, unfinished) for cell in study.cells]
     names = list(dict.fromkeys(name for one in found for name in one))
     states = [s for s in ("endless", "capped") if any(cell.statuses[s] for cell in study.cells)]
     rows = [
         [cell.label, games_of(cell), *(cell.statuses[s] for s in states), *map(one.get, names)]
         for cell, one in zip(study.cells, found, strict=True)
     ]
-    caption = "Each cell, with ± one standard error. Means cover finished games."
+    caption = "Each cell, with ± one standard error."
     return Sheet("cells", caption, ["cell", "games", *states, *names], rows)
 
 
@@ -88,17 +112,24 @@ def outcome_rows(cell: CellResult) -> list[list[Any]]:
         else:
             rest = (summary[key] for key in ("sd", "min", "median", "max"))
             rows.append([name, summary["n"], cell.mean(name), *rest])
-    return rows
+            if "at_least" in summary:
+                bound = cell.at_least(name)
+                rows.append([f"{name} at least", bound.n, bound, *[None] * 4])
+    return rows + [[name, found.n, found, *[None] * 4] for name, found in cell.ratios.items()]
 
 
 OUTCOME_COLUMNS = ("outcome", "n", "mean", "sd", "min", "median", "max")
 
 
 def outcomes_sheet(cell: CellResult) -> Sheet:
-    caption = "Each outcome, with ± one standard error. Counts cover finished games."
-    rows = [row for row in outcome_rows(cell) if row[3] != 0 or not cell.columns[row[0]].at_deal]
-    rows = [[row[0], "exact" if cell.exact else row[1], *row[2:]] for row in rows]
-    return Sheet("outcomes", caption, OUTCOME_COLUMNS, rows)
+    rows = []
+    for name, n, mean, sd, *rest in outcome_rows(cell):
+        if sd != 0 or not cell.columns[name].at_deal:
+            title = (
+                f"{name}, if finished" if cell.has(name) and cell.leaves_games_out(name) else name
+            )
+            rows.append([title, "exact" if cell.exact else n, mean, sd, *rest])
+    return Sheet("outcomes", "Each outcome, with ± one standard error.", OUTCOME_COLUMNS, rows)
 
 
 def summary_sheet(study: Results) -> Sheet:
@@ -146,16 +177,23 @@ def fits_sheet(study: Results) -> Sheet:
     rows = [
         [
             place,
-            fit.title,
+            f"{fit.title}, in finished games" if fit.is_of_finished else fit.title,
+            fit.fit.model,
             "exact" if fit.exact else fit.n,
             fit.error or fit.listed("; "),
             fit.r_squared,
             fit.residual_sd,
+            fit.suitability or None,
         ]
         for place, fit in placed
     ]
-    caption = "Terms have ± one robust standard error. A logistic fit's R² is McFadden's."
-    return Sheet("fits", caption, ["where", "fit", "n", "terms", "R²", "residual sd"], rows)
+    caption = (
+        "Terms have ± one standard error. Those of a count fit are on the logarithm of the mean, and "
+        "those of a survival fit are logarithms of hazard ratios. Unless a fit is linear, its R² is "
+        "the share of the deviance that it explains."
+    )
+    columns = ["where", "fit", "model", "n", "terms", "R²", "residual sd", "lack of fit"]
+    return Sheet("fits", caption, columns, rows)
 
 
 def effects_sheet(study: Results) -> Sheet:
@@ -163,9 +201,18 @@ def effects_sheet(study: Results) -> Sheet:
     for group in (group for group in lead_groups(study) if len(group.axes) > 1):
         found = effects(group)
         rows += [[group.title, e.axis, e.share_in_words, e.lowest, e.highest, e.gap] for e in found]
-        if mixed := [e.axis for e in found if e.confounded]:
-            share = f"{group.shares[1]:.1%}, in which these axes cannot be told apart"
+        own, shared = group.shares
+        if group.is_scattered:
+            ranked = sorted(own, key=lambda axis: -own[axis])
+            rows += [[group.title, axis, f"{own[axis]:.1%}", None, None, None] for axis in ranked]
+        told = [own[e.axis] for e in found if e.clear or e.confounded] if found else own.values()
+        rest = 1 - sum(told)
+        if mixed := [e.axis for e in found if e.confounded] if found else list(own):
+            share = f"{shared:.1%}, in which these axes cannot be told apart"
             rows.append([group.title, ", ".join(mixed), share, None, None, None])
+            rest -= shared
+        if rest >= 0.0005:
+            rows.append([group.title, REST, f"{rest:.1%}", None, None, None])
     columns = ["measure", "axis", "share of variation", "lowest at", "highest at", "difference"]
     caption = (
         "Which axes matter most, by analysis of variance. A difference averages over the others."
@@ -181,6 +228,10 @@ def differences_sheet(study: Results) -> Sheet:
     rows = [[label, *map(one.get, names)] for label, one in by_cell.items()]
     first = f"less {study.all_cells[0].label}" if rows else "cell"
     caption = "Each cell less the first, on the same deals, with ± one standard error."
+    if any(cell.statuses["finished"] < cell.trials for cell in study.cells):
+        caption += (
+            " Counts are of finished games, and are left out where capped games could move them."
+        )
     return Sheet("differences", caption, [first, *names], rows)
 
 

@@ -9,8 +9,9 @@ from cardlab.pipeline.analysis.findings import Answer, Finding, Item, Plot, Shee
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.plan.plan import load_study
 from cardlab.pipeline.reports.overview import report_plots
+from cardlab.pipeline.reports.report import page
 from cardlab.pipeline.reports.sheets import distribution_sheet, report_sheets, summary_sheet
-from cardlab.pipeline.reports.style import figure_of
+from cardlab.pipeline.reports.style import figure_of, png_of
 from cardlab.sims.errors import BadInput
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ class StudyResult(Results):
     def figures(self) -> dict[str, Figure]:
         """The figures of the report, by name, as matplotlib figures."""
         return {plot.name: figure_of(plot) for plot in report_plots(self)}
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the answer, the first table and the figures."""
+        drawn = [(plot, png_of(figure_of(plot))) for plot in report_plots(self)]
+        return page("notebook.html", self, drawn, report_sheets(self)[:1])
 
 
 def _frame(sheet: Sheet) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from typing import Any
 from cardlab.pipeline.analysis.findings import Sheet, shown
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.analysis.solutions import honest_result, winnable
-from cardlab.pipeline.reports.answers import headline, question_of
+from cardlab.pipeline.reports.answers import headline, listed, question_of
 from cardlab.pipeline.reports.sheets import cells_sheet, differences_sheet, outcomes_sheet
 from cardlab.pipeline.reports.text import table
 
@@ -65,6 +65,12 @@ def caveats(study: Results) -> list[str]:
             f"Of {sum(cell.trials for cell in study.cells):,} games, "
             f"{endless:,} were proved endless "
             f"and {capped:,} were capped. Means and distributions of counts cover finished games."
+        )
+    censored = (n for c in study.cells for n in (*c.columns, *c.ratios) if c.is_censored(n))
+    if moved := list(dict.fromkeys(censored)):
+        lines.append(
+            f"The capped games could move {listed(moved[:MOST_NAMED])} by more than the error, so a "
+            "mean over finished games is not the mean of all. Raise the game's cap to get that."
         )
     lines += notices(study)
     for name in dict.fromkeys(
@@ -143,18 +149,28 @@ def _main_sheets(study: Results) -> list[Sheet]:
 
 
 def _indented(summary: str, width: int) -> str:
-    """Broken only between terms."""
+    """Broken only between terms, unless it is a sentence."""
+    if "±" not in summary:
+        return textwrap.fill(summary, width, initial_indent="    ", subsequent_indent="    ")
     terms = re.sub(r"(?<!,) ", "\0", summary)
     lines = textwrap.wrap(terms, width - 4, break_long_words=False, break_on_hyphens=False)
     return "\n".join(f"    {line}" for line in lines).replace("\0", " ")
 
 
+def _wrapped(line: str, width: int) -> str:
+    """A command stays on one line, so that it can be copied."""
+    if line.startswith(("cardlab ", "    ")):
+        return line
+    indent = "  " if line.startswith("- ") else ""
+    joined = re.sub(r"(?<=±) |(?<=\bn) (?=[=≥])|(?<=\bn [=≥]) ", "\0", line)
+    text = textwrap.fill(joined, width, subsequent_indent=indent, break_on_hyphens=False)
+    return text.replace("\0", " ")
+
+
 def describe(study: Results) -> str:
     width = min(shutil.get_terminal_size((100, 24)).columns, 120)
     wrap = textwrap.TextWrapper(width, break_on_hyphens=False).fill
-    answer = (
-        line if line.startswith(("cardlab ", "    ")) else wrap(line) for line in headline(study)
-    )
+    answer = (_wrapped(line, width) for line in headline(study))
     blocks = ["\n".join([wrap(question_of(study)), *answer])]
     blocks += [_folded(sheet, width) for sheet in _main_sheets(study)]
     blocks += map(wrap, caveats(study))
@@ -163,7 +179,12 @@ def describe(study: Results) -> str:
         place = f" in {cell.label}" if len(study.cells) > 1 else ""
         asked = [fit for fit in cell.fits if not place or fit.fit in cell.requested]
         fits += [(fit.title + place, fit) for fit in asked]
-    lines = [f"{title}\n{_indented(fit.summary, width)}" for title, fit in fits[:MOST_ROWS]]
+    lines = []
+    for title, fit in fits[:MOST_ROWS]:
+        lines += [title, _indented(fit.summary, width)]
+        lines += textwrap.wrap(
+            fit.suitability, width, initial_indent="    ", subsequent_indent="    "
+        )
     if more := len(fits[MOST_ROWS:]):
         lines.append(f"... and {more} more fits, in the report")
     blocks.append("\n".join(lines))

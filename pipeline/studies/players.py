@@ -24,7 +24,7 @@ def seated(point: Point, player: str, trials: int | None) -> Point:
         cell = with_bots(cell, player)
     if trials is None or point.precision or cell.bots.search:
         trials = point.trials
-    return replace(point, cell=cell.with_counting(scored=True), trials=trials)
+    return replace(point, cell=cell.with_results(), trials=trials)
 
 
 def plan_with(request: Request, player: str) -> Plan:

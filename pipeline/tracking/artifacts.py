@@ -13,15 +13,14 @@ from typing import Any
 import cardlab
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Plot
-from cardlab.pipeline.analysis.fits import FitResult
+from cardlab.pipeline.analysis.fit_result import FitResult
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.execution.worker import CODE
 from cardlab.pipeline.files import csv_text
-from cardlab.pipeline.plan.plan import Plan
-from cardlab.pipeline.plan.stored import FORMAT, dump_config, to_config
+from cardlab.pipeline.plan.stored import FORMAT, dump_config
 from cardlab.pipeline.reports import sheets
 from cardlab.pipeline.reports.overview import report_plots
-from cardlab.pipeline.reports.report import report
+from cardlab.pipeline.reports.report import page
 from cardlab.pipeline.reports.style import figure_of, png_of, slug
 from cardlab.sims.agents.strategies import held
 from cardlab.sims.errors import first_line
@@ -70,8 +69,13 @@ def _without_long_lists(result: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def core_files(plan: Plan, study: Results) -> Files:
-    config = to_config(plan, list(map(digests_of, study.all_cells)), study.digest)
+def core_files(config: Mapping[str, Any], study: Results) -> Files:
+    """A cell that was loaded without its game keeps the digests that its config has."""
+    cells = [
+        stored | digests_of(cell) if cell.point else stored
+        for stored, cell in zip(config["cells"], study.all_cells, strict=True)
+    ]
+    config = {**config, "digest": study.digest, "cells": cells}
     tallies = {"format": FORMAT, "tallies": [cell.tally.to_json() for cell in study.all_cells]}
     return {
         CONFIG: dump_config(config),
@@ -86,6 +90,7 @@ def fits_text(fits: Sequence[FitResult], full: bool) -> str:
     parts = []
     for fit in fits:
         parts.append(f"{fit.title}\n{fit.equation}" + ("" if fit.error else f"\n{fit.summary}"))
+        parts += [fit.suitability] if fit.suitability else []
         if full and not fit.exact and fit.result is not None:
             with warnings.catch_warnings(action="ignore"):
                 parts.append(str(fit.result.summary().tables[1]))
@@ -135,7 +140,7 @@ def study_files(study: Results, drawn: Sequence[tuple[Plot, bytes]], reproduce: 
     players = {f"players/{slug(bot)}_{key}.npz": held(key) for key, bot in keys.items()}
     return {
         **{name: strategy.to_bytes() for name, strategy in players.items() if strategy},
-        REPORT: report(study, drawn, shown, reproduce),
+        REPORT: page(REPORT, study, drawn, shown, reproduce),
         **named("figures/", ".png", ((plot.name, png) for plot, png in drawn)),
         **named("tables/", ".csv", ((sheet.name, csv_text(*sheet.flat())) for sheet in saved)),
         **({"fits.txt": fits_text(study.fits, True)} if study.fits else {}),

@@ -22,15 +22,16 @@ class LiveCurves:
         self.jobs, self.outcome, self.stages = jobs, outcome, stages
         self._told: dict[Recipe, int] = {}
         self._began = self._due = time.monotonic()
-        self._last = (self._began, self._games())
+        self._last = (self._began, 0)
 
-    def _games(self) -> int:
-        return sum(job.tally.trials for job in self.jobs)
+    def _played(self) -> int:
+        """In this launch. The games of a checkpoint would be a spike in the rate."""
+        return sum(job.played for job in self.jobs)
 
     @property
     def due(self) -> bool:
         return time.monotonic() >= self._due and (
-            self._games() > self._last[1] or any(self._untold().values())
+            self._played() > self._last[1] or any(self._untold().values())
         )
 
     def _untold(self) -> dict[Recipe, list[Any]]:
@@ -46,22 +47,22 @@ class LiveCurves:
 
     def points(self) -> Iterator[Metric]:
         """The estimate is that of the first cell that is still being played."""
-        (then, before), now, games = self._last, time.monotonic(), self._games()
-        self._last = (now, games)
+        (then, before), now, played = self._last, time.monotonic(), self._played()
+        self._last, games = (now, played), sum(job.tally.trials for job in self.jobs)
         for n, (recipe, points) in enumerate(self._untold().items()):
             self._told[recipe] = self._told.get(recipe, 0) + len(points)
-            name = "training.result" + f".{n + 1}" * (n > 0)
-            yield from ((name, point["estimate"], point["games"]) for point in points)
-            yield from ((f"{name}.se", point["se"], point["games"]) for point in points)
-        if games == before:
+            name = f"training.result.{n + 1}" if n else "training.result"
+            yield from (Metric(name, point["estimate"], point["games"]) for point in points)
+            yield from (Metric(f"{name}.se", point["se"], point["games"]) for point in points)
+        if played == before:
             return
-        yield "live.games", games, games
-        yield "live.games_per_second", (games - before) / (now - then), games
+        yield Metric("live.games", games, games)
+        yield Metric("live.games_per_second", (played - before) / (now - then), games)
         started = [(n, job) for n, job in enumerate(self.jobs) if job.tally.trials > 1]
         for number, job in [pair for pair in started if not pair[1].finished][:1] or started[-1:]:
             if len(self.jobs) > 1:
-                yield "live.cell", number, games
-            yield from ((name, value, games) for name, value in self._estimate(job))
+                yield Metric("live.cell", number, games)
+            yield from (Metric(name, value, games) for name, value in self._estimate(job))
 
     def _estimate(self, job: Job) -> Iterator[tuple[str, float]]:
         cell = job.point.cell

@@ -24,6 +24,17 @@ from cardlab.sims.textfiles import AsStored, parse_yaml, read_bytes
 MAX_BYTES = 4_000_000_000
 
 
+def parsed(data: bytes, name: str, title: str) -> Any:
+    what = f"{name} of {title}"
+    try:
+        text = (gzip.decompress(data) if name.endswith(".gz") else data).decode("utf-8-sig")
+        content = parse_yaml(text, Path(what), AsStored) if name == CONFIG else json.loads(text)
+    except (OSError, EOFError, ValueError, zlib.error):
+        raise Failure(f"{what} is damaged. `cardlab reproduce` makes the run again.") from None
+    check_format(content, what)
+    return content
+
+
 class StoredRun:
     """A run of a store, by its id, a prefix of it or `last`; or a folder that `export` wrote."""
 
@@ -58,14 +69,7 @@ class StoredRun:
         return data
 
     def _artifact(self, name: str) -> Any:
-        data, what = self._bytes(name), f"{name} of {self.title}"
-        try:
-            text = (gzip.decompress(data) if name.endswith(".gz") else data).decode("utf-8-sig")
-            content = parse_yaml(text, Path(what), AsStored) if name == CONFIG else json.loads(text)
-        except (OSError, EOFError, ValueError, zlib.error):
-            raise Failure(f"{what} is damaged. `cardlab reproduce` makes the run again.") from None
-        check_format(content, what)
-        return content
+        return parsed(self._bytes(name), name, self.title)
 
     def config(self) -> dict[str, Any]:
         return with_purposes(self._artifact(CONFIG))

@@ -7,9 +7,9 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,17 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.plan.plan import Plan
-from cardlab.pipeline.plan.stored import FORMAT, dump_config, has_code, to_config
+from cardlab.pipeline.plan.stored import FORMAT, dump_config, has_code, of_one_cell, to_config
 from cardlab.pipeline.reports.answers import headline, question_of
 from cardlab.pipeline.reports.cell_plot import CellPlotter, thumbnail
 from cardlab.pipeline.reports.fit_charts import fit_plots
 from cardlab.pipeline.reports.report import shared_params
 from cardlab.pipeline.reports.study_result import StudyResult
-from cardlab.pipeline.reports.style import figure_of, png_of, slug
+from cardlab.pipeline.reports.style import figure_of, png_of
 from cardlab.pipeline.reports.terminal import caveats
 from cardlab.pipeline.tracking import artifacts, metrics
 from cardlab.pipeline.tracking.live import LiveCurves
+from cardlab.pipeline.tracking.names import distinct, spelled_key
 from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT, Store, driver_tag
 
 DETAILED_CELLS, PLOTTED_CELLS = 100, 6
@@ -71,23 +72,39 @@ def _user() -> str:
     return "unknown"
 
 
-def _study_params(plan: Plan) -> dict[str, str]:
-    """The keys that all cells share, and each axis's values."""
-    every = [point.params for point in plan.points]
-    params = shared_params(every) | {"axes": ", ".join(plan.axes) or "none"}
-    for axis in (axis for axis in plan.axes if axis not in params):
-        params[axis] = ",".join(dict.fromkeys(written(one.get(axis)) for one in every))
-    return params
+@dataclass(frozen=True)
+class Manifest:
+    """What is known of a study before its results."""
+
+    config: Mapping[str, Any]
+    params: Sequence[Mapping[str, Any]]  # of each cell
+    tags: Mapping[str, str]  # of the study's run alone
+    patience: float
+
+    @staticmethod
+    def of(plan: Plan, tags: Mapping[str, str]) -> "Manifest":
+        return Manifest(to_config(plan), [p.params for p in plan.points], tags, plan.patience)
+
+    @property
+    def study_params(self) -> dict[str, str]:
+        """The keys that all cells share, and each axis's values."""
+        axes = self.config["axes"]
+        params = shared_params(self.params) | {"axes": ", ".join(axes) or "none"}
+        for axis in (axis for axis in axes if axis not in params):
+            params[axis] = ",".join(dict.fromkeys(written(one.get(axis)) for one in self.params))
+        return params
 
 
 class Recorder:
     """Making one opens the store and starts the parent run."""
 
-    def __init__(self, store: Store, plan: Plan, tags: Mapping[str, str]) -> None:
-        self.store, self.plan, self.client = store, plan, store.client
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self.store, self.manifest, self.client = store, manifest, store.client
+        config = manifest.config
         store.reap()
         self.experiment = store.experiment()
         self.common = {
+            **config.get("tags", {}),
             "cardlab.format": str(FORMAT),
             "cardlab.version": artifacts.versions()["cardlab"],
             "cardlab.versions": json.dumps(artifacts.versions()),
@@ -96,20 +113,18 @@ class Recorder:
             DRIVER: driver_tag(),
         }
         self.open_runs: list[str] = []
-        self.run_id = self._start(
-            f"{plan.name[:200]} {time.strftime('%b %d %H:%M:%S')}",
-            {KIND: "study", "cardlab.name": plan.name, "cardlab.command": plan.command, **tags},
-        )
-        store.patience = plan.patience  # it has answered, so it is worth waiting for
+        tags = {KIND: "study", "cardlab.name": config["name"], "cardlab.command": config["command"]}
+        name = f"{config['name'][:200]} {time.strftime('%b %d %H:%M:%S')}"
+        self.run_id = self._start(name, {**tags, **manifest.tags})
+        store.patience = manifest.patience  # it has answered, so it is worth waiting for
         self._beat_at = time.monotonic() + HEARTBEAT_SECONDS
         self._cell_runs: dict[CellResult, str] = {}
         self._plotter: CellPlotter | None = None
         self._ready: dict[str, bytes] = {}
-        config = to_config(plan)
         trust = " --trust-code" if has_code(config) else ""
-        self.reproduce = f"cardlab reproduce {self.run_id}{trust}"
+        self.reproduce = f"cardlab reproduce {artifacts.CONFIG}{trust}"
         try:
-            self._log(self.run_id, _study_params(plan), [], {})
+            self._log(self.run_id, manifest.study_params, [], {})
             self._upload(self.run_id, {artifacts.CONFIG: dump_config(config)})
         except BaseException as error:  # no caller has this recorder yet, to end its run
             self.abandon(status_after(error))
@@ -130,12 +145,10 @@ class Recorder:
     ) -> None:
         from mlflow.entities import Param, RunTag
 
+        named = zip(distinct(map(spelled_key, params)), params.values(), strict=True)
         batch = (
             _as_mlflows(measured),
-            [
-                Param(re.sub(r"[^\w. -]", "_", key), written(value)[:MAX_TEXT])
-                for key, value in params.items()
-            ],
+            [Param(key, written(value)[:MAX_TEXT]) for key, value in named],
             [RunTag(key, value[:MAX_TEXT]) for key, value in {ID: run_id, **tags}.items()],
         )
         self.store.patiently(self.client.log_batch, run_id, *batch, synchronous=True)
@@ -170,10 +183,10 @@ class Recorder:
             with suppress(Exception):
                 self.client.set_tag(self.run_id, HEARTBEAT, str(time.time()))
 
-    def cell(self, cell: CellResult) -> None:
-        assert cell.point is not None
-        cells, outcome = len(self.plan.points), self.plan.outcome
-        tags = {KIND: "cell", PARENT: self.run_id, "cardlab.study": self.plan.name}
+    def cell(self, position: int, cell: CellResult) -> None:
+        config = self.manifest.config
+        cells, outcome = len(config["cells"]), config["outcome"]
+        tags = {KIND: "cell", PARENT: self.run_id, "cardlab.study": config["name"]}
         tags |= {"cardlab.digest": cell.digest or "none"}
         if cell.error:
             tags[DESCRIPTION] = plain(f"Failed in {cell.error['message']}")
@@ -182,19 +195,15 @@ class Recorder:
                 [{"path": artifacts.TABLE, "type": "table"}]
             )
         run_id = self._cell_runs[cell] = self._start(cell.label, tags)
-        alone = replace(
-            self.plan,
-            name=cell.label,
-            points=[cell.point],
-            axes=(),
-            study=None,
-            question=None,
-            search={},
+        alone = Results(
+            cell.label,
+            config["command"],
+            [replace(cell, run_id=run_id)],
+            outcome=outcome,
+            run_id=run_id,
+            whole=False,
         )
-        study = replace(
-            Results.of(alone, [replace(cell, run_id=run_id)]), run_id=run_id, whole=False
-        )
-        files, measured = artifacts.core_files(alone, study), []
+        files, measured = artifacts.core_files(of_one_cell(config, position), alone), []
         if not cell.error:
             files |= artifacts.cell_files(cell, cells <= DETAILED_CELLS)
             if cells <= DETAILED_CELLS:
@@ -213,8 +222,9 @@ class Recorder:
 
     def finish(self, study: StudyResult) -> StudyResult:
         """Records all that is not recorded yet. Returns the study with its runs' ids."""
-        for cell in (cell for cell in study.all_cells if cell not in self._cell_runs):
-            self.cell(cell)
+        for position, cell in enumerate(study.all_cells):
+            if cell not in self._cell_runs:
+                self.cell(position, cell)
         drawn, faults = artifacts.draw(study, self._ready)
         study = replace(
             study,
@@ -225,9 +235,10 @@ class Recorder:
             faults=[*study.faults, *faults],
         )
         files = artifacts.study_files(study, drawn, self.reproduce)
-        files |= artifacts.core_files(self.plan, study)
+        files |= artifacts.core_files(self.manifest.config, study)
         tags = {"cardlab.digest": study.digest, DESCRIPTION: description(study)}
-        tags |= {f"verdict.{slug(finding.claim)}": finding.verdict for finding in study.findings}
+        named = zip(metrics.finding_names(study), study.findings, strict=True)
+        tags |= {f"verdict.{name}": finding.verdict for name, finding in named}
         self._upload(self.run_id, files)
         self._log(self.run_id, {}, metrics.study_metrics(study), tags)
         self._end(self.run_id, "FAILED" if study.errors else "FINISHED")

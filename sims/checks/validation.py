@@ -113,7 +113,7 @@ def _with_its_shape(cell: Cell) -> Cell:
         return cell
     rules = dict.fromkeys(game.rules_named)
     stated = min(players, SEATS) if type(players) is int else 0
-    chooses, active, fine = bool(choices), 0, False
+    chooses, active, fine, teamings = bool(choices), 0, False, set[tuple[int, ...]]()
     for count, table in enumerate(_probes(replace(cell, shape=Shape(SEATS))), 1):
         active, rules = active | table._active, rules | table._transcript.rules_of_thumb
         chooses, scores = (
@@ -125,15 +125,25 @@ def _with_its_shape(cell: Cell) -> Cell:
             for score in table._scores
             if math.isfinite(score)
         )
+        teamings.add(tuple(map(table._team_of, range(SEATS))))
         seats = max(stated, active.bit_length(), 1)
-        if active in (0, 2**seats - 1) and count >= (2 if stated and active else SEAT_PROBES):
+        is_plain = stated and active and not game.calls("team")
+        if active in (0, 2**seats - 1) and count >= (2 if is_plain else SEAT_PROBES):
             break
     if not (chooses or scores):
         return cell
     seats = max(stated, active.bit_length(), 1)
     idle = (2**seats - 1) & ~active if scores and active else 0
-    cell = replace(cell, shape=Shape(seats, chooses, scores, fine, tuple(rules), idle))
-    return cell.with_counting(scored=scores and game.reports_scores)
+    has_teams = any(team.bit_count() > 1 for teaming in teamings for team in teaming)
+    teams = _teams(teamings.pop(), seats) if has_teams and len(teamings) == 1 else ()
+    shape = Shape(seats, chooses, scores, fine, tuple(rules), idle, has_teams, teams)
+    return replace(cell, shape=shape).with_counting(scored=scores and game.reports_scores)
+
+
+def _teams(teaming: Sequence[int], seats: int) -> tuple[tuple[int, ...], ...]:
+    """`teaming` has each seat's team, as bits."""
+    teams = dict.fromkeys(teaming[:seats])
+    return tuple(tuple(seat for seat in range(seats) if team & (1 << seat)) for team in teams)
 
 
 def _probes(cell: Cell) -> Iterator[Table]:

@@ -16,6 +16,7 @@ from cardlab.sims.kit.outcomes import (
     Label,
     Outcome,
     Reported,
+    TeamScore,
     WinShare,
 )
 from cardlab.sims.kit.table import OWN_TEAMS, Table
@@ -99,8 +100,12 @@ def row_of(table: Table, out: Any, reported: Sequence[Reported]) -> Iterator[int
     yield table._status
     for one in reported:
         if one.seat is not None:
-            is_share = isinstance(one.kind, WinShare)
-            value = win_share(table, one.seat) if is_share else table._scores[one.seat]
+            if isinstance(one.kind, WinShare):
+                value = win_share(table, one.seat)
+            elif isinstance(one.kind, TeamScore):
+                value = team_score(table, one.seat)
+            else:
+                value = table._scores[one.seat]
             value = one.kind.accepted(one.name, value)
         elif one.name != "jokers":
             value = getattr(out, one.name)
@@ -119,7 +124,8 @@ def team_score(table: Table, seat: int) -> float:
         return table._scores[seat]
     total = 0.0
     for other, score in enumerate(table._scores):
-        total += score * (table._team_of(seat) >> other & 1)
+        if table._team_of(seat) & (1 << other):
+            total += score
     return total
 
 

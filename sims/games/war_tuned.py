@@ -18,7 +18,7 @@ from cardlab.sims.engine import streams
 from cardlab.sims.engine.streams import COINS, DEAL, JOKERS, WORDS
 from cardlab.sims.games import _war_tables as tables
 from cardlab.sims.games._war_tables import PACK, Pickup
-from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED, UNDECIDED
+from cardlab.sims.kit.outcomes import ENDLESS, FINISHED, UNDECIDED
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.native import draws, simd
 from cardlab.sims.sampling.native.draws import GAMMA, u64
@@ -156,7 +156,7 @@ def attend(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) ->
     fixed, status = cell.pickup != Pickup.SHUFFLED, FINISHED
     if trial >= 0:
         if rounds > cell.max_rounds:
-            status = UNDECIDED if fixed else CAPPED
+            status = UNDECIDED  # It has played past the cap, so its counts there are lost.
         elif min(game.tails[0], game.tails[1]) > head:
             if game.mark != mark_of(hands, row, head, game.tails[0]) or not compare_or_save(
                 game, hands, row, False
@@ -342,7 +342,7 @@ def prepare(cell: Cell) -> Callable[[int, np.ndarray], None] | None:
     if rules.pickup.upper() not in Pickup.__members__ or max(ranks) > 255 or deck.size_with(0) < 2:
         return None
     pickup, laid = Pickup[rules.pickup.upper()], rules.face_down + 2
-    if pickup != Pickup.SHUFFLED and rules.max_rounds < 10 * REACH:
+    if rules.max_rounds < 10 * REACH:
         return None
     quick = pickup != Pickup.HIGH_FIRST and laid <= (5 if pickup == Pickup.SHUFFLED else 8)
     orders, ways = tables.pot_orders(pickup, laid if quick else 2)

@@ -25,7 +25,8 @@ LEFT_OUT = -(2**31) + 1  # counted for an outcome that a game has set to None
 class Count:
     """A whole number that starts at 0. `about` labels it on plots.
 
-    An unfinished game has no counts, except those that are already known `at_deal`.
+    It is final only in a game that finishes, unless it is already known `at_deal`. A capped game
+    gives its value so far.
     """
 
     about: str = ""
@@ -54,7 +55,7 @@ class Count:
         return int(value)
 
     def counted(self, name: str, value: Any, status: int) -> int:
-        if status != FINISHED and not self.at_deal:
+        if status == ENDLESS and not self.at_deal:
             return 0
         return LEFT_OUT if value is None else round(value * self.scale)
 
@@ -72,6 +73,11 @@ class YesNo(Count):
                 "or declare it as a Count"
             )
         return int(value)
+
+    def counted(self, name: str, value: Any, status: int) -> int:
+        if status != FINISHED and not self.at_deal:
+            return 0
+        return Count.counted(self, name, value, status)
 
 
 class Amount(Count):
@@ -114,6 +120,10 @@ class Score(Amount):
         if not -MAX_COUNT / HUNDREDTHS <= value <= MAX_COUNT / HUNDREDTHS:
             raise Mistake(f"{name} is {value}, past the limit of ±{MAX_COUNT // HUNDREDTHS:,}")
         return value
+
+
+class TeamScore(Score):
+    """The sum of the scores of a seat and its partners."""
 
 
 class WinShare(Count):

@@ -81,5 +81,7 @@ class Bots:
     def has(self, *kinds: str) -> bool:
         return any((bot.base or bot).is_a(*kinds) for bot in self.seats)
 
-    def with_guest(self, guest: "Bots", seat: int) -> "Bots":
-        return Bots((*self.seats[:seat], guest.seats[0], *self.seats[seat + 1 :]))
+    def with_guest(self, guest: "Bots", *seats: int) -> "Bots":
+        return Bots(
+            tuple(guest.seats[0] if n in seats else bot for n, bot in enumerate(self.seats))
+        )

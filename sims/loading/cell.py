@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -20,6 +20,7 @@ from cardlab.sims.kit.outcomes import (
     Outcome,
     Reported,
     Score,
+    TeamScore,
     WinShare,
     YesNo,
     seat_words,
@@ -36,6 +37,12 @@ View = tuple[str, ...]
 def digest_of(value: object) -> str:
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def result_column(outcomes: Container[str], seat: int, what: str) -> str:
+    """The outcome that has the seat's `score` or `wins`. Where it has partners, they are the team's."""
+    of_team = f"p{seat + 1}_team_{what}"
+    return of_team if of_team in outcomes else f"p{seat + 1}_{what}"
 
 
 class Rules:
@@ -61,6 +68,8 @@ class Shape:
     scores_finely: bool = False  # whether a score was no whole number of hundredths
     rules_of_thumb: tuple[str, ...] = ()
     idle: int = 0  # the seats, as bits, that were never seen to choose or score
+    has_teams: bool = False
+    teams: tuple[tuple[int, ...], ...] = ()  # of all the seats, where every game has the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +77,7 @@ class Seating:
     """Who plays, and on whose deals."""
 
     bots: Bots = Bots()
-    guest: Bots | None = None  # its first player takes each seat in turn, among `bots`
+    guest: Bots | None = None  # its first player takes each side in turn, among `bots`
     stream: tuple[int, int] | None = None  # that of the cell that it is paired with
     baseline: "Cell | None" = None  # is played on the same trials, for the differences from it
 
@@ -83,6 +92,8 @@ class Counting:
     orders_copies: bool = False  # whether a tree must decide in which order a set has its copies
     joint: tuple[View, ...] = ()  # outcomes that are counted together
     scored: bool = False  # whether the seats' scores and wins are outcomes
+    by_team: bool = False  # whether the teams' scores are too, and a guest takes a whole team
+    ratios: tuple[tuple[str, str], ...] = ()  # of outcomes, for the differences from a baseline
     statistics: bool = False  # of play, for a playtest
     explained: bool = False  # whether its learned players are also written down as rules
 
@@ -108,9 +119,24 @@ class Cell:
     def with_counting(self, **changes: Any) -> "Cell":
         return replace(self, counting=replace(self.counting, **changes))
 
+    def with_results(self) -> "Cell":
+        """With what each seat wants among its outcomes: its scores and wins, and its team's."""
+        scores = self.shape.scores
+        return self.with_counting(scored=scores, by_team=scores and self.shape.has_teams)
+
     @property
     def seats(self) -> int:
         return self.shape.seats
+
+    @property
+    def sides(self) -> tuple[tuple[int, ...], ...]:
+        """The teams that play against each other, or else each seat alone."""
+        if self.counting.by_team and len(self.shape.teams) > 1:
+            return self.shape.teams
+        return tuple((seat,) for seat in range(self.seats))
+
+    def result_of(self, seat: int, what: str) -> str:
+        return result_column(self.outcomes, seat, what)
 
     @property
     def bots(self) -> Bots:
@@ -155,6 +181,10 @@ class Cell:
         for n in seats if self.seats > 1 else ():
             found.append(
                 Reported(f"p{n + 1}_wins", WinShare(f"share of wins of player {n + 1}"), n)
+            )
+        for n in seats if self.counting.by_team else ():
+            found.append(
+                Reported(f"p{n + 1}_team_score", TeamScore(f"score of player {n + 1}'s team"), n)
             )
         return tuple(one for one in found if one.seat is None or one.name not in self.game.outcomes)
 
@@ -246,7 +276,7 @@ class Cell:
                 "deck": [deck.content_digest, deck.rules, deck.default_relation],
                 "classes": self.classes,
                 "players": [self.bots.written, seating.guest and seating.guest.written],
-                "baseline": seating.baseline and seating.baseline.identity,
+                "baseline": seating.baseline and [seating.baseline.identity, counting.ratios],
                 "way": [counting.way, counting.units, counting.orders_copies],
                 "columns": [self.columns, counting.statistics, self.shape.idle],
                 "versions": self.versions,
@@ -255,10 +285,10 @@ class Cell:
 
     @cached_property
     def turns(self) -> list["Cell"]:
-        """The cells whose games make up one trial: itself, or one for each seat of its guest."""
+        """The cells whose games make up one trial: itself, or one for each side of its guest."""
         if not (guest := self.seating.guest):
             return [self]
-        seated = (self.bots.with_guest(guest, seat) for seat in range(self.seats))
+        seated = (self.bots.with_guest(guest, *side) for side in self.sides)
         return [replace(self, seating=Seating(bots, stream=self.stream_key)) for bots in seated]
 
     @property
@@ -273,8 +303,7 @@ class Cell:
     @cached_property
     def bare(self) -> "Cell":
         """Its rules, deck, goal and seed, with nothing of who plays or of what is counted."""
-        counting = Counting(scored=self.shape.scores)
-        return replace(self, classes=(), seating=Seating(), counting=counting)
+        return replace(self, classes=(), seating=Seating(), counting=Counting()).with_results()
 
     @property
     def searches(self) -> bool:

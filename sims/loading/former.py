@@ -64,7 +64,7 @@ def counts_as_in_format_3(cell: Cell) -> bool:
     No built-in game gives a secret away by its lines, its scores or its dice.
     """
     played = [*cell.turns, *(cell.seating.baseline.turns if cell.seating.baseline else ())]
-    if any(one.bots.has(SOLVED, PERFECT) for one in played):
+    if cell.counting.ratios or any(one.bots.has(SOLVED, PERFECT) for one in played):
         return False
     if cell.source.built_in:
         numbers = (value for one in played for value in one.options.values())

@@ -25,7 +25,8 @@ CORRECTIONS = {
             2,
             "3.0.0",
             "an Amount is not rounded to hundredths unless it asks for `decimals`, a capped or endless "
-            "game counts with its scores, and exact answers tell apart all cards that the rules do",
+            "game counts with its scores, exact answers tell apart all cards that the rules do, and a "
+            "precision on a difference of amounts or wins allows for games that differ rarely",
         )
     ],
     PLAYERS: [
@@ -42,7 +43,12 @@ CORRECTIONS = {
         ),
     ],
     LEARNER: [
-        Correction(2, "3.0.0", "a learner gets no line and no score that can give a secret away")
+        Correction(
+            2,
+            "3.0.0",
+            "a learner gets no line and no score that can give a secret away, and is judged by its "
+            "team's result",
+        )
     ],
     SOLVER: [Correction(2, "3.0.0", "positions merge by their state, and not by their facts")],
 }

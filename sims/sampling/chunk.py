@@ -21,7 +21,7 @@ from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling import formulas, leaves, moments
 from cardlab.sims.sampling.state_checks import FIRST_CHECKED, astray, check_state, checked_trials
-from cardlab.sims.sampling.tally import RECORDS_KEPT, Counts, Records, Tally
+from cardlab.sims.sampling.tally import RECORDS_KEPT, Counts, Records, Tally, with_capped_apart
 from cardlab.sims.solvers.chance import deals
 from cardlab.sims.solvers.chance.compiled import WALKING
 
@@ -233,7 +233,7 @@ def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
         sums = moments.of_play(cell, rows) if cell.counting.statistics else {}
         if cell.seating.guest:
             turns = [rows, *(other[1] for other in others)]
-            sums |= moments.of_rotation(cell, turns[: cell.seats], turns[cell.seats :])
+            sums |= moments.of_rotation(cell, turns[: len(cell.sides)], turns[len(cell.sides) :])
         elif cell.seating.baseline:
             sums |= moments.of_pair(cell, rows, cell.seating.baseline, others[0][1])
         tables = dict(zip(cell.views, count(rows, columns), strict=True))
@@ -243,7 +243,7 @@ def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
         parts.append(Tally(rows.shape[1], tables, moments=sums))
         if len(parts) == 64:
             parts = [Tally.sum(parts)]
-    return replace(Tally.sum(parts), records=records, notices=+notices)
+    return replace(with_capped_apart(cell, Tally.sum(parts)), records=records, notices=+notices)
 
 
 def _records(

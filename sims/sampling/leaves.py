@@ -13,7 +13,7 @@ from cardlab.sims.engine.trial import BY_ORDER
 from cardlab.sims.errors import Failure
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import set_order
-from cardlab.sims.sampling.tally import Counts, Tally
+from cardlab.sims.sampling.tally import Counts, Tally, with_capped_apart
 from cardlab.sims.solvers.chance import walk
 from cardlab.sims.solvers.chance.deals import MAX_DEALS, all_deals
 from cardlab.sims.solvers.chance.walk import Progress
@@ -73,7 +73,7 @@ def tally_of(cell: Cell, chances: Chances, units: int) -> Tally:
     rows = np.array(list(chances), np.int64).reshape(-1, len(cell.columns))
     joint = Counts(rows, np.array([int(p * parts) for p in chances.values()], object))
     tables = {view: joint.columns(0, *map(cell.columns.index, view)) for view in cell.views}
-    return Tally(units, tables, parts=parts)
+    return with_capped_apart(cell, Tally(units, tables, parts=parts))
 
 
 def completed(cell: Cell, tally: Tally) -> Tally:

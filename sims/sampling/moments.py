@@ -47,11 +47,24 @@ def _measures(cell: Cell, rows: np.ndarray) -> Iterator[tuple[str, tuple[np.ndar
 def of_pair(cell: Cell, rows: np.ndarray, baseline: Cell, others: np.ndarray) -> Moments:
     theirs = dict(_measures(baseline, others))
     both = ((name, ours) for name, ours in _measures(cell, rows) if name in theirs)
-    return {f"paired {name}": products(*ours, *theirs[name]) for name, ours in both}
+    found = {f"paired {name}": products(*ours, *theirs[name]) for name, ours in both}
+    own = dict(_measures(cell, rows)) if cell.counting.ratios else {}
+    for ratio in (ratio for ratio in cell.counting.ratios if set(ratio) <= set(theirs)):
+        series = [*_terms_of(ratio, own), *_terms_of(ratio, theirs)]
+        found[f"paired {'/'.join(ratio)}"] = products(*series)
+    return found
+
+
+def _terms_of(
+    ratio: tuple[str, str], measures: Mapping[str, tuple[np.ndarray, np.ndarray]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Its denominator and its numerator, in the games that have both."""
+    (has_top, top), (has_bottom, bottom) = (measures[name] for name in ratio)
+    return np.where(has_top, bottom, 0), np.where(has_bottom, top, 0)
 
 
 def _by_seat(cell: Cell, rows: np.ndarray, what: str) -> np.ndarray:
-    columns = [cell.columns.index(f"p{seat + 1}_{what}") for seat in range(cell.seats)]
+    columns = [cell.columns.index(cell.result_of(seat, what)) for seat in range(cell.seats)]
     return rows[columns].astype(np.int64)
 
 
@@ -62,14 +75,15 @@ def _wins_by_label(cell: Cell, rows: np.ndarray) -> np.ndarray:
 
 
 def _results(cell: Cell) -> list[str]:
-    return ["score", "wins"][: 1 + (cell.seats > 1)]
+    return ["score", "wins"] if cell.seats > 1 else ["score"]
 
 
 def of_rotation(cell: Cell, turns: Sequence[np.ndarray], baseline: Sequence[np.ndarray]) -> Moments:
-    """`turns[s]` has the guest in seat s. The games of a trial, and the guest's results in them."""
+    """`turns[s]` has the guest on side s. The games of a trial, and the guest's results in them."""
 
     def series(tables: Sequence[np.ndarray], what: str) -> tuple[np.ndarray, np.ndarray]:
-        results = [_by_seat(cell, rows, what)[seat] for seat, rows in enumerate(tables)]
+        seated = zip(cell.sides, tables, strict=True)
+        results = [_by_seat(cell, rows, what)[side[0]] for side, rows in seated]
         return np.full(len(results[0]), len(tables)), np.sum(results, axis=0)
 
     found = {f"guest {what}": products(*series(turns, what)) for what in _results(cell)}

@@ -15,18 +15,19 @@ STEP = FINE // HUNDREDTHS
 
 def _rescaled(cell: Cell, tally: Tally, names: Collection[str], times: int, over: int) -> Tally:
     """Its tables and its records."""
-    tables = dict(tally.tables)
-    for view in (view for view in tables if set(view) & set(names)):
-        keys = tables[view].keys.astype(np.int64)
-        for column in (column for column, name in enumerate(view, 1) if name in names):
-            values = keys[:, column]
-            keys[:, column] = np.where(values == LEFT_OUT, LEFT_OUT, values * times // over)
-        tables[view] = Counts.of(narrow(keys), tables[view].counts)
+    tables, so_far = dict(tally.tables), dict(tally.so_far)
+    for kept in (tables, so_far):
+        for view in (view for view in kept if set(view) & set(names)):
+            keys = kept[view].keys.astype(np.int64)
+            for column in (column for column, name in enumerate(view, 1) if name in names):
+                values = keys[:, column]
+                keys[:, column] = np.where(values == LEFT_OUT, LEFT_OUT, values * times // over)
+            kept[view] = Counts.of(narrow(keys), kept[view].counts)
     records = tally.records
     if cell.length in names:
-        kept = vars(records).items()
-        records = Records(**{k: tuple((n * times // over, t) for n, t in one) for k, one in kept})
-    return replace(tally, tables=tables, records=records)
+        kinds = vars(records).items()
+        records = Records(**{k: tuple((n * times // over, t) for n, t in one) for k, one in kinds})
+    return replace(tally, tables=tables, so_far=so_far, records=records)
 
 
 def to_hundredths(cell: Cell, tally: Tally) -> tuple[Tally, list[str]]:

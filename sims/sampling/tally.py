@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from cardlab.sims.errors import Failure
-from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, STATUSES
-from cardlab.sims.loading.cell import View, digest_of
+from cardlab.sims.kit.outcomes import CAPPED, FINISHED, LEFT_OUT, STATUSES
+from cardlab.sims.loading.cell import Cell, View, digest_of
 from cardlab.sims.sampling.moments import Moments, added
 
 RECORDS_KEPT = 3
@@ -168,6 +168,9 @@ class Tally:
     )  # how often something worth a word happened
     parts: int = 1  # in a tree of chance that is still being walked, a count of 1 is 1/parts
     moments: Moments = field(default_factory=dict)
+    # The capped games with their counts so far, where `tables` has 0. No digest covers them.
+    # In an exact answer, only the proportions within one of these tables have a meaning.
+    so_far: Mapping[View, Counts] = field(default_factory=dict)
 
     def __add__(self, other: Tally) -> Tally:
         return Tally.sum([self, other])
@@ -187,6 +190,15 @@ class Tally:
                     "limit. Round it."
                 )
             del tables[view]  # its fit says so, and the other results stand
+        so_far = {
+            view: Counts.sum(found)
+            for view in tables
+            if (
+                found := [
+                    p.so_far[view].times(finest // p.parts) for p in parts if view in p.so_far
+                ]
+            )
+        }
         return Tally(
             sum(part.trials for part in parts),
             tables,
@@ -194,25 +206,26 @@ class Tally:
             dict(sum((Counter(part.notices) for part in parts), Counter())),
             finest,
             added(part.moments for part in parts),
+            so_far,
         )
 
     def only(self, views: Iterable[View]) -> Tally:
-        return replace(
-            self, tables={view: self.tables[view] for view in views if view in self.tables}
-        )
+        tables = {view: self.tables[view] for view in views if view in self.tables}
+        so_far = {view: table for view, table in self.so_far.items() if view in tables}
+        return replace(self, tables=tables, so_far=so_far)
 
     def table(self, *names: str) -> Counts:
         """The joint counts of these outcomes, from the smallest view that has them all."""
-        views = [view for view in self.tables if set(names) <= set(view)]
-        if not views:
+        if (found := _joint(self.tables, names)) is None:
             raise Failure(
                 f"{' and '.join(names)} were not counted together: no fit names them, or they have more "
                 f"than {MAX_DISTINCT:,} distinct rows, which is the limit."
             )
-        view = min(views, key=lambda view: len(self.tables[view].counts))
-        if view == names:
-            return self.tables[view]
-        return self.tables[view].columns(0, *(view.index(name) + 1 for name in names))
+        return found
+
+    def capped(self, *names: str) -> Counts | None:
+        """The capped games with these outcomes so far. None if there are none, or none was kept."""
+        return _joint(self.so_far, names)
 
     def values(self, name: str, at_deal: bool) -> tuple[np.ndarray, np.ndarray]:
         """The distinct values in order, and their counts, over the games that have the outcome."""
@@ -237,20 +250,49 @@ class Tally:
         return digest_of(self.only(view for view in self.tables if len(view) == 1).digests())
 
     def to_json(self) -> dict[str, Any]:
-        tables = {" ".join(view): table.to_json() for view, table in self.tables.items()}
-        return vars(self) | {"tables": tables, "records": vars(self.records)}
+        tables, so_far = (
+            {" ".join(view): table.to_json() for view, table in kept.items()}
+            for kept in (self.tables, self.so_far)
+        )
+        return vars(self) | {"tables": tables, "so_far": so_far, "records": vars(self.records)}
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> Tally:
-        tables = {tuple(view.split()): Counts.from_json(t) for view, t in data["tables"].items()}
-        if data.get("parts", 1) > 1:  # they will be added to others, and may grow past 64 bits
-            tables = {view: Counts(t.keys, t.counts.astype(object)) for view, t in tables.items()}
+        def read(stored: Mapping[str, list[Any]]) -> dict[View, Counts]:
+            tables = {tuple(view.split()): Counts.from_json(t) for view, t in stored.items()}
+            if data.get("parts", 1) > 1:  # they will be added to others, and may grow past 64 bits
+                return {view: Counts(t.keys, t.counts.astype(object)) for view, t in tables.items()}
+            return tables
+
         records = {kind: tuple(map(tuple, kept)) for kind, kept in data["records"].items()}
         return Tally(
             data["trials"],
-            tables,
+            read(data["tables"]),
             Records(**records),
             data.get("notices", {}),
             data.get("parts", 1),
             data.get("moments", {}),
+            read(data.get("so_far", {})),
         )
+
+
+def _joint(tables: Mapping[View, Counts], names: View) -> Counts | None:
+    views = [view for view in tables if set(names) <= set(view)]
+    if not views:
+        return None
+    view = min(views, key=lambda view: len(tables[view].counts))
+    if view == names:
+        return tables[view]
+    return tables[view].columns(0, *(view.index(name) + 1 for name in names))
+
+
+def with_capped_apart(cell: Cell, tally: Tally) -> Tally:
+    """From tables of rows as they were played, in which a capped game has its counts so far."""
+    tables, so_far = dict(tally.tables), {}
+    for view, table in tally.tables.items():
+        open_columns = [n for n, name in enumerate(view, 1) if not cell.outcomes[name].at_deal]
+        if open_columns and len(table.keys) and table.keys[-1, 0] == CAPPED:
+            is_capped, keys = table.keys[:, 0] == CAPPED, table.keys.copy()
+            keys[np.ix_(is_capped, open_columns)] = 0
+            tables[view], so_far[view] = Counts.of(keys, table.counts), table.where(is_capped)
+    return replace(tally, tables=tables, so_far=so_far)

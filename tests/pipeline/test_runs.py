@@ -110,7 +110,7 @@ def test_reproduce_needs_neither_conf_nor_the_deck_file_nor_the_counts(
     ],
 )
 def test_a_stored_config_is_checked_before_use(cli, folder, edit, message):
-    config = to_config(make_plan(["game=war"]), digest="0" * 64)
+    config = to_config(make_plan(["game=war"])) | {"digest": "0" * 64}
     edit(config)
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     result = cli("reproduce", "config.yaml")

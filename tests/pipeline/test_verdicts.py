@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import GAMES, case, game
 
-from cardlab.pipeline.studies.matchups.report import best_mix
+from cardlab.pipeline.studies.matchups.choice import best_mix
 
 slow = pytest.mark.slow
 MARKET = """
@@ -127,6 +127,7 @@ def test_matchups_name_no_best_side_by_chance(cli, store, folder):
     )
     found = cli("matchups", dice, "--sides", "game.first,game.second", "--json").json
     assert found["answer"].startswith("No side clearly beats another.")
+    assert found["matchups"]["mix"] is None
 
 
 @slow

@@ -4,7 +4,13 @@ from argparse import Namespace
 from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
-from cardlab.pipeline.analysis.comparison import changed_keys, differences, pair_up, shared_trials
+from cardlab.pipeline.analysis.comparison import (
+    changed_keys,
+    differences,
+    left_out,
+    pair_up,
+    shared_trials,
+)
 from cardlab.pipeline.analysis.findings import Estimate, rounded
 from cardlab.pipeline.cli.commands import Output
 from cardlab.pipeline.config.overrides import written
@@ -20,6 +26,7 @@ def _pair_json(a: CellResult, b: CellResult, among: int) -> dict[str, Any]:
         "cells": [a.label, b.label],
         "config": changed_keys(a, b),
         "shared_trials": shared_trials(a, b),
+        "moved_by_capped_games": left_out(a, b),
         "independent": not shared_trials(a, b),
         "outcomes": {
             name: {
@@ -52,6 +59,12 @@ def _print_pair(a: CellResult, b: CellResult, among: int) -> None:
             "The intervals "
             "allow for that; another seed gives an independent check."
         )
+    if moved := left_out(a, b):
+        print(
+            f"  Capped games could move {', '.join(moved)} by more than the error, so no gap is given."
+        )
+    if any(cell.statuses["finished"] < cell.trials for cell in (a, b)):
+        print("  The means of counts are those of the finished games.")
     rows = [
         [name, str(x), str(y), str(gap), *_interval(gap, among)]
         for name, x, y, gap in differences(a, b)

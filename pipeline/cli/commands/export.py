@@ -23,10 +23,10 @@ from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.tracking.loading import StoredRun
 from cardlab.pipeline.tracking.store import our_defaults
 from cardlab.sims.errors import BadInput, Failure
-from cardlab.sims.kit.outcomes import FINISHED, LEFT_OUT, STATUSES
+from cardlab.sims.kit.outcomes import ENDLESS, FINISHED, LEFT_OUT, STATUSES
 from cardlab.sims.sampling.chunk import blocks
 from cardlab.sims.sampling.scales import to_hundredths
-from cardlab.sims.sampling.tally import Tally
+from cardlab.sims.sampling.tally import Tally, with_capped_apart
 from cardlab.sims.solvers.chance.deals import all_deals
 
 
@@ -75,7 +75,9 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
         }
         for values, (name, column) in zip(rows[1:], cell.columns.items(), strict=True):
             key = f"outcome.{name}" if f"outcome.{name}" in schema.names else name
-            lacks = (values == LEFT_OUT) | ((rows[0] != FINISHED) & (not column.at_deal))
+            lacks = values == LEFT_OUT
+            if not column.at_deal:
+                lacks |= rows[0] == ENDLESS if column.is_length else rows[0] != FINISHED
             if column.words:
                 data[key] = pa.array(list(map(text, column.words))).take(
                     pa.array(values, mask=lacks)
@@ -96,7 +98,7 @@ def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator
         yield pa.record_batch(
             [data[field.name].cast(field.type) for field in schema], schema=schema
         )
-    if to_hundredths(point.cell, tally)[0].digest != cell.digest:
+    if to_hundredths(point.cell, with_capped_apart(point.cell, tally))[0].digest != cell.digest:
         raise Failure(
             f"{cell.label} no longer gives the stored counts, so nothing was written. "
             "`cardlab reproduce` says what has changed."

@@ -1,4 +1,4 @@
-"""`run` and `reproduce`."""
+"""The commands that launch a study."""
 
 from __future__ import annotations
 
@@ -15,12 +15,13 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import typed, written
 from cardlab.pipeline.config.settings import group_of, read_cluster
 from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.plan.origin import Origin
 from cardlab.pipeline.plan.plan import Plan, deck_params, labels_of
 from cardlab.pipeline.plan.request import Request, top_level
 from cardlab.pipeline.plan.stored import from_config, read_config, stored_versions
 from cardlab.pipeline.reports.text import table
 from cardlab.pipeline.studies.former import with_purposes
-from cardlab.pipeline.studies.registry import kind_named, study_for
+from cardlab.pipeline.studies.registry import kind_named, study_for, study_from
 from cardlab.pipeline.study import Study
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput
@@ -110,7 +111,36 @@ def _run_each(request: Request, args: Namespace, output: Output) -> int:
 
 
 def do_run(args: Namespace, output: Output) -> int:
+    if args.origin and args.cfg:
+        raise BadInput("--cfg shows conf/, which --from does not use. Try --dry-run.")
+    if args.origin:
+        config, name, _ = _stored_config(args.origin)
+        request = replace(_request(args), origin=Origin(name, config, args.trust_code))
+        return _run([study_from(request)], args, output)
     return print_config(args) if args.cfg else _run_each(_request(args), args, output)
+
+
+@our_defaults()
+def do_analyse(args: Namespace, output: Output) -> int:
+    from cardlab.pipeline.reanalysis import Reanalysis
+    from cardlab.pipeline.tracking.loading import StoredRun
+
+    progress, asked = Progress(), Reanalysis(StoredRun(args.run), _request(args), args.trust_code)
+    study = asked.launch(Store(say=progress.say), progress, print_answer)
+    print_links(study)
+    output.json(study.to_json() | {"link": study.link})
+    return 1 if study.errors else 0
+
+
+@our_defaults()
+def _stored_config(source: str) -> tuple[dict[str, Any], str, bool]:
+    """That of a file or of a run, its full name, and whether it is an exported folder."""
+    if Path(source).is_file() or (Path(source).suffix and not Path(source).is_dir()):
+        return with_purposes(read_config(Path(source))), source, False
+    from cardlab.pipeline.tracking.loading import StoredRun
+
+    run = StoredRun(source)
+    return run.config(), run.name, bool(run.folder)
 
 
 def do_playtest(args: Namespace, output: Output) -> int:
@@ -120,7 +150,7 @@ def do_playtest(args: Namespace, output: Output) -> int:
 
 
 def do_learn(args: Namespace, output: Output) -> int:
-    return _run_each(_request(args).adding(f"study={args.command}"), args, output)
+    return _run_each(_request(args).by_verb(args.command, f"study={args.command}"), args, output)
 
 
 do_solve = do_learn
@@ -163,7 +193,7 @@ def _differences(config: Mapping[str, Any], study: Results) -> Iterator[str]:
             version = config["games"][stored["game"]].get("version", 1)
             for correction in cell.point.cell.game.corrections[version - 1 :] if cell.point else ():
                 yield f"  A rule was corrected since: {correction}"
-            if cell.point and config["format"] < 3:
+            if cell.point and config.get("counted_in_format", config["format"]) < 3:
                 for correction in corrections_in_format_3(cell.point.cell):
                     yield f"  cardlab was corrected since: {correction}"
             if cell.point:
@@ -182,17 +212,10 @@ def do_reproduce(args: Namespace, output: Output) -> int:
     grid = Grid(args.overrides, args.config_dir)
     tree = next(grid.trees())[1]
     cluster, progress = read_cluster(group_of(tree, "cluster")), Progress()
-    store, source = Store(say=progress.say) if top_level(grid, tree)["log"] else None, args.run
-    if Path(source).is_file() or (Path(source).suffix and not Path(source).is_dir()):
-        config = with_purposes(read_config(Path(source)))
-    else:
-        from cardlab.pipeline.tracking.loading import StoredRun
-
-        with our_defaults():
-            run = StoredRun(source)
-            config, source = run.config(), run.name
-        if run.folder and store and store.file and not store.file.exists():
-            store = None  # whoever was sent a folder gets no database beside it
+    store = Store(say=progress.say) if top_level(grid, tree)["log"] else None
+    config, source, is_exported = _stored_config(args.run)
+    if is_exported and store and store.file and not store.file.exists():
+        store = None  # whoever was sent a folder gets no database beside it
     stored_versions(config)
     trust = ["--trust-code"] if args.trust_code else []
     command = shlex.join(["cardlab", "reproduce", source, *trust])

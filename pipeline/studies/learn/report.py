@@ -30,14 +30,14 @@ MOST_TOLD, MOST_PICKS = 4, 14
 
 
 def _among_equals(cell: CellResult, training: Training) -> Estimate:
-    seats = [name for name in cell.columns if name[2:] == f"_{training.result}"]
-    return total([cell.mean(name) for name in seats]).scaled(1 / len(seats))
+    results = [cell.result_of(side[0], training.result) for side in cell.sides]
+    return total(results).scaled(1 / len(results))
 
 
 def _fields(cell: CellResult, training: Training) -> dict[str, Any]:
     return {
         "games": training.games,
-        "self": _among_equals(cell, training).to_json() | {"n": cell.statuses["finished"]},
+        "self": _among_equals(cell, training).to_json() | {"n": cell.trials},
         "against": {name: e.to_json() for name, e in training.against.items()},
         "rules": training.rules,
         "rules_against": {name: e.to_json() for name, e in training.rules_against.items()},

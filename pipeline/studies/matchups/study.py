@@ -40,15 +40,15 @@ def _values(grid: Grid, keys: list[str]) -> list[object]:
 
 
 def _with_players(point: Point, own_trials: bool) -> Point:
-    cell = point.cell
-    if cell.seats != 2 or not cell.shape.scores:
+    cell = point.cell.with_results()
+    if len(cell.sides) != 2 or not cell.shape.scores:
         raise BadInput(
-            f"Matchups need two seats with scores, and game={cell.game.name} has "
-            f"{cell.seats if cell.shape.scores else 0}. Call table.score for both, or set game.players=2."
+            f"Matchups need two seats or two teams with scores, and game={cell.game.name} has "
+            f"{len(cell.sides) if cell.shape.scores else 0}. "
+            "Call table.score for both, or set game.players=2."
         )
     if searchable(cell) and cell.bots == Bots():
         cell = with_bots(cell, Workload.of(cell).learner(TRAINING_SECONDS))
-    cell = cell.with_counting(scored=True)
     seconds = 5 * PLAYING_SECONDS if cell.searches else PLAYING_SECONDS
     sized = Workload.of(point.cell).point(cell, seconds, MOST_GAMES)
     return replace(point, cell=cell, trials=point.trials if own_trials else sized.trials)

@@ -5,7 +5,7 @@ so that any machine plays the same.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -34,11 +34,11 @@ from cardlab.sims.solvers.best.solving import is_quickly_solved
 
 LADDER = ("random", "mcts:8", "mcts:32", "mcts:128")
 USUAL, STRONG, PEEK = LADDER[2], LADDER[3], "peek:32"
-PROBES, FEWEST_GAMES, MOST_GAMES = 24, 12, 200_000
+PROBES, FEWEST_GAMES, MOST_GAMES = 24, 20, 200_000
 # What takes how many seconds: an event of the rules, a learned pick, and a search's sampler.
 EVENT, LEARNED_PICK, TRAINED_PICK, SAMPLER, REPLAYS = 4e-8, 4e-6, 8e-6, 4e-4, 25
 LONG_GAME = 600  # events, at which a sampler needs twice its usual replays
-SLOW_TRIAL = 1.0  # seconds, past which a cell may have a third of the fewest games
+MOST_OVERRUN = 4  # times its budget, past which a cell is left out
 SHORTEST, LONGEST, FOR_AN_EVENT = 55.0, 230.0, 0.2  # seconds in all, for an effort of 1
 TRAINING, MOST_TRAINING = 0.16, 100_000  # its share of those
 Match = tuple[str, str]  # a guest, and the players at the other seats
@@ -52,7 +52,7 @@ class Workload:
     events: float  # of a game between sensible players
     random_events: float
     slowness: float
-    shares: bool  # whether each seat plays for itself, against others
+    shares: bool  # whether seats or teams play against each other
 
     @staticmethod
     @lru_cache(maxsize=8)
@@ -64,6 +64,9 @@ class Workload:
                 play_rules(table)
         by_seat = [[tuple(t._scores[s : s + 1]) for t in tables] for s in range(cell.seats)]
         partners = any(by_seat.count(one) > 1 and len(set(one)) > 1 for one in by_seat)
+        are_rivals = len(bare.sides) > 1 and (len(bare.sides) < cell.seats or not partners)
+        if len(cell.shape.teams) == 1:
+            are_rivals = False
         layout, slowness = layout_of(cell), PLAIN_COST
         with suppress(NotCompiled):
             if not cell.plain and (cell.source.built_in or program_for(cell, SAMPLE)):
@@ -73,7 +76,7 @@ class Workload:
         decisions = max(
             layout.decisions * events * len(layout.events) / (at_random + sum(by_rule)), 1
         )
-        return Workload(decisions, events, at_random, slowness, cell.seats > 1 and not partners)
+        return Workload(decisions, events, at_random, slowness, are_rivals)
 
     def seconds(self, effort: float) -> float:
         return effort * min(SHORTEST + FOR_AN_EVENT * self.events, LONGEST)
@@ -105,10 +108,8 @@ class Workload:
         return f"{LEARNED}:{max(100, min(int(float(f'{seconds / cost:.1e}')), MOST_TRAINING))}"
 
     def point(self, cell: Cell, seconds: float, most: float = MOST_GAMES) -> Point:
-        cost = self.cost(cell)
-        games = int(float(f"{seconds / cost:.1e}"))
-        fewest = FEWEST_GAMES // 3 if cost > SLOW_TRIAL else FEWEST_GAMES
-        return Point(cell, max(fewest, min(games, int(most))))
+        games = int(float(f"{seconds / self.cost(cell):.1e}"))
+        return Point(cell, max(FEWEST_GAMES, min(games, int(most))))
 
 
 def searchable(cell: Cell) -> bool:
@@ -119,15 +120,14 @@ def among_equals(cell: Cell, player: str | None = None) -> Cell:
     """By default with the usual search in every seat, unless `bots` names others."""
     if player or (searchable(cell) and cell.bots == Bots()):
         cell = with_bots(replace(cell, classes=()), player or USUAL)
-    return cell.with_counting(scored=cell.shape.scores, statistics=cell.shape.scores)
+    return cell.with_results().with_counting(statistics=cell.shape.scores)
 
 
 def match(cell: Cell, guest: str, hosts: str) -> Cell:
     seated = with_bots(replace(cell, classes=()), [guest, hosts])
     visitor, others = (read_bots(name, cell.shape.rules_of_thumb) for name in (guest, hosts))
-    return seated.with_seating(bots=others, guest=visitor).with_counting(
-        scored=True, statistics=False
-    )
+    seated = seated.with_seating(bots=others, guest=visitor)
+    return seated.with_results().with_counting(statistics=False)
 
 
 @dataclass(frozen=True)
@@ -161,14 +161,23 @@ class Variant:
         label = f"{self.name}: {label}" if self.name else label
         return replace(point, label=label, purpose=Purpose(self.name))
 
-    def match(self, guest: str, hosts: str, share: float) -> Point:
-        return self.point(match(self.cell, guest, hosts), share, f"{guest} among {hosts}")
+    def affords(self, cell: Cell, share: float) -> bool:
+        """Whether the fewest games that say anything fit into this share of the budget."""
+        seconds = MOST_OVERRUN * share * max(self.seconds, SHORTEST)
+        return not cell.searches or FEWEST_GAMES * self.workload.cost(cell) <= seconds
+
+    def matches(self, shares: Mapping[Match, float]) -> Iterator[Point]:
+        """Those that it can afford."""
+        for (guest, hosts), share in shares.items():
+            cell = match(self.cell, guest, hosts)
+            if self.affords(cell, share):
+                yield self.point(cell, share, f"{guest} among {hosts}")
 
     def first_points(self) -> list[Point]:
         cell = self.cell
-        points = [
-            self.point(among_equals(cell), 0.08 if searchable(cell) else 0.4, "equal players")
-        ]
+        equals, share = among_equals(cell), 0.08 if searchable(cell) else 0.4
+        is_wanted = cell.bots != Bots() or self.affords(equals, share)
+        points = [self.point(equals, share, "equal players")] if is_wanted else []
         if cell.winner and not cell.shape.scores and cell.game.calls("deal", "seen_by"):
             points.append(self.point(cell.with_counting(statistics=True), 0.05, "cards dealt"))
         return points + self._tournament() if searchable(cell) else points
@@ -198,7 +207,7 @@ class Variant:
                 [(upper, lower)] if self.workload.shares else [(upper, upper), (lower, lower)]
             ):
                 shares.setdefault(pair, 0.02)
-        return [self.match(*pair, share) for pair, share in shares.items()]
+        return list(self.matches(shares))
 
 
 def variants_of(points: Sequence[Point], effort: float) -> list[Variant]:

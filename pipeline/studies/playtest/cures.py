@@ -37,13 +37,21 @@ class Flaw:
     def gain(self, before: Playtest, after: Playtest) -> Estimate:
         return (self.size(before) - self.size(after)).scaled(-1 if self.kind == "weak" else 1)
 
+    def is_mostly_gone(self, before: Playtest, after: Playtest) -> bool:
+        """Whether surely less than half of it is left. A weak pick must now be worth having."""
+        if not (gain := self.gain(before, after)).value > 0 or not gain.differs_from(0):
+            return False
+        if self.kind == "weak":
+            return self.size(after).low > before.tolerance
+        return self.size(after).high < self.size(before).value / 2
+
 
 def flaws_of(test: Playtest) -> Iterator[Flaw]:
     if test.favoured is not None and test.edges[test.favoured].low > test.tolerance:
         yield Flaw("seat")
     if test.measures.get("stalemates", UNKNOWN).low > MOST_STALEMATES:
         yield Flaw("stalemates")
-    if test.overrated or test.learner_lags:
+    if test.overrated:
         return  # what a poor player needs is no flaw of the game
     needs = list(test.needs.items())
     if test.needed and len(needs) > 2 and needs[0][1].low > STANDS_OUT * needs[1][1].high:
@@ -103,10 +111,10 @@ def changes_for(flaw: Flaw, cell: Cell) -> list[str]:
 
 @dataclass(frozen=True)
 class Cure:
-    """`change` is None where nothing that was tried has helped."""
+    """`change` is None where nothing that was tried has removed most of the flaw."""
 
     flaw: Flaw
-    tried: int
+    tried: Sequence[str]
     change: str | None = None
     after: Playtest | None = None
 
@@ -116,18 +124,15 @@ class Cure:
 
 
 def cures_of(test: Playtest, trials: Sequence[Counted]) -> Iterator[Cure]:
-    """A change counts only if it does clearly better than the game as it is."""
+    """A change counts only if it removes most of the flaw, for the same player as well."""
     for flaw in flaws_of(test):
         cells = [cell for cell in trials if shunned_in(cell) == flaw.pick]
         tried = {c.purpose.change: Playtest("", [c], like=test) for c in cells}
         control = tried.pop(AS_IT_IS, test)
-        gains = {change: flaw.gain(test, one) for change, one in tried.items()}
-        helped = [
+        cured = [
             change
             for change, one in tried.items()
-            if all(
-                e.value > 0 and e.differs_from(0) for e in (gains[change], flaw.gain(control, one))
-            )
+            if flaw.is_mostly_gone(test, one) and flaw.is_mostly_gone(control, one)
         ]
-        best = max(helped, key=lambda change: gains[change].value, default=None)
-        yield Cure(flaw, len(tried), best, tried.get(best or ""))
+        best = max(cured, key=lambda change: flaw.gain(test, tried[change]).value, default=None)
+        yield Cure(flaw, list(tried), best, tried.get(best or ""))

@@ -11,15 +11,18 @@ from typing import Any
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, proportion, total
 from cardlab.pipeline.analysis.pairing import of_means, paired_gap
+from cardlab.pipeline.analysis.summary import LENGTHS
 from cardlab.pipeline.analysis.training import Training
-from cardlab.pipeline.studies.playtest.cells import LADDER, PEEK, STRONG, USUAL, Match
+from cardlab.pipeline.studies.playtest.cells import FEWEST_GAMES, LADDER, PEEK, STRONG, USUAL, Match
 from cardlab.sims.agents import statistics
 from cardlab.sims.kit.outcomes import seat_words
 from cardlab.sims.loading.bots import SEARCHERS
+from cardlab.sims.loading.cell import result_column
 
-LENGTHS = re.compile(r"(^|_)(turn|round|move|step|length)s?($|_)")
 STRICTER = 5  # a playtest speaks of what chance would give once in a hundred times, not twenty
 OFTEN = 1 / 3  # of the times that a pick is offered
+FEWEST_OFFERS = 30  # of a pick, before anything is said of it
+SLIGHT = 0.1  # of the best player's gain over random play; a search may lead by so much
 WITHOUT = "/-"  # in a bot's name, before the pick that it shuns
 
 
@@ -33,6 +36,14 @@ def _less(estimate: Estimate, amount: float) -> Estimate:
 
 def is_search(player: str) -> bool:
     return player.startswith(tuple(f"{kind}:" for kind in SEARCHERS))
+
+
+def is_rule(player: str) -> bool:
+    return not (is_search(player) or is_learner(player) or player in ("solved", "random"))
+
+
+def is_learner(player: str) -> bool:
+    return player.startswith("learned:")
 
 
 def shunned_in(cell: Counted) -> str | None:
@@ -65,7 +76,10 @@ class Playtest:
     @cached_property
     def equal(self) -> Counted | None:
         first = next((cell for cell in self.cells if "guest" not in cell.params), None)
-        return self.tables.get(self.player, first)
+        ranked = (self.player, *(self.strengths if self.host else ()))
+        if first and first.params.get("bots") not in ranked:  # the user's own players
+            return self.tables.get(self.player, first)
+        return next((self.tables[name] for name in ranked if name in self.tables), first)
 
     @cached_property
     def matches(self) -> dict[Match, Counted]:
@@ -80,9 +94,14 @@ class Playtest:
         """Whether seats play against each other, and not alone or as partners."""
         if self.like:
             return self.like.by_shares
-        return (
-            self.seats > 1 and (LADDER[1], LADDER[1]) not in self.matches
-        )  # as only partners have
+        if (LADDER[1], LADDER[1]) in self.matches:  # only partners play among their own kind
+            return False
+        return self.seats > 1 and (not self.host or ("random", self.host) in self.matches)
+
+    @cached_property
+    def sides(self) -> list[list[int]]:
+        """The teams, or else each seat alone."""
+        return self.cells[0].sides or [[seat] for seat in range(len(self.shares))]
 
     @property
     def goal(self) -> str:
@@ -98,7 +117,7 @@ class Playtest:
     def _scores_only_wins(self) -> bool:
         """Where a win scores 1 and a loss 0, points are wins by another name."""
         first = self.cells[0]
-        pairs = zip(self._by_seat(first, "score"), self._by_seat(first, "wins"), strict=True)
+        pairs = zip(self._by_side(first, "score"), self._by_side(first, "wins"), strict=True)
         return all(
             a.se > 0 and math.isclose(a.value, b.value) and math.isclose(a.se, b.se, rel_tol=0.05)
             for a, b in pairs
@@ -112,7 +131,7 @@ class Playtest:
         if self.seats == 1:
             pairs += [(guest, guest), (guest, "random")]
         cell = next((self.matches[pair] for pair in pairs if pair in self.matches), None)
-        if not cell or f"guest {result}" not in cell.tally.moments:
+        if not cell or cell.trials < FEWEST_GAMES or f"guest {result}" not in cell.tally.moments:
             return UNKNOWN
         scale = cell.columns[f"p1_{result}"].moment_scale
         found = of_means(cell.tally.moments[f"guest {result}"], lambda m: m[1] / m[0] / scale)
@@ -125,9 +144,9 @@ class Playtest:
         """What one of the hosts gets among its own kind."""
         found = self.standing(hosts, hosts, result)
         if not math.isfinite(found.value) and (cell := self.tables.get(hosts)):
-            found = total(self._by_seat(cell, result)).scaled(1 / self.seats)
-        if result == "wins" and not found.value * self.seats > 1.001:  # there are no teams
-            return Estimate(1 / self.seats, 0.0)
+            found = total(self._by_side(cell, result)).scaled(1 / len(self.sides))
+        if result == "wins" and not found.value * len(self.sides) > 1.001:  # one side wins
+            return Estimate(1 / len(self.sides), 0.0)
         return found
 
     def gain(
@@ -172,35 +191,52 @@ class Playtest:
         return [name for name, e in gains.items() if e.value > 0 and is_clear(e, len(gains))]
 
     @cached_property
-    def second(self) -> "Playtest | None":
-        """As the next best player sees it."""
-        names = [name for name in self.strengths if name in self.tables and name != self.player]
-        return replace(self, chosen=names[0]) if names and self.host else None
+    def others(self) -> list["Playtest"]:
+        """As the other players see it that have had a table of their own, the strongest first."""
+        names = (name for name in self.strengths if name in self.tables and name != "random")
+        return [replace(self, chosen=n) for n in names if self.tables[n] is not self.equal]
 
     @cached_property
     def training(self) -> Training | None:
         found = [one for cell in self.cells if (one := Training.of(cell))]  # type: ignore[arg-type]
         return max(found, key=lambda one: bool(one.about_rules), default=None)
 
-    @property
-    def learner_lags(self) -> bool:
-        """Whether the learned player, who measures the picks, is clearly not the strongest."""
-        learners = (e for name, e in self.strengths.items() if name.startswith("learned:"))
-        gap = self.strengths.get(self.player, UNKNOWN) - next(learners, UNKNOWN)
-        return gap.value > 0 and gap.differs_from(0)
+    def _leads(self, player: str, other: str) -> bool:
+        """Clearly. A search has to lead by more than a slight part of what skill is worth."""
+        strengths = self.strengths
+        gaps = [strengths.get(player, UNKNOWN) - strengths.get(other, UNKNOWN)]
+        if (player, other) in self.matches:
+            gaps.append(self.gain(player, other))
+        if (other, player) in self.matches and is_rule(player):
+            gaps.append(self.gain(other, player).scaled(-1))
+        whole = strengths.get(player, UNKNOWN) - strengths.get("random", UNKNOWN)
+        slight = SLIGHT * whole.value if not is_rule(player) else SLIGHT * whole.value / 5
+        return any(gap.value > slight and gap.differs_from(0, len(gaps)) for gap in gaps)
+
+    def is_good(self, player: str) -> bool:
+        rivals = (name for name in self.strengths if name != player)
+        return player in self.strengths and not any(self._leads(one, player) for one in rivals)
+
+    @cached_property
+    def outplays_learner(self) -> str | None:
+        """A player that is clearly stronger than the learned one, who then cannot judge the picks."""
+        for learner in filter(is_learner, self.strengths):
+            rivals = (name for name in self.strengths if name != learner)
+            return next((name for name in rivals if self._leads(name, learner)), None)
+        return None
 
     # Fairness
 
-    def _by_seat(self, cell: Counted, result: str) -> list[Estimate]:
-        return [cell.mean(f"p{seat + 1}_{result}") for seat in range(self.seats)]
+    def _by_side(self, cell: Counted, result: str) -> list[Estimate]:
+        return [cell.result_of(side[0], result) for side in cell.sides]
 
     @cached_property
     def shares(self) -> list[Estimate]:
         """Each seat's share of wins: by the scores, or else by a label such as p1, p2 or tie."""
-        if not (cell := self.equal):
+        if not (cell := self.equal) or cell.trials < FEWEST_GAMES:
             return []
         if self.seats:
-            return self._by_seat(cell, "wins") if self.by_shares else []
+            return self._by_side(cell, "wins") if self.by_shares else []
         for name, column in cell.columns.items():
             words = seat_words(column.words)
             seen = [round(cell.probability(name, w).value * cell.trials) for w in words]
@@ -217,12 +253,12 @@ class Playtest:
     @cached_property
     def advantages_in_points(self) -> list[Estimate]:
         """Each seat's mean score, less the mean of all the seats."""
-        if not (self.equal and self.by_shares):
+        if not (self.equal and self.shares and self.by_shares):
             return []
-        scores = self._by_seat(self.equal, "score")
+        scores = self._by_side(self.equal, "score")
         return [
-            total([e.scaled((n == seat) - 1 / self.seats) for n, e in enumerate(scores)])
-            for seat in range(self.seats)
+            total([e.scaled((n == side) - 1 / len(scores)) for n, e in enumerate(scores)])
+            for side in range(len(scores))
         ]
 
     @property
@@ -235,7 +271,9 @@ class Playtest:
         """An edge that is too small to mind: a game in a hundred, or as much of a score's spread."""
         if self.result == "wins" or not self.equal:
             return 0.01
-        return 0.02 * (self.equal.outcomes["p1_score"]["sd"] or 0)
+        return 0.02 * (
+            self.equal.outcomes[result_column(self.equal.columns, 0, "score")]["sd"] or 0
+        )
 
     @property
     def favoured(self) -> int | None:
@@ -251,27 +289,31 @@ class Playtest:
 
     # Skill
 
-    def over_random(self, result: str, together: bool = False) -> Estimate:
-        """The gain of the player, or of any other that does clearly better against random play.
-
-        It sits among random players, or else `together` with its own kind.
-        """
+    def gains_over_random(self, result: str, together: bool = False) -> dict[str, Estimate]:
+        """Each player sits among random ones, or else `together` with its own kind."""
         players = [self.player, *(name for name in self.strengths if name != "random")]
         if not together and self.seats > 1:
             players = [name for name in players if (name, "random") in self.matches]
-        found = (self.gain(name, "random", result, together) for name in players)
-        gains = [e for e in found if math.isfinite(e.value)]
-        clear = [e for e in gains if e.value > 0 and is_clear(e, len(gains))]
-        return (
-            max(clear, key=lambda e: e.low)
-            if clear and gains[0] not in clear
-            else next(iter(gains), UNKNOWN)
-        )
+        found = {name: self.gain(name, "random", result, together) for name in players}
+        return {name: gain for name, gain in found.items() if math.isfinite(gain.value)}
+
+    def best_over_random(self, result: str, together: bool = False) -> tuple[str, Estimate]:
+        """The player and its gain. Another stands in if only that one clearly gains."""
+        gains = self.gains_over_random(result, together)
+        clear = [n for n, e in gains.items() if e.value > 0 and is_clear(e, len(gains))]
+        name = next(iter(gains), self.player)
+        if clear and name not in clear:
+            name = max(clear, key=lambda one: gains[one].low)
+        return name, gains.get(name, UNKNOWN)
+
+    def over_random(self, result: str, together: bool = False) -> Estimate:
+        return self.best_over_random(result, together)[1]
 
     @cached_property
     def rungs(self) -> dict[str, Estimate]:
         result = "wins" if self.by_shares else "score"
-        return {up: self.gain(up, down, result) for down, up in itertools.pairwise(LADDER)}
+        found = {up: self.gain(up, down, result) for down, up in itertools.pairwise(LADDER)}
+        return {name: gain for name, gain in found.items() if math.isfinite(gain.value)}
 
     @property
     def depth(self) -> int:
@@ -279,7 +321,7 @@ class Playtest:
 
     @property
     def depth_deals(self) -> int:
-        return min(gain.n for gain in self.rungs.values())
+        return min((gain.n for gain in self.rungs.values()), default=0)
 
     def worth_of_secrets(self, result: str) -> Estimate:
         peek, honest = peeking(self.player if self.host else USUAL)
@@ -316,7 +358,7 @@ class Playtest:
         if cell and not (products and products[0][1]):  # it does not think
             cell = next(searched, None)
             products = cell.tally.moments.get("diary") if cell else None
-        if not products or not products[0][1]:
+        if not products or not products[0][1] or products[0][0] < FEWEST_GAMES:
             return UNKNOWN
         top, bottom = (statistics.COLUMNS.index(column) for column in (name, per or name))
         return of_means(products, lambda m: m[top] / (m[bottom] if per else statistics.SCALE))
@@ -333,7 +375,13 @@ class Playtest:
         found["first_seat_advantage_in_points"] = (self.advantages_in_points or [UNKNOWN])[0]
         if cell := self.equal:
             name = self.length
-            found["length"] = cell.mean(name) if name else self.thought("decisions")
+            if name and cell.is_censored(name):
+                found["length_at_least"] = cell.at_least(name)
+            elif name:
+                found["length"] = cell.mean(name)
+            else:
+                key = "length_at_least" if cell.statuses["capped"] else "length"
+                found[key] = self.thought("decisions")
             found["stalemates"] = proportion(cell.trials - cell.statuses["finished"], cell.trials)
         if self.matches and self.by_shares:
             room = 1 - self.even("random", "wins").value
@@ -358,9 +406,11 @@ class Playtest:
         """Most needed first: what a learned player loses if it shuns a pick, on the same deals."""
         found = {}
         for (guest, _), cell in self.matches.items():
-            if WITHOUT in guest:
+            if WITHOUT in guest and not self.outplays_learner:
                 scale = cell.columns[f"p1_{self.result}"].moment_scale
-                loss = paired_gap(cell.tally.moments[f"loss {self.result}"], scale, scale)
+                loss = paired_gap(
+                    cell.tally.moments[f"loss {self.result}"], scale, scale, self.result == "wins"
+                )
                 least = 3.7 / max(loss.n, 1) * (1 if self.result == "wins" else 50 * self.tolerance)
                 found[guest.partition(WITHOUT)[2]] = loss.within(
                     min(loss.low, loss.value - least), max(loss.high, loss.value + least)
@@ -381,8 +431,10 @@ class Playtest:
         """
         bar = min(self.tolerance, self.needs[self.needed[0]].low / 5) if self.needed else -math.inf
         cheap = (name for name, e in reversed(self.needs.items()) if e.high < bar)
-        wanted = self._favourites - self.worth["card"].keys() | set(self.overrated)
-        return [name for name in cheap if name not in wanted]
+        wanted = self._favourites - self.worth["card"].keys()
+        picks = self.training.picks if self.training else ()
+        offered = {one["name"] for one in picks if sum(one["offered"]) >= FEWEST_OFFERS}
+        return [] if self.overrated else [name for name in cheap if name in offered - wanted]
 
     @property
     def overrated(self) -> list[str]:
@@ -403,10 +455,21 @@ class Playtest:
     def dealt_result(self) -> str:
         return "wins" if self.by_shares or not self.seats else "score"
 
+    @cached_property
+    def dealt_in(self) -> Counted | None:
+        """The largest table of good players that has kept who was dealt what."""
+        kept = (one for one in self.cells if "diary" in one.tally.moments)
+        good = (
+            one
+            for one in kept
+            if one.trials >= FEWEST_GAMES
+            and (one is self.equal or not self.host or self.is_good(str(one.params["bots"])))
+        )
+        return max(good, key=lambda one: one.trials, default=None)
+
     def _worth_by(self, kind: str) -> dict[str, Estimate]:
         """Strongest first: the slope of a seat's result on the copies dealt."""
-        kept = [one for one in self.cells if "diary" in one.tally.moments]
-        if not (cell := max(kept, key=lambda one: one.trials, default=None)):
+        if not (cell := self.dealt_in):
             return {}
         prefix = f"{self.dealt_result} {kind} "
         scale = cell.columns[f"p1_{self.dealt_result}"].moment_scale if self.seats else 1

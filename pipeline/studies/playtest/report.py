@@ -19,12 +19,14 @@ from cardlab.pipeline.studies.playtest.cures import cures_of
 from cardlab.pipeline.studies.playtest.measures import WITHOUT, Playtest, is_clear
 from cardlab.sims.errors import BadInput
 
+CHOOSES_ITS_CELLS = True
 ABOUT = {
     "first_seat_advantage": "share of wins above an even one",
     **{f"seat_{n}_advantage": "the same" for n in range(2, 9)},
     "first_seat_advantage_in_points": "score above the mean of the seats",
     "length": "turns, or else real choices",
-    "stalemates": "share of games that never end",
+    "length_at_least": "the same, with each capped game at its length so far",
+    "stalemates": "share of games that reach the cap, or never end",
     "skill": "0 is pure luck, and 1 always wins",
     "skill_in_points": "score of the best player, less a random one's",
     "skill_together_in_points": "the same, with its own kind for partners",
@@ -57,16 +59,9 @@ def variants(study: StudyResult) -> list[Playtest]:
     return [Playtest(label or cells[0].params["game"], cells) for label, cells in groups.items()]
 
 
-def _sentences(test: Playtest) -> list[str]:
-    cards = " ".join(filter(None, [verdict.picks(test), verdict.dealt(test)]))
-    found = [
-        verdict.trust(test),
-        verdict.fairness(test),
-        verdict.skill(test),
-        verdict.length(test),
-        cards,
-    ]
-    return list(filter(None, found))
+def _verdict(test: Playtest) -> list[str]:
+    notes = " ".join([verdict.trust(test), *verdict.left_out(test)]).strip()
+    return [*(f"- {one}" for one in verdict.judgements(test)), *([notes] if notes else [])]
 
 
 def _changes(first: Playtest, other: Playtest) -> str:
@@ -99,10 +94,11 @@ def analyse(study: StudyResult) -> Iterator[Item]:
     advice = [{"text": verdict.advice(tests[0], c), "command": c.command(*asked)} for c in cures]
     fields = [_fields(test) | {"advice": advice} for test in tests]
     if len(tests) == 1:
-        lines = [*_sentences(tests[0]), *(text for one in advice for text in one.values())]
+        lines = _verdict(tests[0])
+        lines += ["Advice:", *(text for one in advice for text in one.values())] if advice else []
     else:
         lines = [_changes(tests[0], other) for other in tests[1:]]
-        lines += [f"{test.label}: {' '.join(_sentences(test))}" for test in tests]
+        lines += [line for test in tests for line in (f"{test.label}:", *_verdict(test))]
     yield Answer("\n".join(lines), fields[0] | {"points": fields})
     for test in tests:
         yield from _findings(test, f" ({test.label})" if len(tests) > 1 else "")
@@ -133,7 +129,7 @@ def _picks(test: Playtest) -> list[dict[str, Any]]:
 
 def _fields(test: Playtest) -> dict[str, Any]:
     measures = {name: e.to_json() for name, e in test.measures.items()}
-    if test.matches:  # a count of clear gains, which has no error of its own
+    if test.rungs:  # a count of clear gains, which has no error of its own
         measures["depth"] = {
             "estimate": test.depth,
             "se": 0.0,
@@ -146,6 +142,8 @@ def _fields(test: Playtest) -> dict[str, Any]:
         "label": test.label,
         "params": test.cells[0].params,
         "goal": test.goal,
+        "sides": [[seat + 1 for seat in side] for side in test.sides],
+        "judgements": verdict.judgements(test),
         "player": {"name": name, "beaten_by": test.beaten_by},
         "measures": measures,
         "picks": _picks(test),
@@ -200,10 +198,7 @@ def _rows(
         charts.intervals(ax, labels, [one.get(k, UNKNOWN) for k in labels], n, shifts[n])
         for n, one in enumerate(series)
     ]
-    ax.axvline(line[0], color=GREY, linewidth=1)
-    ax.annotate(
-        line[1], (line[0], 1.01), xycoords=ax.get_xaxis_transform(), ha="center", color=GREY
-    )
+    charts.reference_line(ax, *line)
     ax.set_xlabel(unit)
     ax.locator_params("x", nbins=5)
     if len(series) > 1:
@@ -215,6 +210,22 @@ def _ends(worths: Sequence[dict[str, Estimate]]) -> list[str]:
     every = [(estimate.value, name) for worth in worths for name, estimate in worth.items()]
     names = list(dict.fromkeys(name for _, name in sorted(every, reverse=True)))
     return names[:8] + names[8:][-4:]
+
+
+def _by_side(test: Playtest, result: str) -> dict[str, Estimate]:
+    found = test.shares if result == "wins" else test.advantages_in_points
+    names = (
+        f"seat{'s' if side[1:] else ''} {' and '.join(str(seat + 1) for seat in side)}"
+        for side in test.sides
+    )
+    return dict(zip(names, found, strict=False))
+
+
+def _over_random(test: Playtest, result: str, together: bool) -> dict[str, Estimate]:
+    """A share of wins is given whole, as in the sentence."""
+    even = Estimate(-test.even("random", "wins").value if result == "wins" else 0, 0)
+    gains = test.gains_over_random(result, together)
+    return {verdict.in_words(name): gain - even for name, gain in gains.items()}
 
 
 def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
@@ -236,27 +247,33 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
         if rows := len({key for one in series for key in one}):
             draw = partial(_rows, series, [test.label for test in tests], axis, line)
             size = (5.0, 1.2 + rows * (0.2 + 0.06 * len(tests)) + 0.15 * len(tests))
-            said = " ".join(f"{test.label}: " * (len(tests) > 1) + sentence(test) for test in tests)
+            said = " ".join(
+                f"{test.label}: {sentence(test)}" if tests[1:] else sentence(test) for test in tests
+            )
             yield Plot(name, f"{method} {BARS}", draw, size, heading, said)
 
+    even = 0.0
+    if first.result == "wins" and first.shares:
+        even = first.shares[0].value - first.advantages[0].value
     yield from section(
         "seats", "Fairness", verdict.fairness,
-        lambda test: {f"seat {n}": edge for n, edge in enumerate(test.edges, 1)},
-        f"{unit} above the average seat", (0, "even"),
+        lambda test: _by_side(test, first.result),
+        unit if first.result == "wins" else "points above the average", (even, "even"),
         "The strongest player sits in every seat.",
     )  # fmt: skip
-    hosts = verdict.in_words(first.host) if first.by_shares and first.host else "its own kind"
-    level = first.strengths.get("random", UNKNOWN).value
-    yield from section(
-        "skill", "Skill", verdict.skill,
-        lambda test: {verdict.in_words(name): e for name, e in test.strengths.items()},
-        unit, (level, "random"),
-        f"Each player takes each seat in turn, among {hosts}. "
-        "A search's number is its simulations for a choice.",
-    )  # fmt: skip
+    if first.matches:
+        result, together = verdict.skill_is_told_in(first)
+        luck = first.even("random", "wins").value
+        yield from section(
+            "skill", "Skill", verdict.skill, lambda test: _over_random(test, result, together),
+            "share of wins against random players" if result == "wins" else "points above random play",
+            (luck, "luck") if result == "wins" else (0, "random play"),
+            "Each player plays with its own kind for partners." if together
+            else "Each player takes each side in turn, among random players.",
+        )  # fmt: skip
     for length in dict.fromkeys(test.length for test in tests if test.length):
         alike = [test for test in tests if test.length == length]
-        method = "Finished games between equals. The line is the mean."
+        method = "The lengths of the finished games between equals."
         yield Plot(
             length,
             method,
@@ -272,7 +289,11 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
         "again for that. It plays the same deals with the pick.",
     )  # fmt: skip
     training = first.training
-    if training and (shown := [pick for pick in training.picks if pick["name"] in first.needs]):
+    if (
+        training
+        and training.kept is not None
+        and (shown := [pick for pick in training.picks if pick["name"] in first.needs])
+    ):
         said, rules = verdict.way_of_playing(first), " ".join(training.rules)
         method = (
             "How often the learned player takes a pick when it is offered, by thirds of a game."
@@ -326,7 +347,8 @@ def _lengths(tests: Sequence[Playtest], length: str, figure: Any) -> None:
         ax := figure.subplots(), cells, length, names=[test.label for test in tests]
     )
     for cell in cells:
-        ax.axvline(cell.mean(length).value, color=GREY, linewidth=1)
+        if not cell.is_censored(length):
+            charts.reference_line(ax, cell.mean(length).value, "mean" if cell is cells[0] else "")
 
 
 def _sheets(test: Playtest, of: str) -> Iterator[Sheet]:

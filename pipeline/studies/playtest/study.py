@@ -26,6 +26,7 @@ from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.cell import Cell
 
 MOST_PICKS, MOST_NEED_DEALS = 24, 20_000
+EQUALS = (0.2, 0.04, 0.03)  # of the budget: for the games of the best player, and of the next two
 
 
 def shunning(cell: Cell, learner: str, pick: str) -> Cell:
@@ -45,9 +46,10 @@ def picks_of(cell: Cell) -> list[str]:
 def _measuring(variant: Variant, test: Playtest) -> Iterator[Point]:
     cell, best = variant.cell, test.player
     quick = [name for name in test.strengths if not is_search(name) and name != "random"]
-    for name, share in zip(dict.fromkeys([best, *quick, "random"]), (0.2, 0.06), strict=False):
-        if cell.bots == Bots() and name != "mcts:32":
-            yield variant.point(among_equals(cell, name), share, f"equal players, {name}")
+    for name, share in zip(dict.fromkeys([best, *quick, "random"]), EQUALS, strict=False):
+        equals = among_equals(cell, name)
+        if cell.bots == Bots() and name not in test.tables and variant.affords(equals, share):
+            yield variant.point(equals, share, f"equal players, {name}")
     peek, honest = peeking(best)
     hosts = test.hosts_of_peek
     pairs = (
@@ -55,10 +57,8 @@ def _measuring(variant: Variant, test: Playtest) -> Iterator[Point]:
         if test.by_shares
         else [(peek, peek), (honest, honest)]
     )
-    yield from (
-        variant.match(*pair, 0.035) for pair in dict.fromkeys(pairs) if pair not in test.matches
-    )
-    picks = picks_of(cell)
+    yield from variant.matches({pair: 0.035 for pair in pairs if pair not in test.matches})
+    picks = [] if test.outplays_learner else picks_of(cell)
     for n, pick in enumerate(picks):
         one = shunning(cell, variant.learner, pick).with_counting(explained=n == 0)
         point = variant.point(one, 0.14 / len(picks), f"without {pick}")
@@ -97,7 +97,9 @@ def as_playtest(request: Request) -> Request:
     grid = next(request.each_experiment()).grid
     if grid.sets("trials") and "trials" not in grid.files.given:
         raise BadInput("A playtest sets its own trials. For four times the games, add playtest=4.")
-    return request if grid.sets("playtest") else request.adding("playtest=1", "study=null")
+    return request.by_verb(
+        "playtest", *(() if grid.sets("playtest") else ("playtest=1", "study=null"))
+    )
 
 
 class PlaytestStudy(Study):

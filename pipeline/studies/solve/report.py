@@ -83,14 +83,14 @@ def _of_patience(cell: CellResult, study: StudyResult) -> Iterator[str]:
 def _unproved(cell: CellResult, why: str) -> tuple[str, dict[str, Any]]:
     """The sentence and the fields for a learned player that stands in for a solution."""
     result = "wins" if cell.params.get("goal") == "wins" and "p1_wins" in cell.columns else "score"
-    played, scores = cell.mean(f"p1_{result}"), cell.outcomes[f"p1_{result}"]
-    others = [cell.outcomes[name] for name in cell.columns if name[2:] == f"_{result}"]
+    played, *others = (cell.result_of(side[0], result) for side in cell.sides)
+    whose = "the first seat's team" if "p1_team_score" in cell.columns else "the first seat"
     bounds: list[float | None] = [0.0, 1.0] if result == "wins" else [None, None]
     text = (
-        f"It is not solved: {why}. A learned player gives the first seat "
+        f"It is not solved: {why}. A learned player gives {whose} "
         f"{played.interval()} {'of the wins' if result == 'wins' else 'points'}."
     )
-    if all(other["mean"] == scores["mean"] for other in others):  # alone, or all partners
+    if "teams" not in cell.facts and all(other == played for other in others):  # no rivals
         bounds[0] = played.low
         text += f" So the game is worth {played.low:.4g} or more, at 95%."
     else:

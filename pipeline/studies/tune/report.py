@@ -19,6 +19,7 @@ from cardlab.pipeline.studies.tune.standing import Standing
 from cardlab.pipeline.studies.tune.wants import Want, read_want
 from cardlab.sims.errors import BadInput
 
+CHOOSES_ITS_CELLS = True
 VERDICTS = {"holds": "met", "undecided": "undecided", "fails": "not met"}
 
 
@@ -32,7 +33,7 @@ def _evidence(standing: Standing, want: Want) -> str:
     )
     if standing.is_spoilt(want):
         return (
-            f"{text} But that leaves out the {standing.capped[want.name]:.0%} of games that were "
+            f"{text} But that leaves out the {100 * standing.capped[want.name]:.2g}% of games that were "
             "capped or endless. Raise the game's limit, or make it end sooner."
         )
     if standing.verdict(want) == "undecided" and math.isfinite(
@@ -58,8 +59,7 @@ def analyse(study: StudyResult) -> Iterator[Item]:
     place = min(range(len(standings)), key=lambda n: list(VERDICTS).index(_verdict(standings[n])))
     best, standing = finalists[place], standings[place]
     games = search["games"] + sum(
-        c.trials * (sum(n.endswith("_score") for n in c.columns) if "guest" in c.params else 1)
-        for c in study.cells
+        c.trials * (len(c.sides) if "guest" in c.params else 1) for c in study.cells
     )
     shares = _importances(search["history"], wants)
     outcomes = {name: estimate.to_json() for name, estimate in standing.found.items()}

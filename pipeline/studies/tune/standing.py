@@ -17,9 +17,10 @@ SHARP = 5  # standard errors in a want's unit, at which a setting is well enough
 def measured(name: str, cells: Sequence[Counted]) -> Estimate:
     outcome, _, word = name.partition(".")
     for cell in cells:
-        if outcome in cell.columns and "guest" not in cell.params:
+        if cell.has(outcome) and "guest" not in cell.params:
             return cell.probability(outcome, word) if word else cell.mean(outcome)
-    return Playtest("", cells).measures.get(name, UNKNOWN)
+    measures = Playtest("", cells).measures
+    return measures.get(name, measures.get(f"{name}_at_least", UNKNOWN))
 
 
 def _unfinished(name: str, cells: Sequence[Counted]) -> float:
@@ -27,14 +28,17 @@ def _unfinished(name: str, cells: Sequence[Counted]) -> float:
     column = next((cell.columns[name] for cell in cells if name in cell.columns), None)
     if "." in name or name == "stalemates" or (column and column.at_deal):
         return 0.0
-    return max(1 - cell.statuses["finished"] / cell.trials for cell in cells)
+    share = max(1 - cell.statuses["finished"] / cell.trials for cell in cells)
+    is_censored = any(cell.has(name) and cell.is_censored(name) for cell in cells)
+    return share if is_censored or share > MOST_UNFINISHED else 0.0
 
 
 @dataclass(frozen=True)
 class Standing:
     wants: Sequence[Want]
     found: Mapping[str, Estimate]
-    capped: Mapping[str, float] = field(default_factory=dict)  # the share of games that each omits
+    # The share of games that each figure leaves out, where that matters.
+    capped: Mapping[str, float] = field(default_factory=dict)
 
     @staticmethod
     def of(wants: Sequence[Want], cells: Sequence[Counted]) -> "Standing":
@@ -57,11 +61,11 @@ class Standing:
         misses = (
             w.miss(self.found[w.name].value) + errors * self._error(w) / w.unit for w in bounded
         )
-        lost = (self.capped[w.name] / MOST_UNFINISHED - 1 for w in self.wants if self.is_spoilt(w))
+        lost = (self.capped[w.name] / MOST_UNFINISHED for w in self.wants if self.is_spoilt(w))
         return max([*misses, *lost], default=-1)
 
     def is_spoilt(self, want: Want) -> bool:
-        return self.capped.get(want.name, 0) > MOST_UNFINISHED
+        return self.capped.get(want.name, 0) > 0
 
     def verdict(self, want: Want) -> Verdict:
         """By the 95% interval."""

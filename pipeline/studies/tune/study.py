@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import finite
 from cardlab.pipeline.config.overrides import typed
-from cardlab.pipeline.config.settings import group_of, read_cluster
-from cardlab.pipeline.plan.expansion import affordable_trials
+from cardlab.pipeline.config.ratios import Ratio, read_ratios
+from cardlab.pipeline.config.settings import group_of, read_cluster, read_tags
+from cardlab.pipeline.plan.expansion import affordable_trials, check_ratios
 from cardlab.pipeline.plan.plan import Plan, Point, Purpose, label_of, study_source
 from cardlab.pipeline.plan.request import Request, top_level
 from cardlab.pipeline.studies.playtest import cells as playtest_cells
@@ -28,6 +29,7 @@ MOST_GAMES = 2_000_000  # for a setting; where players search, twice the default
 class Candidate:
     cells: list[Cell]
     ceiling: int
+    ratios: tuple[Ratio, ...]
     games: int = 0
     standing: Standing | None = None
     enough: dict[Cell, int] = field(default_factory=dict)
@@ -71,6 +73,7 @@ class TuneStudy(Study):
             question=keys["question"] or f"Which settings give {wishes}?",
             study=study_source("tune"),
             cluster=read_cluster(group_of(tree, "cluster")),
+            tags=read_tags(group_of(tree, "tags")),
             log=keys["log"],
             resume=keys["resume"],
             patience=keys["patience"],
@@ -93,9 +96,10 @@ class TuneStudy(Study):
 
     def _candidate(self, setting: Positions) -> Candidate:
         point = self.space.point(setting)
+        check_ratios(read_ratios(self.keys["ratios"]), [point.words])
         for want in self.wants:
-            check_want(want, point.cell)
-        needs = [MEASURES[w.name] for w in self.wants if w.name not in measurable(point.cell)]
+            check_want(want, point)
+        needs = [MEASURES[w.name] for w in self.wants if w.name not in measurable(point)]
         cells = [
             playtest_cells.match(point.cell, *match) for match in dict.fromkeys(needs) if match
         ]
@@ -111,12 +115,16 @@ class TuneStudy(Study):
             cells.append(point.cell)
         searched = [2 * affordable_trials(cell) for cell in cells if cell.searches]
         given = self.space.grid.sets("trials")
-        return Candidate(cells, point.trials if given else max(searched, default=MOST_GAMES))
+        ceiling = point.trials if given else max(searched, default=MOST_GAMES)
+        return Candidate(cells, ceiling, point.ratios)
 
     def _points(self, candidate: Candidate, games: int) -> list[Point]:
         """A match plays a game for each seat, and no more games once its want is clearly met."""
         budgets = {cell: min(games, candidate.enough.get(cell, games)) for cell in candidate.cells}
-        return [Point(cell, max(2, n // len(cell.turns) ** 2)) for cell, n in budgets.items()]
+        return [
+            Point(cell, max(2, games // len(cell.turns) ** 2), ratios=candidate.ratios)
+            for cell, games in budgets.items()
+        ]
 
     def _play_more(self, candidates: Sequence[Candidate]) -> Rounds:
         for one in candidates:

@@ -14,7 +14,6 @@ from cardlab.pipeline.plan.plan import Point
 from cardlab.pipeline.studies.playtest.cells import PEEK, STRONG, USUAL, Workload, searchable
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.outcomes import Label
-from cardlab.sims.loading.cell import Cell
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 WANT = re.compile(
@@ -83,18 +82,19 @@ def read_want(text: Any) -> Want:
     return Want(found[0], found["name"], value - room, value + room)
 
 
-def measurable(cell: Cell) -> list[str]:
-    names = []
-    for name, kind in cell.outcomes.items():
+def measurable(point: Point) -> list[str]:
+    names = [ratio.name for ratio in point.ratios]
+    for name, kind in point.cell.outcomes.items():
         names += [f"{name}.{word}" for word in kind.words] if isinstance(kind, Label) else [name]
     return names
 
 
-def check_want(want: Want, cell: Cell) -> None:
-    if want.name in measurable(cell):
+def check_want(want: Want, point: Point) -> None:
+    if want.name in measurable(point):
         return
+    cell = point.cell
     if want.name not in MEASURES:
-        known = [*measurable(cell), *MEASURES]
+        known = [*measurable(point), *MEASURES]
         raise BadInput(f"'{want.text}' names no outcome or measure. {nearest(want.name, known)}")
     about_seats = "_advantage" in want.name
     if want.name.endswith("_advantage") and cell.winner and not cell.shape.scores:
@@ -130,10 +130,7 @@ class Space:
         """An interval becomes its whole numbers if the key takes no others, or else even steps."""
         if not setting.values or not isinstance(span := setting.values[0], Interval):
             return setting
-        first = [(s, s.values[0] if s.values else None) for step in self.steps for s in step]
-        whole = span.whole or self._takes_whole(
-            setting.key, [(s, v) for s, v in first if not isinstance(v, Interval)]
-        )
+        whole = span.whole or self.grid.takes_whole(setting.key)
         ratios = [n / STEPS for n in range(STEPS + 1)]
         values = [
             span.low * (span.high / span.low) ** r
@@ -143,15 +140,6 @@ class Space:
         ]
         cut = (round(value) if whole else float(f"{value:.6g}") for value in values)
         return Setting(setting.key, tuple(dict.fromkeys(cut)), setting.prefix)
-
-    def _takes_whole(self, key: str, given: list[tuple[Setting, Any]]) -> bool:
-        try:
-            point_of(
-                self.grid, self.grid.resolve(self.grid.tree([*given, (Setting(key, (0.5,)), 0.5)]))
-            )
-        except BadInput as fault:
-            return any(f"{key}=0.5" in line and "whole" in line for line in str(fault).split("\n"))
-        return False
 
     @property
     def size(self) -> int:

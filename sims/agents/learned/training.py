@@ -40,18 +40,18 @@ def practice_cell(recipe: Recipe) -> Cell:
 
 
 def tables_of(cell: Cell, guest: Bot, hosts: Bots) -> list[Cell]:
-    """With the guest in each seat in turn."""
-    seated = (hosts.with_guest(Bots((guest,)), seat) for seat in range(cell.seats))
+    """With the guest on each side in turn."""
+    seated = (hosts.with_guest(Bots((guest,)), *side) for side in cell.sides)
     return [cell.with_seating(bots=bots) for bots in seated]
 
 
 def results(players: list[Players], games: int, first: int = FIRST_TEST) -> np.ndarray:
-    """For each deal, the mean over the seats of the guest's share of wins or points."""
+    """For each deal, the mean over the sides of the guest's share of wins or points."""
     found = np.zeros(games)
-    for seat, one in enumerate(players):
+    for one, (seat, *_) in zip(players, players[0].cell.sides, strict=True):
         cell, rows = one.cell, np.empty((len(one.cell.columns), games), np.int64)
         one.fill(first, rows, Counter())
-        name = f"p{seat + 1}_{'wins' if cell.wants_wins else 'score'}"
+        name = cell.result_of(seat, "wins" if cell.wants_wins else "score")
         found += rows[cell.columns.index(name)] / cell.outcomes[name].scale
     return found / len(players)
 
@@ -101,7 +101,7 @@ def _best_start(
     which of some fresh starts is best. Between rivals, self-play says no such thing."""
     cell = practice_cell(recipe)
     cell = cell.with_seating(bots=Bots.of(recipe.bot))
-    columns = [cell.columns.index(f"p{seat + 1}_score") for seat in range(cell.seats)]
+    columns = [cell.columns.index(cell.result_of(seat, "score")) for seat in range(cell.seats)]
 
     def scores(trained: Trained) -> np.ndarray:
         rows = np.empty((len(cell.columns), deals), np.int64)

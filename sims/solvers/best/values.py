@@ -115,8 +115,9 @@ def _visits(
         for _ in range(10_000):
             moved = 0.0
             for node in order[starts[part] : starts[part + 1]][::-1]:
-                mass, waiting[node] = waiting[node], 0.0
-                visits[node], moved = visits[node] + mass, moved + mass
+                mass, waiting[node] = float(waiting[node]), 0.0
+                visits[node] += mass
+                moved += mass
                 for option in range(firsts[node], firsts[node + 1]):
                     for edge in range(edges[option], edges[option + 1]):
                         waiting[targets[edge]] += mass * shares[option] * chances[edge]
