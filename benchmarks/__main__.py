@@ -10,6 +10,7 @@ import learning
 import players
 import releases
 import scale
+import slots
 import solving
 
 PARTS = {
@@ -26,6 +27,7 @@ PARTS = {
     "long": command.long,
     "grid": command.grid,
     "scale": scale.figures,
+    "slots": slots.figures,
 }
 
 if set(sys.argv[1:]) - set(PARTS):

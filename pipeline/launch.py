@@ -22,6 +22,7 @@ from cardlab.pipeline.reports.study_result import StudyResult, analysed
 from cardlab.pipeline.study import Round, Study
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.recorder import Manifest, Recorder, status_after
+from cardlab.pipeline.tracking.sharing import SharedCounts
 from cardlab.pipeline.tracking.store import Store, our_defaults
 from cardlab.sims.errors import BadInput, Failure, Unsolved
 
@@ -49,6 +50,7 @@ class _Recording:
         self.store, self.plan, self.tags = store, plan, tags
         self.recorder: Recorder | None = None
         self.broken, self.progress = False, progress
+        self.shared: SharedCounts | None = None
 
     def opened(self) -> Recorder:
         self.recorder = self.recorder or Recorder(self.store, Manifest.of(self.plan, self.tags))
@@ -66,16 +68,23 @@ class _Recording:
             self.broken = True
             self.progress.say(f"{failure}\nThe study will be recorded again when it ends.")
 
-    def abandon(self, status: str) -> None:
+    def abandon(self, status: str, games: int = 0) -> None:
         if self.recorder:
-            self.recorder.abandon(status)
+            self.recorder.abandon(status, games)
         self.recorder = None
 
     def finish(self, study: StudyResult) -> StudyResult:
-        if recorded := self.attempt(self.opened().finish, study):
+        self.opened()
+        if recorded := self.attempt(self._finish, study):
             return recorded
         self.abandon("FAILED")
-        return self.opened().finish(study)
+        return self._finish(study)
+
+    def _finish(self, study: StudyResult) -> StudyResult:
+        recorder = self.opened()
+        if self.shared:
+            self.store.patiently(self.shared.send, recorder.run_id, self.plan.points)
+        return recorder.finish(study)
 
 
 def _import_ahead(plan: Plan) -> None:
@@ -101,6 +110,8 @@ class _Rounds:
         while True:
             if round.news:
                 self.progress.tell(round.news)
+            if self.record and self.record.shared and self.session.resume:
+                self.record.shared.fetch(round.points)
             try:
                 results = self._kept(round) if round.is_kept else self._unkept(round)
             except Unsolved as failure:
@@ -123,8 +134,7 @@ class _Rounds:
         self.progress.foretells = round.is_even
         if self.record:
             self.record.extend(self.plan)
-        self.session.prepare(round.points, self._meanwhile)
-        jobs = self.session.add(round.points)
+        jobs = self.session.add(round.points, self._meanwhile)
         self.jobs += jobs
         if self.record and not self.record.store.is_at_hand:
             self.record.opened()  # so a fault in the store shows before any answer
@@ -144,7 +154,10 @@ class _Rounds:
         """A short run gives its answer first. A long one records cells as they finish."""
         is_long = time.monotonic() > self.began + RECORD_AFTER_SECONDS
         if self.record and is_long and (self.jobs or self.curves.due):
-            self.record.opened().beat(self.curves)
+            recorder = self.record.opened()
+            recorder.beat(self.curves)
+            if self.record.shared:
+                self.record.shared.send_if_due(recorder.run_id, self.plan.points)
             while self.unrecorded:
                 self.record.attempt(self.record.opened().cell, *self.unrecorded.pop(0))
 
@@ -187,6 +200,8 @@ def launch(
     session = Session(
         plan.cluster, plan.patience, progress, client, saved, plan.resume and not afresh
     )
+    if record and saved and session.maker.folder:
+        record.shared = SharedCounts(record.store, saved, session.maker.folder)
     rounds = _Rounds(study, session, record)
     with ExitStack() as stack:
         stack.enter_context(our_defaults())
@@ -201,7 +216,7 @@ def launch(
             return record.finish(result) if record else result
         except BaseException as error:
             if record:
-                record.abandon(status_after(error))
+                record.abandon(status_after(error), sum(job.tally.trials for job in rounds.jobs))
             stack.close()
             if isinstance(error, Failure) and any(job.saved for job in rounds.jobs):
                 raise Failure(f"{error}\n{KEPT}") from error

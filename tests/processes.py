@@ -87,10 +87,13 @@ class Process:
                 members += [process] * (alive and os.getpgid(process.pid) == self.popen.pid)
         return members
 
-    def addresses(self):
+    def sockets(self):
         """Where the group listens."""
         sockets = (one for process in self.group() for one in process.net_connections())
-        return {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN}
+        return {one.laddr for one in sockets if one.status == psutil.CONN_LISTEN}
+
+    def addresses(self):
+        return {socket.ip for socket in self.sockets()}
 
     def kill(self):
         with suppress(ProcessLookupError):

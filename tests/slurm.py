@@ -6,21 +6,18 @@ import socket
 import subprocess
 from pathlib import Path
 
+import hosts
+from hosts import PATH, Namespace
 from processes import until
 
-PROGRAMS = "slurmctld slurmd sbatch munged mungekey ip unshare nsenter setpriv".split()
-PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
+PROGRAMS = "slurmctld slurmd sbatch munged mungekey".split()
 CPUS = 4
 
 
 def why_not():
-    if os.geteuid():
-        return "a Slurm of our own needs root"
     if missing := [name for name in PROGRAMS if not shutil.which(name, path=PATH)]:
         return f"no {missing[0]}: apt-get install slurmctld slurmd slurm-client munge iproute2"
-    if subprocess.run(["unshare", "--net", "true"]).returncode:
-        return "this machine refuses a network namespace"
-    return None
+    return hosts.why_not()
 
 
 class Slurm:
@@ -51,13 +48,12 @@ class Slurm:
             "PartitionName": "main Nodes=ALL Default=YES MaxTime=02:00:00 State=UP",
         }
         (home / "slurm.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+        with (home / "slurm.conf").open("a") as file:
+            file.write("PartitionName=quiet Nodes=ALL Hidden=YES State=UP\n")
         for name in ("munge", "state", "spool"):
             (home / name).mkdir(mode=0o700)
-        holder = self._daemon("unshare", "--net", "sleep", "infinity")
-        ours = os.readlink("/proc/self/ns/net")
-        until(lambda: os.readlink(f"/proc/{holder.pid}/ns/net") != ours)
-        self.prefix = ["nsenter", f"--target={holder.pid}", "--net"]
-        self("ip", "link", "set", "lo", "up")
+        self.namespace = Namespace()
+        self.prefix = self.namespace.prefix
         self("ip", "address", "add", "127.0.0.2/8", "dev", "lo")  # or Slurm resolves no address
         self("mungekey", "--create", f"--keyfile={home}/munge/key")
         files = [f"--{kind}-file={home}/munge/{kind}" for kind in ("key", "pid", "seed")]
@@ -81,13 +77,14 @@ class Slurm:
         return done.stdout.splitlines()
 
     def jobs(self, *states):
-        return self("squeue", "-h", "-o", "%i", *(f"--states={state}" for state in states))
+        return self("squeue", "-ah", "-o", "%i", *(f"--states={state}" for state in states))
 
     def drain(self):
-        self("scancel", "--partition=main")
+        self("scancel", "--user=root")
         until(lambda: not self.jobs())
 
     def stop(self):
         for daemon in reversed(self.daemons):
             daemon.terminate()
             daemon.wait()
+        self.namespace.close()

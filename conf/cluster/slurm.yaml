@@ -9,4 +9,5 @@ queue: null
 account: null
 interface: null       # the network that nodes can reach, such as ib0
 timeout: 86_400       # seconds to wait in the queue
+dashboard: false      # serve Dask's dashboard, to everyone on this machine
 options: {}           # further arguments of dask_jobqueue.SLURMCluster

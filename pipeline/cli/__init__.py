@@ -42,6 +42,7 @@ FOLDERS = _arg(
 RUN = _arg(
     "run", metavar="RUN", help="a run's id, a unique prefix of it, or `last`; or an exported folder"
 )
+RUNS = _arg("runs", nargs="+", metavar="RUN")
 JSON = _flag("--json", "print one JSON object, and all else to standard error")
 CELL = _arg("--cell", help="which cell: its number from 0, or its name")
 TRUST = _flag("--trust-code", "run the Python code that is stored with the run")
@@ -98,7 +99,8 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "runs": ("history", "the stored studies", [LIMIT, JSON]),
     "show": ("history", "a stored study or cell", [RUN, JSON]),
     "delete": ("history", "remove studies, with their cells",
-               [_arg("runs", nargs="+", metavar="RUN"), JSON]),
+               [RUNS, _flag("--force", "those of other users too"), JSON]),
+    "restore": ("history", "bring deleted studies back, with their cells", [RUNS, JSON]),
     "ui": ("ui", "serve the MLflow UI", [PORT, HOST, ALLOW]),
     "compare": ("compare", "what differs between two runs, with intervals", [RUN, OTHER, JSON]),
     "reproduce": ("run", "play a stored run or config again, and compare digests",

@@ -95,7 +95,7 @@ CLUSTERS = {
         _defaults("cluster/local"),
         workers=Whole(_, 1, 1024, "cores to use; by default all"),
         chunk=_CHUNK,
-        dashboard=Flag(_, "serve Dask's dashboard for a short run too"),
+        dashboard=Flag(_, "serve Dask's dashboard, to everyone on this machine"),
     ),
     "remote": _schema(
         _defaults("cluster/remote"),
@@ -116,6 +116,7 @@ CLUSTERS = {
         account=Text(_, "the account to charge"),
         interface=Text(_, "the network interface that nodes can reach, such as ib0"),
         timeout=Real(_, 0.1, 1e7, "seconds to wait in the queue"),
+        dashboard=Flag(_, "serve Dask's dashboard, to everyone on this machine"),
         options=Data(_, "further arguments of dask_jobqueue.SLURMCluster"),
     ),
 }

@@ -51,16 +51,17 @@ class Checkpoints:
     def __init__(self, folder: Path, say: Callable[[str], None]) -> None:
         self.folder, self.say = folder, say
         self.broken = False
+        self.used: dict[Point, Path] = {}  # the file that was read or written last
         self._unfinished: dict[Point, Path] = {}
 
-    def _folder_of(self, point: Point, identity: str = "") -> Path:
+    def folder_of(self, point: Point, identity: str = "") -> Path:
         name = f"{point.cell.counting.method}-{(identity or point.cell.identity)[:24]}"
         return self.folder / (f"plain-{name}" if point.cell.plain else name)
 
     def load(self, point: Point) -> Tally:
         """The longest saved prefix that a fresh run would also have played."""
         identities = [point.cell.identity, *former_identities(point.cell)]
-        paths = (p for one in identities for p in self._folder_of(point, one).glob("*.json.gz"))
+        paths = (p for one in identities for p in self.folder_of(point, one).glob("*.json.gz"))
         found = [(path.name.partition("-")[0], path) for path in paths]
         fitting = [(int(n), p) for n, p in found if n.isdecimal() and int(n) <= point.trials]
         for trials, path in sorted(fitting, reverse=True):
@@ -85,6 +86,8 @@ class Checkpoints:
                 continue
             if not header["finished"] and header["variant"] == _variant(point):
                 self._unfinished[point] = path
+            if header["format"] == FORMAT:
+                self.used[point] = path
             return tally
         return Tally()
 
@@ -104,7 +107,7 @@ class Checkpoints:
             "variant": _variant(point),
             "sha256": hashlib.sha256(body).hexdigest(),
         }
-        path = self._folder_of(point) / f"{tally.trials}-{header['variant']}.json.gz"
+        path = self.folder_of(point) / f"{tally.trials}-{header['variant']}.json.gz"
         older = self._unfinished.get(point)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -113,6 +116,7 @@ class Checkpoints:
                 if older:  # the new one must be on the disk before the old one goes
                     file.flush()
                     os.fsync(file.fileno())
+            self.used[point] = path
             self._unfinished.pop(point, None)
             if not finished:
                 self._unfinished[point] = path

@@ -1,9 +1,7 @@
 """Starting or reaching a cluster: embedded, remote, Slurm, or a caller's own client."""
 
 import json
-import logging
 import re
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,60 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.config.settings import Cluster
+from cardlab.pipeline.execution.dask_pool import DaskPool
+from cardlab.pipeline.execution.local import local_cluster, worker_processes
 from cardlab.pipeline.execution.progress import Progress
-from cardlab.pipeline.execution.slurm import LOOPBACK, SlurmJobs
-from cardlab.pipeline.execution.worker_pool import DaskPool, WorkerPool
+from cardlab.pipeline.execution.roster import WorkerSource
+from cardlab.pipeline.execution.slurm import SlurmJobs
+from cardlab.pipeline.execution.worker_pool import WorkerPool
 from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.errors import BadInput, Failure, first_line
 
-DASHBOARD_TRIALS = 10**8  # a shorter run is over before its dashboard has loaded
 FEW_PLAIN_TRIALS = 1000  # are over before other processes have started
-# Housekeeping that one worker in this process does not need, and that would take its cores.
-_QUIET: dict[str, Any] = {
-    "distributed.admin.tick.interval": "1s",
-    "distributed.admin.system-monitor.interval": "2s",
-    "distributed.admin.system-monitor.disk": False,
-    "distributed.scheduler.work-stealing": False,
-    "distributed.scheduler.active-memory-manager.start": False,
-    "distributed.comm.require-encryption": False,
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.system-monitor.gil.enabled": False,
-    "distributed.scheduler.worker-ttl": None,
-    "distributed.worker.http.routes": [],
-}
-
-
-def _embedded(threads: int, dashboard: bool) -> Any:
-    """Kernels release the GIL, so threads are as fast as processes, and start and end at once."""
-    import dask.config
-    import numpy as np
-    from distributed import LocalCluster, Worker
-
-    from cardlab.sims.sampling.native.counting import count
-
-    class PlainWorker(Worker):
-        """An address keeps it on loopback, but would also make it load Bokeh for a dashboard."""
-
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"dashboard": False})
-
-    if threads:  # Numba's late imports happen here, and cannot cross the driver's in a thread
-        count(np.zeros((1, 1), np.int32), [])
-    routes: dict[str, Any] = {} if dashboard else {"distributed.scheduler.http.routes": []}
-    with dask.config.set(_QUIET | routes):
-        return LocalCluster(
-            n_workers=1 if threads else 0,
-            threads_per_worker=threads or 1,
-            processes=False,
-            worker_class=PlainWorker,
-            protocol="tcp",
-            host=LOOPBACK,
-            dashboard_address=f"{LOOPBACK}:0",
-            worker_dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": dashboard},
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-        )
 
 
 def _address(keys: Cluster) -> str:
@@ -99,22 +53,18 @@ def _close(thing: Any) -> None:
         thing.close(timeout=10)
 
 
-@contextmanager
-def _processes(address: str, count: int) -> Iterator[None]:
-    """Workers for plain Python, which holds the GIL. Each ends when its scheduler is gone."""
-    command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
-    command += ["--nthreads=1", "--memory-limit=0", "--death-timeout=60", f"--host={LOOPBACK}"]
-    command += ["--no-dashboard", f"--dashboard-address={LOOPBACK}:0"]
-    quiet = subprocess.DEVNULL
-    workers = [
-        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) for _ in range(count)
-    ]
-    try:
-        yield
-    finally:
-        for worker in workers:
-            worker.kill()
-            worker.wait()
+def _own_client(target: Any, timeout: float, stack: ExitStack) -> Any:
+    stack.callback(_close, client := _connect(target, timeout))
+    return client
+
+
+def _import_numba() -> None:
+    """Its late imports happen here, and cannot cross the driver's in a thread."""
+    import numpy as np
+
+    from cardlab.sims.sampling.native.counting import count
+
+    count(np.zeros((1, 1), np.int32), [])
 
 
 def _wants_this_thread(keys: Cluster, points: Sequence[Point]) -> bool:
@@ -135,31 +85,35 @@ def pool_for(
     if not client and _wants_this_thread(keys, points):
         yield WorkerPool()
         return
-    kind, cores = "given" if client else keys.kind, keys.workers or CPU_COUNT
-    long_run = sum(point.trials for point in points) >= DASHBOARD_TRIALS
-    dashboard = kind != "local" or keys.dashboard or long_run
-    plain = any(point.cell.plain for point in points)
-    jobs = SlurmJobs(keys, plain, progress.say) if kind == "slurm" else None
+    plain, cores = any(point.cell.plain for point in points), keys.workers or CPU_COUNT
     with ExitStack() as stack:
-        if jobs:
+        if client:
+            source = WorkerSource(patience, "patience")
+        elif keys.kind == "slurm":
+            source = jobs = SlurmJobs(keys, plain, patience, progress.say)
             stack.callback(jobs.close)
             jobs.submit()
             progress.tell("The jobs are in Slurm's queue. Waiting for a first worker.")
-            client = _connect(jobs.cluster, 30)
-        elif kind == "remote":
-            client = _connect(_address(keys), keys.timeout)
-        elif kind == "local":
-            cluster = _embedded(0 if plain else cores, dashboard)
+            client = _own_client(jobs.cluster, 30, stack)
+        elif keys.kind == "remote":
+            client = _own_client(_address(keys), keys.timeout, stack)
+            source = WorkerSource(keys.timeout, "cluster.timeout")
+            if client.get_metadata("cluster-manager-info", None):  # it may start workers on demand
+                source = WorkerSource(max(keys.timeout, patience), "patience")
+            source.reconnect = lambda: _own_client(_address(keys), keys.timeout, stack)
+        else:
+            cluster = local_cluster(0 if plain else cores, keys.dashboard)
             stack.callback(_close, cluster)
             if plain:
-                stack.enter_context(_processes(cluster.scheduler_address, cores))
-            client = _connect(cluster, 30)
-        if kind != "given":
-            stack.callback(_close, client)
-        pool = DaskPool(client, keys.workers, patience, progress.say, jobs)
+                stack.enter_context(worker_processes(cluster, cores))
+            else:
+                _import_numba()
+            client = _own_client(cluster, 30, stack)
+            source = WorkerSource(patience, "patience", is_local=True)
+        pool = DaskPool(client, source, keys.workers, patience, progress.say)
         stack.callback(pool.close)
-        pool.start(keys.timeout)
+        pool.start()
         with suppress(KeyError):  # a scheduler without a dashboard
-            if dashboard and (link := client.dashboard_link):
+            if (keys.dashboard or keys.kind == "remote") and (link := client.dashboard_link):
                 progress.tell(f"Dask dashboard: {link}")
         yield pool

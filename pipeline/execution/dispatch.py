@@ -12,7 +12,7 @@ from cardlab.pipeline.execution.checkpoints import Checkpoints
 from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.retry import reason_to_give_up, was_lost
-from cardlab.pipeline.execution.worker import Reply
+from cardlab.pipeline.execution.worker import Reply, play
 from cardlab.pipeline.execution.worker_pool import POLL_SECONDS, WorkerPool
 from cardlab.sims.errors import Failure
 
@@ -53,6 +53,7 @@ class Dispatcher:
         self.again: deque[Chunk] = deque()
         self.inbox: queue.SimpleQueue[Future[Reply] | Sequence[Job]] = queue.SimpleQueue()
         self.unsaved: dict[Job, None] = {}
+        self.compiled: set[object] = set()  # the programs of which a chunk has come back
 
     def add(self, jobs: Sequence[Job]) -> None:
         """From any thread, at any time."""
@@ -108,15 +109,23 @@ class Dispatcher:
         by_age = min(YOUNG_SECONDS + (time.monotonic() - self.began) / 10, OLD_SECONDS)
         seconds = min(max(by_age, SECONDS_PER_CORE * cores), self.longest)
         for job in self.open:
+            if self._waits_for_code(job):
+                continue
             if found := job.next_chunk(seconds, cores, self.fixed):
                 return Chunk(job, *found)
         return None
+
+    def _waits_for_code(self, job: Job) -> bool:
+        """One worker compiles a program, and the pool sends its code to the others."""
+        if not self.pool.passes_code_on or job.program is None or job.program in self.compiled:
+            return False
+        return any(chunk.job.program == job.program for chunk in self.flying.values())
 
     def _feed(self) -> None:
         while len(self.flying) + len(self.again) < self.pool.window or self._retry_is_due():
             if not self.pool.cores or not (chunk := self._next()):
                 return
-            future = self.pool.submit(chunk.job.packed, chunk.start, chunk.stop)
+            future = self.pool.submit(play, chunk.job.packed, chunk.start, chunk.stop)
             self.flying[future] = chunk
             future.add_done_callback(self.inbox.put)
 
@@ -135,7 +144,7 @@ class Dispatcher:
             return
         if not was_lost(future):
             self._count(chunk, future.result())
-        elif reason := reason_to_give_up(future, chunk.attempts + 1):
+        elif self.pool.cores and (reason := reason_to_give_up(future, chunk.attempts + 1)):
             failure = Failure(
                 f"no worker could play trials {chunk.start} to {chunk.stop}: {reason}"
             )
@@ -147,6 +156,7 @@ class Dispatcher:
     def _count(self, chunk: Chunk, reply: Reply) -> None:
         job, before = chunk.job, chunk.job.tally.trials
         job.accept(chunk.start, reply)
+        self.compiled.add(job.program)
         self.done += job.tally.trials - before
         self.total += job.goal - self.open[job]
         self.open[job], self.unsaved[job] = job.goal, None

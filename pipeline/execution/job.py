@@ -7,9 +7,11 @@ from functools import cached_property
 from cardlab.pipeline.execution.precision import RUNGS, next_rung, shortfall
 from cardlab.pipeline.execution.worker import Reply
 from cardlab.pipeline.plan.plan import Point
+from cardlab.sims.agents.registry import kinds_among
 from cardlab.sims.errors import CardlabError
 from cardlab.sims.loading.bots import PERFECT
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.sampling.chunk import entry_for
 from cardlab.sims.sampling.tally import Tally
 
 FIRST_CHUNK, FIRST_PLAIN_CHUNK = 4096, 16
@@ -45,6 +47,14 @@ class Job:
     @cached_property
     def packed(self) -> bytes:
         return pickle.dumps(self.point.cell)
+
+    @cached_property
+    def program(self) -> object:
+        """Equal for jobs that are likely to run the same machine code. None if it runs none."""
+        cell = self.point.cell
+        if cell.plain or not self.point.trials:
+            return None
+        return cell.game, entry_for(cell.turns[0]), tuple(kinds_among(cell.turns[0].bots))
 
     @property
     def finished(self) -> bool:

@@ -14,11 +14,11 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.config.settings import Cluster
 from cardlab.pipeline.execution.checkpoints import Checkpoints
 from cardlab.pipeline.execution.cluster import pool_for
+from cardlab.pipeline.execution.dask_pool import DaskPool
 from cardlab.pipeline.execution.dispatch import MAX_CHUNK_SECONDS, Dispatcher
 from cardlab.pipeline.execution.job import Job
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.strategies import StrategyFolder, StrategyMaker
-from cardlab.pipeline.execution.worker_pool import DaskPool
 from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.sampling.tally import Records, Tally
@@ -40,12 +40,8 @@ class Session:
         resume: bool = True,
         longest: float = MAX_CHUNK_SECONDS,
     ) -> None:
-        self.cluster, self.patience, self.progress, self.client = (
-            cluster,
-            patience,
-            progress,
-            client,
-        )
+        self.cluster, self.client = cluster, client
+        self.patience, self.progress = patience, progress
         self.checkpoints, self.resume, self.longest = checkpoints, resume, longest
         self._stack, self._starting = ExitStack(), threading.Lock()
         self._dispatcher: Dispatcher | None = None
@@ -65,34 +61,51 @@ class Session:
         """Saves the counts so far, and lets the cluster go."""
         self._stack.close()
 
-    def prepare(
+    def add(
         self, points: Sequence[Point], meanwhile: Callable[[], None] = lambda: None
-    ) -> None:
-        """Makes the strategies that their players need."""
-        recipes = dict.fromkeys(recipe for point in points for recipe in recipes_of(point.cell))
-        if missing := self.maker.missing(list(recipes)):
-            with self._starting:
-                self._dispatcher = self._dispatcher or self._start(points)
-            self.maker.make(missing, self._dispatcher.pool, meanwhile)
-
-    def add(self, points: Sequence[Point]) -> list[Job]:
-        self.prepare(points)
+    ) -> list[Job]:
+        """Returns once the players' strategies are made. Each cell starts as soon as it has its own."""
         saved = self.checkpoints if self.resume else None
         jobs = [Job(point, saved.load(point) if saved else Tally()) for point in points]
         if resumed := sum(job.tally.trials for job in jobs):
             self.progress.tell(
                 f"Checkpoints hold {resumed:,} of the games. resume=false ignores them."
             )
+        needs = {job: recipes_of(job.point.cell) for job in jobs}
+        missing = self.maker.missing(list({one: None for some in needs.values() for one in some}))
+        if missing or not all(job.finished for job in jobs):
+            with self._starting:
+                self._dispatcher = self._dispatcher or self._start(points)
+
+        def start_those_ready() -> None:
+            ready = [job for job, recipes in needs.items() if all(map(self.maker.is_made, recipes))]
+            for job in ready:
+                del needs[job]
+            self._dispatch_now(ready)
+
+        def while_making() -> None:
+            start_those_ready()
+            meanwhile()
+
+        start_those_ready()
+        if missing and self._dispatcher:
+            try:
+                self.maker.make(missing, self._dispatcher.pool, while_making)
+            except BaseException:
+                for job in jobs:
+                    job.dropped = True
+                raise
+            start_those_ready()
+        return jobs
+
+    def _dispatch_now(self, jobs: Sequence[Job]) -> None:
         waiting = [job for job in jobs if not job.finished]
         for job in set(jobs) - set(waiting):
             self._end(job)
-        if waiting:
-            with self._starting:
-                self._dispatcher = self._dispatcher or self._start([job.point for job in waiting])
+        if waiting and self._dispatcher:
             self._dispatcher.add(waiting)
             if not isinstance(self._dispatcher.pool, DaskPool):
                 self._dispatcher.run(until_idle=True)
-        return jobs
 
     def _start(self, points: Sequence[Point]) -> Dispatcher:
         pool = self._stack.enter_context(

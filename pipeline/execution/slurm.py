@@ -3,26 +3,33 @@
 All jobs of a launch share a name of their own, by which one command finds or cancels them all.
 """
 
+import itertools
 import math
+import os
 import re
+import shlex
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cardlab.pipeline.config.settings import Cluster
 from cardlab.pipeline.execution.exit_hooks import BEFORE_EXIT
+from cardlab.pipeline.execution.keys import NO_PAGES, environment_of, new_keys
+from cardlab.pipeline.execution.local import LOOPBACK, close_pages
+from cardlab.pipeline.execution.roster import WorkerSource
 from cardlab.sims.errors import BadInput, Failure
 
-LOOPBACK = "127.0.0.1"
 POLL_SECONDS, CANCEL_SECONDS, DEATH_SECONDS = 3.0, 60.0, 40
+FIRST_PAUSES = (0, 1, 2)  # seconds before each try of the first job
 LOG_LINES = 12
 WAITING, LIVING = ("PENDING",), ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "COMPLETING")
 # Slurm's reasons for which a waiting job will never start.
@@ -44,57 +51,115 @@ class QueuedJob:
 def _slurm_command(*words: str) -> str:
     """In its own session, so that Ctrl-C at the terminal does not cut it short."""
     options: dict[str, Any] = {"capture_output": True, "text": True, "start_new_session": True}
-    return str(subprocess.run(words, check=True, timeout=30, **options).stdout)
+    return str(subprocess.run(words, check=True, timeout=30, env=_unfiltered(), **options).stdout)
 
 
-def _cluster_class() -> Any:
+def _unfiltered() -> dict[str, str]:
+    """The environment without the variables by which a user's habits would hide jobs."""
+    return {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+
+
+def _jobqueue() -> Any:
     """Importing dask-jobqueue replaces the handler of Ctrl-C with one that exits 0."""
     handler = signal.getsignal(signal.SIGINT)
     try:
-        from dask_jobqueue import SLURMCluster
+        import dask_jobqueue.slurm
     except ImportError:
         raise BadInput("cluster=slurm needs one more package: pip install dask-jobqueue") from None
     finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, handler)
-    return SLURMCluster
+    return dask_jobqueue.slurm
 
 
-class SlurmJobs:
+def _private_classes() -> tuple[type, type]:
+    """dask-jobqueue would write the keys into the current folder, and the script for all to read."""
+    slurm = _jobqueue()
+
+    class PrivateJob(slurm.SLURMJob):  # type: ignore[name-defined]
+        @contextmanager
+        def job_file(self) -> Iterator[str]:
+            with tempfile.NamedTemporaryFile("w", suffix=".sh") as file:
+                file.write(self.job_script())
+                file.flush()
+                yield file.name
+
+    class PrivateCluster(slurm.SLURMCluster):  # type: ignore[name-defined]
+        def _get_worker_security(self, security: Any) -> Any:
+            is_in_memory = "\n" in (getattr(security, "tls_worker_key", None) or "")
+            return None if is_in_memory else security
+
+    return PrivateCluster, PrivateJob
+
+
+class SlurmJobs(WorkerSource):
     """Plain Python holds the GIL, so with `plain` each core of a job gets a process."""
 
-    def __init__(self, keys: Cluster, plain: bool, say: Callable[[str], None]) -> None:
-        self.keys, self.plain, self.say = keys, plain, say
+    def __init__(
+        self, keys: Cluster, plain: bool, patience: float, say: Callable[[str], None]
+    ) -> None:
+        super().__init__(keys.timeout, "cluster.timeout")
+        self.keys, self.plain, self.patience, self.say = keys, plain, patience, say
         self.name = f"{keys.options.get('job_name', 'cardlab')}-{uuid.uuid4().hex[:8]}"
         self.cluster: Any = None
         self._janitor: subprocess.Popen[bytes] | None = None
+        self._jobs: dict[str, str] = {}  # the number of each, by the name of its worker
         self._worked: set[str] = set()  # the jobs that have had a worker
+        self._names = (f"cardlab{number}" for number in itertools.count())
+        self._refused_since: float | None = None
         self._polled, self._said = 0.0, ""
         self._closing, self._lock = threading.Event(), threading.Lock()
 
-    def _arguments(self) -> dict[str, Any]:
+    def later_wait(self, patience: float) -> float:
+        """Each job that ends is replaced, so one is always on its way."""
+        return self.first_wait
+
+    def none_came(self, address: str, key: str, but: str) -> Failure:
+        return Failure(
+            f"No job has left Slurm's queue in {self.first_wait:g} s. Ask for less, or wait longer "
+            "with cluster.timeout."
+        )
+
+    def _setting(self, name: str) -> Any:
+        """The user's, or else the site's."""
         import dask.config
 
-        keys, options = self.keys, self.keys.options
-        scheduler = {"dashboard_address": f"{LOOPBACK}:0", **options.get("scheduler_options", {})}
-        if not (keys.interface or options.get("interface") or "interface" in scheduler):
+        section = self.keys.options.get("config_name", "slurm")
+        return self.keys.options.get(name, dask.config.get(f"jobqueue.{section}.{name}", None))
+
+    def _arguments(self) -> dict[str, Any]:
+        keys, security = self.keys, new_keys()
+        interface = keys.interface or self._setting("interface")
+        scheduler = {"dashboard_address": f"{LOOPBACK}:0", "dashboard": keys.dashboard}
+        scheduler |= self._setting("scheduler_options") or {}
+        if keys.interface and "scheduler_options" not in keys.options:  # it wins over the site's
+            scheduler = {k: v for k, v in scheduler.items() if k not in ("host", "interface")}
+        if not (interface or "interface" in scheduler):
             scheduler.setdefault("host", LOOPBACK)
-        usual = dask.config.get("jobqueue.slurm.worker-extra-args", None) or []
         # A later address, which is the user's, wins.
-        extra = [f"--dashboard-address={LOOPBACK}:0", *options.get("worker_extra_args", usual)]
-        named = ("cores", "memory", "walltime", "queue", "account", "interface")
+        extra = ["--no-dashboard", f"--dashboard-address={LOOPBACK}:0"]
+        exports = [f"export {k}={shlex.quote(v)}" for k, v in environment_of(security).items()]
         return {
-            **{key: getattr(keys, key) for key in named},
+            **{
+                key: getattr(keys, key)
+                for key in ("cores", "memory", "walltime", "queue", "account")
+            },
             "processes": keys.cores if self.plain else 1,
             "death_timeout": DEATH_SECONDS,
-            **options,
+            **keys.options,
+            "security": security,
+            "protocol": "tls://",
+            "interface": interface,
             "job_name": self.name,
             "scheduler_options": scheduler,
-            "worker_extra_args": extra,
+            "worker_extra_args": [*extra, *(self._setting("worker_extra_args") or ())],
+            "job_script_prologue": [*exports, *(self._setting("job_script_prologue") or ())],
         }
 
     def submit(self) -> None:
-        make = _cluster_class()
+        import dask.config
+
+        cluster_class, job_class = _private_classes()
         BEFORE_EXIT.add(self.cancel)
         try:
             self._janitor = subprocess.Popen(
@@ -103,32 +168,52 @@ class SlurmJobs:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
+                env=_unfiltered(),
             )
-            self.cluster = make(**self._arguments())
-            self._scale()
-            self.cluster.sync(_submitted, self.cluster)
+            with dask.config.set({} if self.keys.dashboard else NO_PAGES):
+                self.cluster = cluster_class(job_cls=job_class, **self._arguments())
+            if not self.keys.dashboard:
+                close_pages(self.cluster)
+            for pause in FIRST_PAUSES:
+                time.sleep(pause)
+                if not (refusal := self._fill_up()) or self._jobs:
+                    return
         except Exception as error:
-            reason = " ".join(str(error.__cause__ or error).split())[-400:]
-            raise Failure(
-                f"Slurm's jobs could not be submitted: {reason}. Check the cluster keys."
-            ) from None
+            refusal = str(error.__cause__ or error)
+        raise _not_submitted(refusal)
 
-    def _scale(self) -> None:
-        self.cluster.scale(jobs=math.ceil((self.keys.workers or 1) / self.keys.cores))
+    def _fill_up(self) -> str:
+        """Submits the jobs that are lacking. Returns why sbatch has refused one, if it has.
+
+        They are not left to `cluster.scale`, which gives a new job the name of the one that it
+        replaces, and then takes it for that one.
+        """
+
+        async def started(name: str) -> str:
+            spec = self.cluster.new_spec
+            job = spec["cls"](self.cluster.scheduler_address, name=name, **spec["options"])
+            await job.start()
+            return str(job.job_id)
+
+        wanted = math.ceil((self.keys.workers or 1) / self.keys.cores)
+        while len(self._jobs) < wanted and not self._closing.is_set():
+            try:
+                name = next(self._names)
+                self._jobs[name] = self.cluster.sync(started, name)
+            except RuntimeError as error:
+                return str(error).rpartition("stderr:")[2].strip()
+        return ""
 
     def _queue(self) -> dict[str, QueuedJob]:
-        listed = _slurm_command("squeue", "-h", "-t", "all", "-n", self.name, "-o", "%i|%T|%r")
-        jobs = (QueuedJob(*line.split("|", 2)) for line in listed.splitlines())
-        return {job.number: job for job in jobs}
+        """With hidden partitions too. A job of an array is listed under the array's number."""
+        listed = _slurm_command("squeue", "-ah", "-t", "all", "-n", self.name, "-o", "%F|%T|%r")
+        jobs = [QueuedJob(*line.split("|", 2)) for line in listed.splitlines()]
+        return {job.number: job for job in sorted(jobs, key=lambda job: job.state in LIVING)}
 
     def watch(self, workers: Collection[str]) -> None:
-        """Replaces jobs that have ended, as at their walltime. Raises if the jobs cannot work.
-
-        `workers` are the names of those that are connected.
-        """
-        ours = {name: str(job.job_id) for name, job in list(self.cluster.workers.items())}
-        bases = {*workers, *(name.rpartition("-")[0] for name in workers)}  # NAME-0 is of job NAME
-        self._worked |= {number for name, number in ours.items() if name in bases}
+        """Replaces jobs that have ended, as at their walltime. Raises if the jobs cannot work."""
+        bases = {name.partition("-")[0] for name in workers}  # NAME-0 is of job NAME
+        self._worked |= {number for name, number in self._jobs.items() if name in bases}
         if time.monotonic() < self._polled + POLL_SECONDS:
             return
         self._polled = time.monotonic()
@@ -139,18 +224,29 @@ class SlurmJobs:
                 queue = self._queue()
             except (OSError, subprocess.SubprocessError):
                 return  # a busy controller answers the next time
-            for name, number in ours.items():
+            for name, number in list(self._jobs.items()):
                 job = queue.get(number, QueuedJob(number, "GONE", "None"))
                 never = job.state in WAITING and NEVER.fullmatch(job.reason)
-                if never or (job.state not in LIVING and number not in self._worked):
+                if (never or job.state not in LIVING) and number not in self._worked:
                     if not workers:
                         raise Failure(_explain(job))
                     self.say(f"{_explain(job)}\nThe other workers go on.")
                     self._worked.add(number)
-                if never or job.state not in LIVING:
-                    self.cluster.worker_spec.pop(name, None)
-            self._scale()
+                if job.state not in LIVING:
+                    del self._jobs[name]
+            self._bear_with(self._fill_up())
         self._tell_wait([] if workers else [job for job in queue.values() if job.state in WAITING])
+
+    def _bear_with(self, refusal: str) -> None:
+        if not refusal:
+            self._refused_since = None
+        elif self._refused_since is None:
+            self._refused_since = time.monotonic()
+            self.say(f"Slurm has refused a job, which will be submitted again: {refusal[-400:]}")
+        elif self._jobs:
+            self._refused_since = time.monotonic()
+        elif time.monotonic() > self._refused_since + self.patience:
+            raise _not_submitted(refusal)
 
     def _tell_wait(self, jobs: list[QueuedJob]) -> None:
         reasons = Counter(job.reason for job in jobs if job.reason != "None")
@@ -173,11 +269,8 @@ class SlurmJobs:
             BEFORE_EXIT.discard(self.cancel)
 
     def close(self) -> None:
-        if self.cluster is not None:
-            self.cluster.worker_spec.clear()  # so that none is submitted again
         self.cancel()
         if self.cluster is not None:
-            self.cluster.workers.clear()  # so that none is cancelled again, one at a time
             with suppress(Exception):
                 self.cluster.close(timeout=10)
         if self._janitor:
@@ -185,12 +278,9 @@ class SlurmJobs:
             self._janitor.communicate()
 
 
-async def _submitted(cluster: Any) -> None:
-    """Dask only logs a refusal by sbatch. Asked again, a job raises it."""
-    with suppress(Exception):
-        await cluster
-    for job in [job for job in cluster.workers.values() if job.job_id is None][:1]:
-        await job.start()
+def _not_submitted(refusal: str) -> Failure:
+    reason = " ".join(refusal.split())[-400:].rstrip(".")
+    return Failure(f"Slurm's jobs could not be submitted: {reason}. Check the cluster keys.")
 
 
 def _explain(job: QueuedJob) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from cardlab.pipeline.execution.checkpoints import FOLDER
 from cardlab.pipeline.execution.progress import LINE_SECONDS, Progress, duration
 from cardlab.pipeline.execution.retry import reason_to_give_up, was_lost
-from cardlab.pipeline.execution.worker import Reply
+from cardlab.pipeline.execution.worker import Reply, make
 from cardlab.pipeline.execution.worker_pool import WorkerPool
 from cardlab.pipeline.files import replacing
 from cardlab.sims.agents.registry import recipes_of
@@ -26,6 +26,10 @@ class StrategyFolder:
 
     def __init__(self, checkpoints: Path) -> None:
         self.folder = checkpoints / "players"
+        self.used: set[Path] = set()  # the files that were read or written
+
+    def path_of(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"
 
     def load(self, recipe: Recipe) -> Strategy | None:
         """A player that format 3 trained for a built-in game is the one that would be trained now."""
@@ -34,16 +38,18 @@ class StrategyFolder:
             keys.append(recipe.seed)
         for key in keys:
             with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-                found = Strategy.from_bytes((self.folder / f"{key}.npz").read_bytes())
+                found = Strategy.from_bytes(self.path_of(key).read_bytes())
                 if found.key == key:
+                    self.used.add(self.path_of(key))
                     return replace(found, key=recipe.key)
         return None
 
     def save(self, strategy: Strategy) -> None:
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / f"{strategy.key}.npz") as spare:
+            with replacing(path := self.path_of(strategy.key)) as spare:
                 spare.write_bytes(strategy.to_bytes())
+            self.used.add(path)
 
 
 class StrategyMaker:
@@ -53,7 +59,7 @@ class StrategyMaker:
         self.folder, self.reuse, self.progress = folder, reuse, progress
         self.stages: dict[Recipe, Strategy | None] = {}
 
-    def _is_made(self, recipe: Recipe) -> bool:
+    def is_made(self, recipe: Recipe) -> bool:
         return bool((strategy := self.stages.get(recipe)) and strategy.is_made)
 
     def missing(self, recipes: Sequence[Recipe]) -> list[Recipe]:
@@ -64,7 +70,7 @@ class StrategyMaker:
                 self.progress.tell(f"Training goes on from {strategy.about['games']:,} games.")
             elif strategy:
                 self._keep(recipe, strategy, save=not saved)
-        return [recipe for recipe in recipes if not self._is_made(recipe)]
+        return [recipe for recipe in recipes if not self.is_made(recipe)]
 
     def _keep(self, recipe: Recipe, strategy: Strategy, save: bool = True) -> None:
         self.stages[recipe] = strategy
@@ -80,16 +86,18 @@ class StrategyMaker:
         attempts, began = dict.fromkeys(recipes, 0), time.monotonic()
         due, epoch, before = began, pool.epoch, self.done(recipes)
         try:
-            while left := [recipe for recipe in recipes if not self._is_made(recipe)]:
+            while left := [recipe for recipe in recipes if not self.is_made(recipe)]:
                 pool.check()
                 if epoch != pool.epoch:
                     epoch, flying = pool.epoch, {}
                 for recipe in left:
                     is_ready = recipe not in flying.values() and all(
-                        map(self._is_made, recipe.needs)
+                        map(self.is_made, recipe.needs)
                     )
                     if is_ready and len(flying) < pool.cores:
-                        flying[pool.advance(recipe, self.stages[recipe])] = recipe
+                        flying[pool.submit(make, recipe, self.stages[recipe], is_urgent=True)] = (
+                            recipe
+                        )
                 for future in wait(flying, 0.2, FIRST_COMPLETED).done:
                     recipe = flying.pop(future)
                     if not was_lost(future):

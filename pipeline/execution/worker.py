@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.agents.strategies import Recipe, Strategy, held, hold
-from cardlab.sims.cache import fingerprint_of
+from cardlab.sims.cache import fingerprint_of, names_used
 from cardlab.sims.errors import CardlabError, Failure, first_line
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.sampling.chunk import play_chunk
@@ -34,6 +34,7 @@ ASK_CODE = f"__import__('importlib').import_module('{__name__}').CODE"
 class Reply:
     result: Tally | Strategy | CardlabError | list[str]  # or the strategies that the worker lacks
     seconds: float
+    compiled: tuple[str, ...] = ()  # the names of the machine code that the worker has
 
 
 @lru_cache(maxsize=64)
@@ -61,7 +62,7 @@ def _run(
         result = error
     except Exception as error:
         result = Failure(f"{what}: {type(error).__name__}: {first_line(error)}")
-    return Reply(result, time.perf_counter() - began)
+    return Reply(result, time.perf_counter() - began, names_used())
 
 
 def play(cell: bytes, start: int, stop: int, code: str, sent: Sent = ()) -> Reply:

@@ -39,10 +39,9 @@ def refine(
             told.append(text)
 
     try:
-        session.prepare(plan.points, meanwhile)
+        (job,) = session.add(plan.points, meanwhile)
     except _Dropped:
         return
-    (job,) = session.add(plan.points)
     due, shown = time.monotonic() + 2 * CHUNK_SECONDS, 0
     try:
         while not cancelled.is_set():

@@ -1,9 +1,7 @@
 """Writing a study into MLflow: one parent run, and a child run for each cell as it finishes."""
 
-import getpass
 import json
 import math
-import os
 import re
 import tempfile
 import time
@@ -28,7 +26,17 @@ from cardlab.pipeline.reports.terminal import caveats
 from cardlab.pipeline.tracking import artifacts, metrics
 from cardlab.pipeline.tracking.live import LiveCurves
 from cardlab.pipeline.tracking.names import distinct, spelled_key
-from cardlab.pipeline.tracking.store import DRIVER, HEARTBEAT, ID, KIND, PARENT, Store, driver_tag
+from cardlab.pipeline.tracking.store import (
+    DRIVER,
+    HEARTBEAT,
+    ID,
+    KIND,
+    PARENT,
+    USER,
+    Store,
+    current_user,
+    driver_tag,
+)
 
 DETAILED_CELLS, PLOTTED_CELLS = 100, 6
 HEARTBEAT_SECONDS = 60.0
@@ -64,12 +72,6 @@ def _as_mlflows(measured: Iterable[metrics.Metric]) -> list[Any]:
     now = int(time.time() * 1000)
     known = {(n, step): v for n, v, step in measured if v is not None and math.isfinite(v)}
     return [Metric(name, float(value), now, step) for (name, step), value in known.items()]
-
-
-def _user() -> str:
-    with suppress(OSError, KeyError):  # a container's user may have no name
-        return os.environ.get("MLFLOW_TRACKING_USERNAME") or getpass.getuser()
-    return "unknown"
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class Recorder:
             "cardlab.format": str(FORMAT),
             "cardlab.version": artifacts.versions()["cardlab"],
             "cardlab.versions": json.dumps(artifacts.versions()),
-            "mlflow.user": _user(),
+            USER: current_user(),
             "mlflow.source.name": "cardlab",
             DRIVER: driver_tag(),
         }
@@ -124,7 +126,12 @@ class Recorder:
         trust = " --trust-code" if has_code(config) else ""
         self.reproduce = f"cardlab reproduce {artifacts.CONFIG}{trust}"
         try:
-            self._log(self.run_id, manifest.study_params, [], {})
+            self._log(
+                self.run_id,
+                manifest.study_params,
+                [metrics.Metric("cells", len(config["cells"]))],
+                {},
+            )
             self._upload(self.run_id, {artifacts.CONFIG: dump_config(config)})
         except BaseException as error:  # no caller has this recorder yet, to end its run
             self.abandon(status_after(error))
@@ -244,8 +251,11 @@ class Recorder:
         self._end(self.run_id, "FAILED" if study.errors else "FINISHED")
         return study
 
-    def abandon(self, status: str) -> None:
+    def abandon(self, status: str, games: int = 0) -> None:
         """One quick try. What it misses, the next command that opens the store will end."""
+        if games:
+            with suppress(Exception):
+                self.client.log_metric(self.run_id, "trials", games)
         for run_id in self.open_runs:
             with suppress(Exception):
                 self.client.set_terminated(run_id, status)

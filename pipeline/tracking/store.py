@@ -3,8 +3,10 @@
 Only `MlflowClient` is used, so a caller's active run and tracking address are left alone.
 """
 
+import getpass
 import os
 import re
+import shlex
 import shutil
 import socket
 import sqlite3
@@ -13,7 +15,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
-from importlib.resources import files
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,15 +23,17 @@ from urllib.parse import quote, unquote
 import psutil
 
 from cardlab.pipeline.files import replacing
-from cardlab.sims.errors import BadInput, CardlabError, Failure, first_line
+from cardlab.pipeline.tracking import outages
+from cardlab.sims.errors import BadInput, CardlabError, Failure
 
 T = TypeVar("T")
 KIND, ID, DRIVER, HEARTBEAT = (f"cardlab.{tag}" for tag in ("kind", "id", "driver", "heartbeat"))
-PARENT = "mlflow.parentRunId"
+PARENT, USER, NOBODY = "mlflow.parentRunId", "mlflow.user", "unknown"
+WITH_CELLS = "cardlab.deleted_with_cells"
+SHARED = "counts"  # the folder of a study's artifacts that has its checkpoints
+ACTIVE, DELETED, EITHER = 1, 2, 3  # MLflow's ViewType
 OPEN_SECONDS, STALE_SECONDS = 10.0, 900.0
 UI_PORT = 5000
-PASSING: tuple[str, ...] = ("TEMPORARILY_UNAVAILABLE", "INTERNAL_ERROR", "REQUEST_LIMIT_EXCEEDED")
-PASSING += ("RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED")  # with the above: HTTP's 429 and 5xx
 DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_CONFIGURE_LOGGING": "false",
@@ -75,20 +78,52 @@ def create_database(file: Path) -> None:
         MlflowClient(_sqlite_uri(spare))
 
 
+def _follow_the_folder(file: Path) -> None:
+    """MLflow stores where artifacts are as absolute paths, and has no call that changes one."""
+    folder = file.parent / "mlruns" / "cardlab"
+    here, elsewhere = folder.as_uri(), "file:%/mlruns/cardlab"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(file)) as database, database:
+        moved = "artifact_location like ? and artifact_location != ?"
+        if not database.execute(
+            f"select 1 from experiments where {moved}", (elsewhere, here)
+        ).fetchone():
+            return
+        runs = database.execute("select run_uuid from runs").fetchall()
+        database.executemany(
+            "update runs set artifact_uri = ? where run_uuid = ?",
+            [(f"{here}/{run}/artifacts", run) for (run,) in runs if (folder / run).is_dir()],
+        )
+        database.execute(
+            f"update experiments set artifact_location = ? where {moved}", (here, elsewhere, here)
+        )
+
+
 def _sqlite_uri(file: Path) -> str:
     return "sqlite:///" + re.sub(r"[%?#]", lambda c: quote(c[0]), file.as_posix())
 
 
-def _is_of_a_newer_mlflow(error: Exception) -> bool:
-    """Whether the database's schema is one that no migration of this MLflow knows."""
-    found = re.search(r"out-of-date database schema \(found version (\w+)", str(error))
-    migrations = Path(str(files("mlflow"))).glob("store/db_migrations/versions/*.py")
-    known = (found and found[1] in path.read_text("utf-8") for path in migrations)
-    return found is not None and found[1] != "None" and not any(known)
+def current_user() -> str:
+    with suppress(OSError, KeyError):  # a container's user may have no name
+        return os.environ.get("MLFLOW_TRACKING_USERNAME") or getpass.getuser()
+    return NOBODY
+
+
+def owner_of(run: Any) -> str:
+    return str(run.data.tags.get(USER) or NOBODY)
+
+
+def is_own(run: Any) -> bool:
+    """The first releases stored no user."""
+    return owner_of(run) in (current_user(), NOBODY)
+
+
+def _experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "cardlab"
 
 
 class Store:
     def __init__(self, uri: str | None = None, say: Callable[[str], None] = print) -> None:
+        self.was_named = bool(uri or os.environ.get("MLFLOW_TRACKING_URI"))
         uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db").strip()
         self.say, self.patience = say, OPEN_SECONDS
         self.file: Path | None = None
@@ -133,7 +168,10 @@ class Store:
                 create_database(self.file)
             return MlflowClient(self.uri)
 
-        return self.patiently(opened)
+        client = self.patiently(opened)
+        if self.file:
+            _follow_the_folder(self.file)
+        return client
 
     def patiently(self, call: Callable[..., T], *args: Any, **options: Any) -> T:
         """Try again while a server is down or a database is locked, for up to `patience`."""
@@ -144,21 +182,15 @@ class Store:
             except CardlabError:
                 raise
             except Exception as error:
-                down = self._is_outage(error)
-                if not (down or "is locked" in str(error)) or time.monotonic() > deadline:
-                    raise Failure(self._explain(error, down)) from error
+                is_a_file = self.uri.startswith("sqlite")
+                reason, fix = outages.explained(error, self.uri)
+                if not outages.may_pass(error, is_a_file) or time.monotonic() > deadline:
+                    message = f"The MLflow store {self.name} cannot be used: {reason}. {fix}"
+                    raise Failure(message) from error
             if attempt == 1:
-                self.say(f"MLflow at {self.name} does not answer. Trying for {self.patience:g} s.")
+                self.say(f"MLflow at {self.name}: {reason}. Trying for {self.patience:g} s.")
             time.sleep(min(0.25 * 2 ** min(attempt, 4), 3))
         raise AssertionError
-
-    def _is_outage(self, error: Exception) -> bool:
-        from sqlalchemy.exc import OperationalError
-
-        if self.remote:
-            return getattr(error, "error_code", "INTERNAL_ERROR") in PASSING
-        lost = isinstance(error, OperationalError) or getattr(error, "error_code", "") == PASSING[0]
-        return lost and not self.uri.startswith("sqlite")
 
     def _pages(self, search: Callable[..., Any], *args: Any, **options: Any) -> Iterator[Any]:
         page = self.patiently(search, *args, **options)
@@ -167,24 +199,9 @@ class Store:
             page = self.patiently(search, *args, **options, page_token=page.token)
             yield from page
 
-    def _explain(self, error: Exception, down: bool) -> str:
-        reason, fix = re.sub(r"//[^/ ]*@", "//", first_line(error)), "Check MLFLOW_TRACKING_URI."
-        if down:
-            reason, fix = "it does not answer", "Start the server, or check MLFLOW_TRACKING_URI."
-        elif _is_of_a_newer_mlflow(error):
-            reason, fix = "a newer MLflow wrote it", "Upgrade MLflow here: pip install -U mlflow."
-        elif "out-of-date database schema" in str(error):
-            reason = "an older MLflow wrote it"
-            fix = f"Copy it, then run `mlflow db upgrade {'URI' if '@' in self.uri else self.uri}`."
-        elif re.search(
-            "read-?only|full|space|denied|unable to open|I/O|too large", str(error), re.I
-        ):
-            fix = "Make room on the disk, or use a folder that can be written to."
-        return f"The MLflow store {self.name} cannot be used: {reason.rstrip('.')}. {fix}"
-
     def experiment(self) -> str:
         """The experiment for new runs. A deleted one blocks its name, so the next name is taken."""
-        base = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "cardlab"
+        base = _experiment_name()
         folder = (self.file.parent / "mlruns" / "cardlab").as_uri() if self.file else None
         for number in count(1):
             name = base if number == 1 else f"{base}-{number}"
@@ -196,9 +213,7 @@ class Store:
                 except Failure:  # another launch may have been quicker
                     if (found := self.patiently(self.client.get_experiment_by_name, name)) is None:
                         raise
-            place = found.artifact_location
-            moved = folder and place != folder and place.endswith("/mlruns/cardlab")
-            if found.lifecycle_stage == "active" and not moved:
+            if found.lifecycle_stage == "active":
                 return str(found.experiment_id)
         raise AssertionError
 
@@ -217,10 +232,14 @@ class Store:
     def _artifacts(self, run_id: str) -> Path | None:
         return self.file and self.file.parent / "mlruns" / "cardlab" / run_id / "artifacts"
 
-    def search(self, where: str, most: int | None = None) -> list[Any]:
-        """Runs of all experiments, the newest first."""
-        ids = [e.experiment_id for e in self._pages(self.client.search_experiments)]
+    def search(
+        self, where: str, most: int | None = None, view: int = ACTIVE, named: str = ".*"
+    ) -> list[Any]:
+        """Runs of the experiments whose names match, the newest first."""
+        experiments = self._pages(self.client.search_experiments)
+        ids = [e.experiment_id for e in experiments if re.fullmatch(named, e.name, re.DOTALL)]
         options = {
+            "run_view_type": view,
             "max_results": min(most or 1000, 1000),
             "order_by": ["attributes.start_time DESC"],
         }
@@ -233,16 +252,32 @@ class Store:
     def studies(self, most: int | None = None) -> list[Any]:
         return self.search(f"tags.`{KIND}` = 'study'", most)
 
-    def find(self, name: str) -> Any:
+    def _last(self, view: int) -> Any:
+        """The user's newest study, in their experiment. Of deleted ones, that which went last."""
+        where, named = f"tags.`{KIND}` = 'study'", rf"{re.escape(_experiment_name())}(-\d+)?"
+        for most in (20, None) if view == ACTIVE else (None,):
+            runs = list(filter(is_own, self.search(where, most, view, named)))
+            if runs:
+                return max(runs, key=lambda run: float(run.data.tags.get(WITH_CELLS, 0)))
+        raise BadInput(
+            f"There is no run 'last' in {self.name}: {current_user()} has no "
+            f"{'' if view == ACTIVE else 'deleted '}study in the experiment {_experiment_name()}. "
+            "`cardlab runs` lists everyone's."
+        )
+
+    def find(self, name: str, view: int = ACTIVE) -> Any:
         """A run by its id, a unique prefix of it, or `last`."""
         self.require()
         name = name.strip().lower()
         if name != "last" and not re.fullmatch("[0-9a-f]{1,32}", name):
             raise BadInput(f"'{name}' is no run. Give an id from `cardlab runs`, or `last`.")
         self.reap()
-        runs = self.studies(1) if name == "last" else self.search(f"tags.`{ID}` LIKE '{name}%'", 6)
+        if name == "last":
+            return self._last(DELETED if view == EITHER else view)
+        runs = self.search(f"tags.`{ID}` LIKE '{name}%'", 6, view)
         # A run that was killed as it began has no tag with its id.
-        runs = runs or [run for run in self.studies() if run.info.run_id.startswith(name)][:6]
+        studies = () if runs else self.search(f"tags.`{KIND}` = 'study'", view=view)
+        runs = runs or [run for run in studies if run.info.run_id.startswith(name)][:6]
         if not runs:
             raise BadInput(f"There is no run '{name}' in {self.name}. `cardlab runs` lists them.")
         if len(runs) > 1:
@@ -268,21 +303,46 @@ class Store:
             return Path(found).read_bytes()
 
     def download(self, run: Any, folder: Path) -> None:
-        """All of a run's artifacts."""
+        """A run's artifacts, without its checkpoints."""
         if path := self.local_artifact(run.info.run_id, ""):
             shutil.copytree(path, folder, dirs_exist_ok=True)
         else:
             self.patiently(self.client.download_artifacts, run.info.run_id, "", str(folder))
+        shutil.rmtree(folder / SHARED, ignore_errors=True)
 
     def delete(self, run: Any) -> int:
         """Returns the number of its cells. They go first, since MLflow would leave them behind."""
         cells = self.search(f"tags.`{PARENT}` = '{run.info.run_id}'")
-        for one in [*cells, run]:
-            self.patiently(self.client.delete_run, one.info.run_id)
+        for cell in cells:
+            self.patiently(self.client.delete_run, cell.info.run_id)
+        self.patiently(self.client.set_tag, run.info.run_id, WITH_CELLS, str(time.time()))
+        self.patiently(self.client.delete_run, run.info.run_id)
         return len(cells)
 
+    def restore(self, run: Any) -> int:
+        """Returns the number of its cells that it has brought back."""
+        if run.info.lifecycle_stage != "active":
+            self.patiently(self.client.restore_run, run.info.run_id)
+        cells = self.search(f"tags.`{PARENT}` = '{run.info.run_id}'", view=DELETED)
+        for cell in cells:
+            self.patiently(self.client.restore_run, cell.info.run_id)
+        if WITH_CELLS in run.data.tags:
+            self.patiently(self.client.delete_tag, run.info.run_id, WITH_CELLS)
+        return len(cells)
+
+    @property
+    def gc_command(self) -> str | None:
+        """That which frees the space of deleted runs. On a server, that is for its owner."""
+        if not self.file:
+            return None
+        places = ["--backend-store-uri", self.uri, "--tracking-uri", self.uri]
+        return shlex.join(["mlflow", "gc", *places])
+
     def reap(self) -> None:
-        """End the runs whose driver has died, so that none stays RUNNING for ever."""
+        """Ends the runs whose driver has died, and gives a study that the UI has restored its cells."""
+        for run in self.search(f"tags.`{WITH_CELLS}` LIKE '%'"):
+            with suppress(Failure):
+                self.restore(run)
         for run in self.search(f"attributes.status = 'RUNNING' and tags.`{DRIVER}` LIKE '%'"):
             host, pid, born = run.data.tags[DRIVER].rsplit(" ", 2)
             last = float(run.data.tags.get(HEARTBEAT, run.info.start_time / 1000))

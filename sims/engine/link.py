@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cardlab.sims.cache import fingerprint_of
+from cardlab.sims.cache import cached, fingerprint_of
 from cardlab.sims.compiler.frontend.builder import Dialect
 from cardlab.sims.compiler.frontend.records import declared_type
 from cardlab.sims.compiler.ir.nodes import StateHeader
@@ -80,7 +80,7 @@ class Driver:
         """It depends on no game, so even its syntax is read only once for each version of cardlab."""
         name = (self.function.__module__, self.function.__name__, repr(self.constants))
         key = (name, _sources(), self.outside, machine.target())
-        head, _, code = machine.cached("players", key, self._compiled).partition(b"\n")
+        head, _, code = cached("players", key, self._compiled).partition(b"\n")
         image, lines = json.loads(head)
         return Runnable(machine.load(code), np.array(image, np.int64), None, lines, role="driver")
 

@@ -72,13 +72,20 @@ def test_a_run_has_its_user_its_versions_and_each_finding_once(store, cli):
 def test_the_live_estimate_is_that_of_the_games_so_far():
     point = point_of("game=ride_the_bus trials=1000")
     curves = LiveCurves([job := Job(point, Tally())], None, {})
-    job.tally = play_chunk(point.cell, 0, 400)
+    job.tally, job.played = play_chunk(point.cell, 0, 400), 400
     points = {name: (value, step) for name, value, step in curves.points()}
     so_far = cardlab.run("game=ride_the_bus", "trials=400", log=False).cells[0].mean("dealt")
     assert points["live.games"] == (400, 400)
     assert [points[n][0] for n in ("live.dealt", "live.dealt.se")] == pytest.approx(
         [so_far.value, so_far.se]
     )
+
+
+def test_the_games_of_a_checkpoint_are_no_spike_in_the_rate():
+    point, jobs = point_of("game=ride_the_bus trials=1000"), []
+    curves = LiveCurves(jobs, None, {})
+    jobs.append(Job(point, play_chunk(point.cell, 0, 400)))
+    assert list(curves.points()) == []
 
 
 def test_the_cells_of_a_large_grid_keep_their_metrics_and_picture(store, cli, monkeypatch):

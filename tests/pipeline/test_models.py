@@ -75,8 +75,8 @@ def test_splines_equal_patsys():
     study = study_of(BEND, "game.x=range(0,12)", fits, "trials=300")
     games = games_of(study)
     assert_same(study.fits[0], smf.ols("y ~ bs(x, df=5)", games).fit(cov_type="HC0"))
-    natural = smf.ols("y ~ cr(x, df=4)", games).fit()
-    assert study.fits[1].r_squared == pytest.approx(natural.rsquared)
+    natural = smf.ols("y ~ 0 + cr(x, df=4)", games).fit()
+    assert study.fits[1].residual_sd == pytest.approx(natural.scale**0.5)
 
 
 def test_a_line_that_does_not_suit_names_a_formula_that_does():

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -31,6 +32,15 @@ def start(folder):
     yield process
     for one in started:
         one.kill()
+
+
+@pytest.fixture
+def open_to_strangers(start):
+    def ports_among(ports, **options):
+        tests = {"PYTHONPATH": str(Path(__file__).parents[1])}
+        return json.loads(start("stranger", *ports, env=tests, **options).says(r"(?m)^\[.*\]$"))
+
+    return ports_among
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,22 @@ import os
 import signal
 
 import pytest
+from distributed import Client, LocalCluster
 from helpers import played
-from processes import LOOPBACK, free_port
+from processes import LOOPBACK, free_port, until
+
+import cardlab
 
 LOCAL = ["--host", LOOPBACK, "--dashboard-address", f"{LOOPBACK}:0"]
+
+COUNTS_COMPILATIONS = """
+from cardlab.sims.compiler.llvm import machine
+def optimised(text, compile=machine.optimised):
+    with open({log!r}, "a") as log:
+        log.write("compiled ")
+    return compile(text)
+machine.optimised = optimised
+"""
 
 
 class Cluster:
@@ -62,7 +74,7 @@ def test_all_workers_are_killed_and_replaced(start, cluster, long_run):
 
 def test_the_scheduler_is_lost(start, cluster, store, long_run):
     cluster.worker()
-    process = start(*long_run.words, *cluster.keys)
+    process = start(*long_run.words, *cluster.keys, "patience=3")
     long_run.under_way()
     cluster.scheduler.kill()
     assert process.status == 1
@@ -152,3 +164,52 @@ def test_the_designers_commands_on_a_remote_cluster(start, cluster, cli):
         assert there["digest"] == resumed["digest"] == here["digest"]
         assert there["findings"] == resumed["findings"] == here["findings"]
         assert not any(cell["played"] for cell in resumed["cells"])
+
+
+def test_the_processes_of_a_local_run_answer_no_stranger(start, cluster, open_to_strangers, folder):
+    stock = int(cluster.address.rpartition(":")[2])
+    assert open_to_strangers([stock]) == [stock]
+    process = start("cardlab", "run", "game=war", "plain=true", "trials=1e9", "cluster.workers=2")
+    until(lambda: list(folder.glob("cardlab-checkpoints/*/*.gz")))
+    assert process.addresses() == {LOOPBACK}
+    assert open_to_strangers([socket.port for socket in process.sockets()]) == []
+
+
+def test_a_paused_worker_is_named_and_its_chunks_are_played_elsewhere(start, cluster, long_run):
+    cluster.worker("--name", "full"), cluster.worker()
+    process = start(*long_run.words, *cluster.keys)
+    long_run.under_way()
+
+    def fill_up(dask_worker):
+        if dask_worker.name == "full":
+            dask_worker.memory_manager.memory_pause_fraction = 1e-6
+
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run(fill_up)
+    process.says("full .* is paused")
+    long_run.check(process)
+
+
+def test_an_adaptive_cluster_starts_from_no_workers(folder):
+    places = {"host": LOOPBACK, "dashboard_address": f"{LOOPBACK}:0"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, **places) as adaptive:
+        adaptive.adapt(minimum=0, maximum=2)
+        with Client(adaptive, set_as_default=False) as client:
+            study = cardlab.run("game=ride_the_bus", client=client, log=False)
+    assert study.cells[0].digest == played("game=ride_the_bus").digest
+
+
+def test_one_worker_compiles_for_all(start, cluster, folder, tmp_path_factory):
+    homes = [tmp_path_factory.mktemp("cache") for _ in range(2)]
+    for home in homes:
+        (home / "sitecustomize.py").write_text(COUNTS_COMPILATIONS.format(log=str(folder / "log")))
+        cluster.worker(
+            env={
+                "XDG_CACHE_HOME": str(home),
+                "PYTHONPATH": f"{home}:{os.environ.get('PYTHONPATH', '')}",
+            }
+        )
+    words = ["game=pig", "game.goal=20,21,22", "trials=3e5", "cluster.chunk=10000"]
+    assert start("cardlab", "run", *words, *cluster.keys).status == 0
+    assert (folder / "log").read_text() == "compiled "
+    assert all(list(home.glob("cardlab/games/*")) for home in homes)

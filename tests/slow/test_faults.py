@@ -31,11 +31,12 @@ def test_an_interrupted_run_goes_on(start, store, cli, long_run, how):
     first = start(*long_run.words, ONE_CORE)
     long_run.under_way()
     (run,) = until(store.studies)
-    assert first.addresses() == {LOOPBACK}
+    assert first.addresses() == set()
     first.popen.send_signal(how)
     assert first.status == (-9 if how == signal.SIGKILL else 130)
     assert first.group() == []
-    assert cli("runs", "--json").json["runs"][0]["status"] == "KILLED"
+    (listed,) = cli("runs", "--json").json["runs"]
+    assert listed["status"] == "KILLED" and (listed["trials"] or how == signal.SIGKILL)
     assert "goes on from the saved counts" in cli("show", run.info.run_id).err
     assert 0 < long_run.check(start(*long_run.words)) < 1
 

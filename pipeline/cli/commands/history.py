@@ -1,12 +1,13 @@
-"""`runs`, `show`, `delete` and `checkpoints`."""
+"""`runs`, `show`, `delete`, `restore` and `checkpoints`."""
 
 import time
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from cardlab.pipeline.cli.commands import Output
 from cardlab.pipeline.reports.text import table
-from cardlab.pipeline.tracking.store import PARENT, Store, our_defaults
+from cardlab.pipeline.tracking.store import EITHER, PARENT, Store, is_own, our_defaults, owner_of
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import Whole
 
@@ -24,22 +25,23 @@ def do_runs(args: Namespace, output: Output) -> None:
             "name": run.data.tags.get("cardlab.name", run.info.run_name),
             "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(run.info.start_time / 1000)),
             "status": run.info.status,
+            "user": owner_of(run),
             "cells": int(run.data.metrics.get("cells", 0)),
-            "trials": int(run.data.metrics.get("trials", 0)),
+            "trials": int(run.data.metrics.get("trials", run.data.metrics.get("live.games", 0))),
             "digest": run.data.tags.get("cardlab.digest"),
             "command": run.data.tags.get("cardlab.command"),
         }
         for run in runs
     ]
     output.json({"runs": found})
+    said = ("run_id", "started", "user", "status")
     rows = [
-        [r["run_id"], r["started"], r["status"], f"{r['cells']:,}", f"{r['trials']:,}", r["name"]]
-        for r in found
+        [*(r[key] for key in said), f"{r['cells']:,}", f"{r['trials']:,}", r["name"]] for r in found
     ]
     if not rows:
         print(f"There are no runs in {store.name}. Try: cardlab run experiment=ride_the_bus")
     elif not output.as_json:
-        print(*table(["run", "started", "status", "cells", "games", "name"], rows), sep="\n")
+        print(*table(["run", *said[1:], "cells", "games", "name"], rows), sep="\n")
 
 
 @our_defaults()
@@ -62,14 +64,38 @@ def do_delete(args: Namespace, output: Output) -> None:
     runs = {run.info.run_id: run for run in map(store.find, args.runs)}
     for run in (run for run in runs.values() if run.info.status == "RUNNING"):
         raise BadInput(f"Run {run.info.run_id[:12]} is still playing. Stop its command first.")
+    for run in (run for run in runs.values() if not is_own(run) and not args.force):
+        raise BadInput(
+            f"Run {run.info.run_id[:12]} belongs to {owner_of(run)}. To delete it all the same, "
+            "add --force."
+        )
     deleted = []
     for run in (run for run in runs.values() if run.data.tags.get(PARENT) not in runs):
         cells = store.delete(run)
         deleted.append({"run_id": run.info.run_id, "cells": cells})
-        with_cells = f" and its {cells:,} cell{'s' * (cells > 1)}" if cells else ""
-        print(f"Deleted {run.info.run_id} ({run.info.run_name}){with_cells}.")
-    print("The MLflow UI can restore deleted runs, until `mlflow gc` frees their space.")
+        print(f"Deleted {_with_cells(run, cells)}.")
+    print(f"To undo it: cardlab restore {' '.join(run_id[:12] for run_id in runs)}")
+    if store.gc_command:
+        print(f"To free the space of all deleted runs for good: {store.gc_command}")
     output.json({"deleted": deleted})
+
+
+def _with_cells(run: Any, cells: int) -> str:
+    name = f"{run.info.run_id} ({run.info.run_name})"
+    return f"{name} and its {cells:,} cell{'s' if cells > 1 else ''}" if cells else name
+
+
+@our_defaults()
+def do_restore(args: Namespace, output: Output) -> None:
+    store, restored = Store(), []
+    for run in [store.find(name, EITHER) for name in args.runs]:
+        cells = store.restore(run)
+        restored.append({"run_id": run.info.run_id, "cells": cells})
+        if cells or run.info.lifecycle_stage != "active":
+            print(f"Restored {_with_cells(run, cells)}.")
+        else:
+            print(f"{_with_cells(run, 0)} is whole, and not deleted.")
+    output.json({"restored": restored})
 
 
 def do_checkpoints(args: Namespace, output: Output) -> None:

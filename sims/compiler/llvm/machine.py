@@ -1,14 +1,11 @@
 """From LLVM's text to code that runs. The cache is keyed by that text, so it is never stale."""
 
-import hashlib
 import os
 import threading
-from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from cardlab.sims.cache import cache_folder, prune
+from cardlab.sims.cache import cached
 from cardlab.sims.compiler.runtime.host import Entry
 
 _lock = threading.Lock()
@@ -56,23 +53,6 @@ def target() -> tuple[str, ...]:
 
 def object_code(text: str) -> bytes:
     return cached("games", (text, target()), partial(optimised, text))
-
-
-def cached(folder: str, key: object, make: Callable[[], bytes]) -> bytes:
-    """A file begins with the hash of its content. A damaged or unwritable cache costs only time."""
-    path = cache_folder(folder) / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-    with suppress(OSError):
-        saved = path.read_bytes()
-        if saved[:32] == hashlib.sha256(saved[32:]).digest():
-            with suppress(OSError):
-                path.touch()
-            return saved[32:]
-    code = make()
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(hashlib.sha256(code).digest() + code)
-        prune(path.parent, keep=300)
-    return code
 
 
 def load(code: bytes) -> Any:
