@@ -57,6 +57,8 @@ class Files:
                         self.paths.setdefault(name, path)
             for path in sorted(p for suffix in YAML for p in folder.rglob(f"*{suffix}")):
                 self.paths.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
+        self.overridden: set[str] = set()  # the groups of which some file has made the choice
+        self._decks: dict[Path, Tree] = {}
         for game in built_in_games():
             self.paths.setdefault(f"game/{game}", Path(game))
 
@@ -86,6 +88,15 @@ class Files:
         name = f"_file{len(self.paths)}"
         self.paths[f"{group}/{name}"] = path
         return name
+
+    def deck_with(self, keys: Tree) -> str:
+        """A name for a deck that has no file."""
+        for path, known in self._decks.items():
+            if known == keys:
+                return path.name
+        path = Path(f"_keys{len(self._decks)}")
+        self.paths[f"deck/{path}"], self._decks[path] = path, keys
+        return path.name
 
     def is_group(self, name: str) -> bool:
         return any(path.startswith(f"{name}/") for path in self.paths)
@@ -168,12 +179,13 @@ class Files:
             self.notices[notice_for(group, value)] = None
             return None
         if single and group in GROUPS[1:] and within != "config":
+            self.overridden.add(group)
             return {f"override /{group}": self.option(group, beside(path.parent, value))}
         return entry
 
     def _read(self, group: str, path: Path, text: str) -> Tree:
         if group == "deck":
-            return read_deck_file(path)
+            return dict(self._decks[path]) if path in self._decks else read_deck_file(path)
         if group == "game" and path.suffix.lower() not in YAML:
             return {"name": str(path)}
         body = {str(key): value for key, value in parse_yaml(text, path).items()}

@@ -194,11 +194,23 @@ class Grid:
 
     def tree(self, given: Sequence[tuple[Setting, Any]], main: bool = True) -> Tree:
         choices = {s.key: value for s, value in given if s.key in ("game", "deck")}
-        tree = self.files.compose(self.fixed | choices)
+        tree = self._with_its_deck(self.fixed | choices, "deck" in self.files.overridden)
         if not main:  # takes no game or deck keys from the experiment
-            bare = self.files.compose(choices)
+            bare = self._with_its_deck(choices, False)
             tree |= {"game": bare.get("game"), "deck": bare["deck"]}
         return self.changed(tree, given)
+
+    def _with_its_deck(self, choices: Mapping[str, Any], has_deck: bool) -> Tree:
+        """Unless a deck is chosen, the game's own takes the place of the standard one."""
+        tree = self.files.compose(choices)
+        if has_deck or "deck" in choices or "name" not in group_of(tree, "game"):
+            return tree
+        source = self.game(tree)[0]
+        if (deck := load_game(source).default_deck) is None:
+            return tree
+        if isinstance(deck, dict):
+            deck = self.files.deck_with({**default_keys(deck), "name": source.name, **deck})
+        return self.files.compose({**choices, "deck": beside(Path(source.filename).parent, deck)})
 
     def changed(self, tree: Tree, given: Sequence[tuple[Setting, Any]]) -> Tree:
         for setting, value in given:

@@ -158,7 +158,7 @@ def misfits(view: View, keys: Mapping[str, Key]) -> Iterator[tuple[str, str]]:
 
 def _seats(game: Game, view: View) -> dict[str, Key]:
     """All eight, of which the page shows those that the game fills."""
-    choices, scores = game.surely_calls("choose"), bool(game.surely_calls("score"))
+    choices, scores = game.choices, bool(game.surely_calls("score"))
     names = ["random", *game.rules_named, *(ON_OFFER if scores else ())]
     found = {}
     for key in (f"{SEAT}{n + 1}" for n in range(SEATS if choices else 0)):

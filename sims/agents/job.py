@@ -59,6 +59,7 @@ class Job(Record):
     width: int
     seats: Array[Seat] = inline(MAX_SEATS)
     hears_all: bool
+    gives_facts: bool
     keeps_statistics: bool
     hides_lines: bool
     hides_scores: bool

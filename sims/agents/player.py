@@ -33,7 +33,8 @@ class Context:
         job, port = self.job, self.state.port
         logging = Logging.EVERYTHING if job.hears_all else Logging.PICKS
         self.state.set_up(False, logging if self.asked else Logging.THE_DEAL, self.asked)
-        port.gives_views = bool(job.model)
+        port.gives_views, port.audits = bool(job.model), bool(job.audit)
+        port.gives_facts = job.gives_facts
         port.hides_lines, port.hides_scores = job.hides_lines, job.hides_scores
         for seat in range(MAX_SEATS):
             port.rules[seat] = job.seats[seat].rule

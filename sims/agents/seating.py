@@ -91,9 +91,10 @@ def _audit(cell: Cell) -> Withheld:
     if not (code := kernel.compiled(cell, kernel.WATCHED)):
         return Withheld(lines=True, scores=True)
     players, audit, first = Players(cell, code), Audit(work_left=AUDIT_WORK), 0
+    players.is_audit = True
     while first < AUDITED_GAMES and audit.work_left > 0:
         job = players.job(cell.bots, first, AUDITED_GAMES - first)
-        job.audit = audit
+        job.audit, job.gives_facts = audit, True
         with suppress(HandedBack):
             players.drive(code, job)
         first += job.done + 1
@@ -112,15 +113,22 @@ class Players:
     ) -> None:
         """`made` stands in for the strategies of bots that are still being made."""
         self.cell, self.code, self.given, self.made = cell, code, given, made or {}
+        self.is_audit = False
 
     @cached_property
     def withheld(self) -> Withheld:
-        reads_hints = any(kind.READS_HINTS for kind in kinds_among(self.cell.bots))
-        return withheld_in(self.cell) if reads_hints else Withheld()
+        """A false fact is refused, too, where nobody but a search would meet it."""
+        bots = self.cell.bots
+        has_facts = bots.search and not self.cell.source.built_in and self.cell.game.calls("facts")
+        is_read = any(kind.READS_HINTS for kind in kinds_among(bots))
+        return (
+            withheld_in(self.cell) if (is_read or has_facts) and not self.is_audit else Withheld()
+        )
 
     def job(self, bots: Bots, first: int, count: int) -> Job:
         job, cell = Job(first=first, count=count, most_picks=NO_LIMIT), self.cell
         job.hears_all = cell.counting.statistics
+        job.gives_facts = any(kind.READS_HINTS for kind in kinds_among(bots))
         job.hides_lines, job.hides_scores = self.withheld.lines, self.withheld.scores
         for number, bot in enumerate(bots.seats):
             seat, kind = job.seats[number], kind_of(bot)

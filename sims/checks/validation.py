@@ -108,8 +108,10 @@ def with_bots(cell: Cell, given: object) -> Cell:
 def _with_its_shape(cell: Cell) -> Cell:
     """Its seats, its rules of thumb and how finely it scores, from its text and some random games."""
     game, players = cell.game, cell.options.get("players")
-    choices, scores = game.surely_calls("choose"), bool(game.surely_calls("score"))
-    if not any(re.search(r"\.(score|choose)\b", text) for text in game.source.texts().values()):
+    choices, scores = game.choices, bool(game.surely_calls("score"))
+    if not any(
+        re.search(r"\.(score|choose|choose_some)\b", text) for text in game.source.texts().values()
+    ):
         return cell
     rules = dict.fromkeys(game.rules_named)
     stated = min(players, SEATS) if type(players) is int else 0

@@ -114,6 +114,9 @@ class PlainDealer(StreamDealer):
     def draws(self) -> int:
         return super().draws() + self.decisions * self.cell.watched
 
+    def may_go_unadvised(self, seat: int) -> bool:
+        return self.cell.bots.scripted[seat]
+
     def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
         self.decisions += 1
         if self.script is None or not self.cell.bots.scripted[seat]:

@@ -9,6 +9,7 @@ from cardlab.sims.engine.streams import blend
 from cardlab.sims.kit.pile import EVERYONE
 
 NO_PILE = NO_SLOT = -1
+PICKED_SO_FAR = 1  # the path of the fact that says that a choice of several goes on
 UNSEEN = 0  # in place of the key of an event
 
 

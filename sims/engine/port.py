@@ -18,7 +18,6 @@ MAX_PLAYOUT = 100_000  # choices, after which a playout is scored as it stands
 FIRST_TOKEN = 1 << 12  # from here on, a card's number stands for a slot that is not settled yet
 
 BY_ITSELF, FROM_THE_TAPE = -1, -2  # picks: by the seat's rule or at random, and as a hidden die
-NO_ADVICE = -1
 CHANCE, HORIZON = -1, -2  # in place of a seat, for a solver: at a die or a card, and at `capped`
 
 
@@ -71,6 +70,15 @@ class Atom(Record):
     value: int
 
 
+class OptionFact(Record):
+    """A part of a fact about one option."""
+
+    option: int
+    kind: AtomKind
+    path: int
+    value: int
+
+
 class PileView(Record):
     line: int
     owner: int
@@ -113,6 +121,8 @@ class Port(Record):
     logging: Logging
     asks: int  # the seats, as bits, at whose real choices the game waits
     gives_views: bool  # of the piles, the options and the scores, at those choices
+    gives_facts: bool
+    audits: bool  # whether facts about options are events too
     hides_lines: bool  # where they can give a secret away
     hides_scores: bool
     copies_apart: bool  # whether a card that is shuffled back is unlike its copies
@@ -126,6 +136,7 @@ class Port(Record):
     secret: bool
     line: int
     limit: int  # at a HORIZON
+    option_fact_count: int
     event_count: int  # since the last pick
     pile_count: int
     slots_used: int
@@ -145,5 +156,6 @@ class Port(Record):
     cards: Array[int] = inline(MAX_PILES * MAX_CARDS)
     options: Array[Offer] = inline(MAX_OPTIONS)
     atoms: Array[Atom] = inline(MAX_ATOMS)
+    option_facts: Array[OptionFact] = inline(MAX_ATOMS)
     events: Array[Event] = inline(MAX_EVENTS + 1)
     chance: Array[ChanceRecord] = inline(MAX_SEATS)

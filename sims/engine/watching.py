@@ -19,13 +19,13 @@ from cardlab.sims.compiler.stdlib.primitives import (
 from cardlab.sims.engine import port as p
 from cardlab.sims.engine.atoms import DEPTH, KEY_BITS, NO_CARD, AtomKind, atoms_of, identity_of
 from cardlab.sims.engine.dealers import StreamDealer
-from cardlab.sims.engine.events import NO_PILE, NO_SLOT, Event, EventKind
+from cardlab.sims.engine.events import NO_PILE, NO_SLOT, PICKED_SO_FAR, Event, EventKind
 from cardlab.sims.engine.port import FIRST_TOKEN, Logging, Port
 from cardlab.sims.engine.streams import aside, blend
 from cardlab.sims.engine.trial import play_rules, row_of, team_score, win_share
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card, index_of
-from cardlab.sims.kit.dealer import Dealer, Facts, Options
+from cardlab.sims.kit.dealer import NO_ADVICE, Dealer, Options
 from cardlab.sims.kit.pile import EVERYONE, Pile
 from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
@@ -46,7 +46,7 @@ class WatchingDealer(Dealer):
     def __init__(self, real: StreamDealer, port: Port) -> None:
         self.cell, self.real, self.port = real.cell, real, port
         self.piles: list[Pile] = []
-        self.slots = self.known = self.hidden = self.luck = 0
+        self.slots = self.known = self.hidden = self.luck = self.option_facts = 0
         self.last_first = self.last_unsettled = 0  # of the latest shuffle that left tokens
         self.wake()
 
@@ -307,23 +307,43 @@ class WatchingDealer(Dealer):
             self._log_atoms(EventKind.VALUE, seats, thing, self._line())
 
     def listens(self) -> bool:
-        return self.logs
+        return self.logs and self.port.gives_facts
 
-    def told(self, question: str, facts: Facts) -> None:
-        if self.logs:
-            for name, value in facts:
-                self._log_atoms(EventKind.FACT, 0, value, number_of(name) & KEY_BITS)
+    def told(self, name: str, fact: Any) -> None:
+        if self.listens():
+            self._log_atoms(EventKind.FACT, 0, fact, number_of(name) & KEY_BITS)
+
+    def goes_on(self, picked: int) -> None:
+        if self.listens():
+            self._log_atoms(EventKind.FACT, 0, picked, PICKED_SO_FAR)
+
+    def weighs_options(self, seat: int) -> bool:
+        is_wanted = self.port.gives_views or self.port.audits
+        return is_wanted and self.listens() and self.asks & (1 << seat) != 0
+
+    def told_of_option(self, position: int, name: str, fact: Any) -> None:
+        if self.port.audits:
+            self._log_atoms(EventKind.FACT, 0, fact, number_of(name) & KEY_BITS)
+        for kind, path, value in atoms_of(fact, number_of(name) & KEY_BITS, DEPTH, False):
+            if self.option_facts < p.MAX_ATOMS:
+                told = self.port.option_facts[self.option_facts]
+                told.option, told.kind, told.path, told.value = position, kind, path, value
+                self.option_facts += 1
 
     # Picks
 
     def follows(self, seat: int, rule: str) -> bool:
         return self.port.rules[seat] == number_of(rule)
 
+    def may_go_unadvised(self, seat: int) -> bool:
+        return self.imagined or self.asks & (1 << seat) != 0
+
     def decide(self, table: Table, seat: int, options: Options, secret: bool, advised: int) -> int:
         port, count, position = self.port, len(options), p.BY_ITSELF
         seers = 1 << seat if secret else EVERYONE
         self.luck += 1
         self.choices += 1
+        port.option_fact_count, self.option_facts = self.option_facts, 0
         if self.logs:
             self._offer(table, seat, options, seers)
         asked = self.asks & (1 << seat) != 0 and count > 1
@@ -347,7 +367,7 @@ class WatchingDealer(Dealer):
     def _own_pick(self, seat: int, count: int, advised: int, how: int) -> int:
         if how == p.FROM_THE_TAPE:
             return self._die(count, 0, 0)
-        if advised != p.NO_ADVICE:
+        if advised != NO_ADVICE:
             return advised
         if self.imagined:
             return (self.random() * count) >> 32

@@ -11,7 +11,7 @@ from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.variables import Path, name_of_pile, parts_of, pile_paths, users_variables
 from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.observation import Observation, SeenPile
-from cardlab.sims.kit.pile import EVERYONE, Pile
+from cardlab.sims.kit.pile import EVERYONE, MAX_SEATS, Pile
 from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
@@ -85,6 +85,9 @@ class Witness(PlainDealer):
         self.paths: dict[Pile, Path] = {}
         self.made_decisions: list[MadeChoice] = []
         self.question, self.facts = "", dict[str, Any]()
+        self.option_facts: dict[str, list[str]] = {}
+        self.chosen: list[str] = []  # so far, in a choice of several
+        self._last_choice = (self.question, self.facts, self.chosen)
 
     def _add(self, kind: Kind, seats: int, text: str = "", **more: Any) -> None:
         self.events.append(Happening(kind, seats, users_place(), text, **more))
@@ -108,8 +111,20 @@ class Witness(PlainDealer):
         piles = [list(part) for _, part in parts_of(thing, ()) if isinstance(part, Pile)]
         self._add("shown", seats, in_words(thing), cards=cards_in(thing) + cards_in(piles))
 
-    def told(self, question: str, facts: Any) -> None:
-        self.question, self.facts = question or self.question, self.facts | dict(facts)
+    def ask(self, question: str) -> None:
+        self.question = question or self.question
+
+    def told(self, name: str, fact: Any) -> None:
+        self.facts[name] = fact
+
+    def goes_on(self, picked: int) -> None:
+        self.question, self.facts, self.chosen = self._last_choice
+
+    def weighs_options(self, seat: int) -> bool:
+        return True
+
+    def told_of_option(self, position: int, name: str, fact: Any) -> None:
+        self.option_facts.setdefault(name, []).append(in_words(fact))
 
     def _thrown(self, what: str, result: object, seats: int) -> None:
         self._add("die", seats, f"{what} {result}")
@@ -138,6 +153,7 @@ class Witness(PlainDealer):
         names = list(map(option_in_words, options))
         offered = tuple(card for option in options for card in cards_in(option))
         facts = repr([(name, in_words(value)) for name, value in self.facts.items()])
+        facts += repr(self.option_facts)
         self._add("options", 1 << seat, "\n".join(names), cards=offered, actor=seat)
         self._add("facts", 1 << seat, facts, actor=seat)
         self.at_choice(table, seat, options)
@@ -145,7 +161,8 @@ class Witness(PlainDealer):
         seats = 1 << seat if secret else EVERYONE
         self._add("pick", seats, names[pick], cards=cards_in(options[pick]), actor=seat)
         self.made_decisions.append(MadeChoice(seat, names, pick))
-        self.question, self.facts = "", {}
+        self._last_choice = (self.question, self.facts, [*self.chosen, names[pick]])
+        self.question, self.facts, self.option_facts, self.chosen = "", {}, {}, []
         return pick
 
     def name_piles(self) -> None:
@@ -198,6 +215,12 @@ class Witness(PlainDealer):
             for pile in self.piles
         ]
         facts = {name: in_words(value) for name, value in self.facts.items()}
+        if self.chosen:
+            facts["chosen so far"] = in_words(self.chosen)
         named = [self.title(o) if isinstance(o, Pile) else in_words(o) for o in options]
         events = list(self.story(seat, start))
-        return Observation(seat, events, piles, list(table._scores), facts, self.question, named)
+        partners = [n for n in range(MAX_SEATS) if table._team_of(seat) & (1 << n) and n != seat]
+        scores, known = list(table._scores), partners if self.cell.shape.teams else []
+        return Observation(
+            seat, events, piles, scores, facts, self.question, named, self.option_facts, known
+        )

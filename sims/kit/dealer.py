@@ -5,7 +5,7 @@ The rules of a game never meet a dealer. Sampling, exact answers and players eac
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from cardlab.sims.errors import Mistake
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Options = Pile | Sequence[Any]
 else:
     Options = Sequence[Any]
-Facts = Iterable[tuple[str, Any]]
+NO_ADVICE = -1
 
 
 class Dealer:
@@ -109,8 +109,12 @@ class Dealer:
     def follows(self, seat: int, rule: str) -> bool:
         return rule == self.cell.rules_by_seat[seat]
 
+    def may_go_unadvised(self, seat: int) -> bool:
+        """Whether the seat can be where its rule of thumb would never have led it."""
+        return False
+
     def decide(self, table: Table, seat: int, options: Options, secret: bool, advised: int) -> int:
-        """The position of the pick. `advised` is that of the seat's rule of thumb, or -1."""
+        """The position of the pick. `advised` is that of the seat's rule of thumb, or NO_ADVICE."""
         return advised if advised >= 0 else self.below(len(options), 0)
 
     # Sight
@@ -147,5 +151,18 @@ class Dealer:
         """Whether `told` does anything. If not, compiled code need not work out the facts."""
         return False
 
-    def told(self, question: str, facts: Facts) -> None:
+    def ask(self, question: str) -> None:
+        pass
+
+    def told(self, name: str, fact: Any) -> None:
+        pass
+
+    def goes_on(self, picked: int) -> None:
+        """The next pick is of the same choice as the last, so its question and facts still hold."""
+
+    def weighs_options(self, seat: int) -> bool:
+        """Whether `told_of_option` does anything before this seat's choice."""
+        return False
+
+    def told_of_option(self, position: int, name: str, fact: Any) -> None:
         pass

@@ -28,3 +28,5 @@ class Observation:
     facts: Mapping[str, str]
     question: str
     options: Sequence[str]
+    option_facts: Mapping[str, Sequence[str]]  # each with a value for each option
+    partners: Sequence[int]  # where the teams are the same in every game

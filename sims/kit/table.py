@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum
 from numbers import Integral, Real
 from typing import Any
 
-from cardlab.sims.compiler.stdlib.primitives import in_python
+from cardlab.sims.compiler.stdlib.primitives import in_python, number_of
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card, index_of
-from cardlab.sims.kit.dealer import Dealer
+from cardlab.sims.kit.dealer import NO_ADVICE, Dealer
 from cardlab.sims.kit.outcomes import CAPPED, ENDLESS, FINISHED
 from cardlab.sims.kit.pile import (
     EVERYONE,
@@ -26,6 +26,7 @@ from cardlab.sims.kit.setting import Setting
 from cardlab.sims.kit.transcript import Transcript
 
 OWN_TEAMS = 0x8040201008040201 - 2**64  # a byte for each seat: its team's seats, as bits
+NO_MORE = "no more"  # the option that ends a choice of several
 
 
 class Table:
@@ -38,10 +39,12 @@ class Table:
         self._saved: list[Any] = []
         self._scores = [0.0] * cell.seats
         self._teams, self._active = OWN_TEAMS, 0  # the seats that have chosen, scored or teamed up
+        self._untold = 0  # a bit for the name of each fact about the next options
         dealer.seated_at(self)
         self._size = dealer.count_cards()
         if in_python():
             self._transcript = Transcript(notes, dealer)
+            self._option_facts: dict[str, Callable[[Any], Any]] = {}
 
     @property
     def size(self) -> int:
@@ -136,8 +139,17 @@ class Table:
         return self._dealer.chance(probability, seats_named(seen_by))
 
     def facts(self, question: str = "", /, **facts: Any) -> None:
-        """What the next chooser is asked, and what it knows that bears on its choice."""
-        self._dealer.told(question, facts.items())
+        """What the next chooser is asked, and what it knows that bears on its choice.
+
+        A function is a fact about each option.
+        """
+        self._dealer.ask(question)
+        for name, value in facts.items():
+            if callable(value):
+                self._untold |= _bit_of(name)
+                keep_option_fact(self, name, value)
+            else:
+                self._dealer.told(name, value)
 
     def _hears_facts(self) -> bool:
         return self._dealer.listens()
@@ -147,17 +159,84 @@ class Table:
 
         Each further argument names a rule of thumb, and is its pick or a function that gives it.
         """
-        if not isinstance(options, Pile | list | tuple | range):
-            raise Mistake(f"the options are a pile, list, tuple or range, and not {options!r}")
+        _check_kind(options)
         if not len(options):
             raise Mistake("there is nothing to choose from. Ask `if options:` first")
-        seat, advised = self._seat(seat), -1
+        seat, advised = self._seat(seat), NO_ADVICE
         if in_python():
             self._transcript.chose(rules_of_thumb)
         for name, rule in rules_of_thumb.items():
             if self._dealer.follows(seat, name):
-                advised = _position_of(rule() if callable(rule) else rule, options, name)
+                pick = rule() if callable(rule) else rule
+                advised = _position_of(pick, options, ())
+                if advised == NO_ADVICE and not self._dealer.may_go_unadvised(seat):
+                    raise Mistake(
+                        f"the rule of thumb '{name}' picks {pick!r}, which is not among the options"
+                    )
+        self._tell_of(seat, options)
+        forget_option_facts(self)
         return options[self._dealer.decide(self, seat, options, bool(secret), advised)]
+
+    def choose_some(
+        self,
+        seat: int,
+        options: Any,
+        least: int,
+        most: int,
+        secret: bool = False,
+        **rules_of_thumb: Any,
+    ) -> list[Any]:
+        """From `least` to `most` of the options, which the seat's player picks one at a time.
+
+        A rule of thumb gives a list.
+        """
+        _check_kind(options)
+        least = within("the least number to choose", least, 0, len(options))
+        most = min(within("the most to choose", most, least, MAX_SIDES), len(options))
+        seat, is_advised = self._seat(seat), False
+        wanted: list[int] = []
+        if in_python():
+            self._transcript.chose(rules_of_thumb)
+        for name, rule in rules_of_thumb.items():
+            if self._dealer.follows(seat, name):
+                picks = rule() if callable(rule) else rule
+                for pick in picks:
+                    wanted.append(_position_of(pick, options, wanted))
+                is_advised = NO_ADVICE not in wanted and least <= len(wanted) <= most
+                if not is_advised and not self._dealer.may_go_unadvised(seat):
+                    raise Mistake(
+                        f"the rule of thumb '{name}' picks {picks!r}, which is no list of "
+                        f"{least} to {most} of the options"
+                    )
+        positions, left = list(range(len(options))), list(options)
+        chosen: list[Any] = []
+        while len(chosen) < most:
+            advised = _next_wanted(wanted, positions, len(chosen)) if is_advised else NO_ADVICE
+            if chosen:
+                self._dealer.goes_on(len(chosen))
+            self._tell_of(seat, left)
+            offered = [*left, NO_MORE] if len(chosen) >= least else left
+            position = self._dealer.decide(self, seat, offered, bool(secret), advised)
+            if position == len(left):
+                break
+            del positions[position]
+            chosen.append(left.pop(position))
+        forget_option_facts(self)
+        self._untold = 0
+        return chosen
+
+    def _tell_of(self, seat: int, options: Any) -> None:
+        """Compiled code has lost a fact that was told in another function, and gives up."""
+
+        def tell(name: str, fact: Callable[[Any], Any]) -> None:
+            self._untold &= ~_bit_of(name)
+            for position in range(len(options)):
+                self._dealer.told_of_option(position, name, fact(options[position]))
+
+        if self._dealer.weighs_options(seat):
+            each_option_fact(self, tell)
+            assert not self._untold
+        self._untold = 0
 
     def score(self, seat: int, points: float) -> None:
         """Add to what this seat's player tries to make large."""
@@ -249,8 +328,42 @@ class Table:
             self._transcript.note(text)
 
 
-def _position_of(pick: Any, options: Any, rule: str) -> int:
+def _check_kind(options: Any) -> None:
+    if not isinstance(options, Pile | list | tuple | range):
+        raise Mistake(f"the options are a pile, list, tuple or range, and not {options!r}")
+
+
+def _position_of(pick: Any, options: Any, taken: Sequence[int]) -> int:
     for position, option in enumerate(options):
-        if option == pick:
+        if option == pick and position not in taken:
             return position
-    raise Mistake(f"the rule of thumb '{rule}' picks {pick!r}, which is not among the options")
+    return NO_ADVICE
+
+
+def _next_wanted(wanted: Sequence[int], left: list[int], chosen: int) -> int:
+    """Among the positions that are left. One past them is to pick no more."""
+    if chosen < len(wanted):
+        for position in wanted:
+            if position in left:
+                return left.index(position)
+    return len(left)
+
+
+def _bit_of(name: str) -> int:
+    return 1 << (number_of(name) & 31)
+
+
+# The compiler has its own versions of these three, since it cannot store a function.
+
+
+def keep_option_fact(table: Table, name: str, fact: Callable[[Any], Any]) -> None:
+    table._option_facts[name] = fact
+
+
+def each_option_fact(table: Table, tell: Callable[[str, Callable[[Any], Any]], None]) -> None:
+    for name in sorted(table._option_facts):
+        tell(name, table._option_facts[name])
+
+
+def forget_option_facts(table: Table) -> None:
+    table._option_facts.clear()

@@ -84,8 +84,24 @@ class Game:
     @property
     def rules_named(self) -> list[str]:
         """The rules of thumb that its text shows."""
-        named = (keyword.arg for call in self.surely_calls("choose") for keyword in call.keywords)
-        return list(dict.fromkeys(n for n in named if n and n not in ("seat", "options", "secret")))
+        named = (keyword.arg for call in self.choices for keyword in call.keywords)
+        taken = ("seat", "options", "secret", "least", "most")
+        return list(dict.fromkeys(name for name in named if name and name not in taken))
+
+    @property
+    def choices(self) -> list[ast.Call]:
+        return [*self.surely_calls("choose"), *self.surely_calls("choose_some")]
+
+    @property
+    def default_deck(self) -> dict[str, Any] | str | None:
+        """Its keys, or its name."""
+        deck = self.names.get("DEFAULT_DECK")
+        if not isinstance(deck, dict | str | None):
+            raise BadInput(
+                f"{Path(self.source.filename).name}: DEFAULT_DECK is a deck's keys, such as "
+                '{"ranks": 6}, or a name, such as "cards.csv".'
+            )
+        return deck
 
     def surely_calls(self, method: str) -> list[ast.Call]:
         """Where the game has a method of its own with this name, only the calls on `table`.

@@ -16,6 +16,7 @@ OTHER_RANDOMNESS = re.compile(
 _CHANGES = {"draw", "draw_any", "take", "put_under", "put_on_top", "shuffle", "deal", "sort"}
 _CHANGES |= {"reverse", "coin", "pick", "roll", "chance", "capped", "repeats", "deck"}
 _CHANGES |= {"pull", "choice", "choices", "sample", "randint", "randrange", "random", "uniform"}
+_CHANGES |= {"choose_some"}
 _CHANGES |= {"draw_set", "choose", "score", "show", "pop", "popleft", "append", "remove", "add"}
 
 

@@ -43,7 +43,7 @@ def test_the_rules_use_only_the_public_kit(game):
     imports = {
         getattr(n, "module", None) for n in nodes if isinstance(n, ast.Import | ast.ImportFrom)
     }
-    assert imports - {"collections", "collections.abc"} == {"cardlab.kit"}
+    assert imports - {"collections", "collections.abc", "itertools"} == {"cardlab.kit"}
     assert not [n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr.startswith("_")]
 
 

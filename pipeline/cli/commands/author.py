@@ -14,10 +14,23 @@ from cardlab.sims.compiler.ir.printer import printed
 from cardlab.sims.engine.compiled.kernel import program_for
 from cardlab.sims.errors import BadInput, Failure, TrialFailed
 from cardlab.sims.loading.cell import Cell
+from cardlab.sims.loading.game import built_in
 from cardlab.sims.sampling.chunk import entry_for
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 MOST_TRIALS, FEWEST_TRIALS, SIGHT_GAMES = 200, 40, 24
+
+
+def _template(suffix: str) -> str:
+    return (TEMPLATES / f"new_game{suffix}.txt").read_text("utf-8")
+
+
+def _copy_of(name: str) -> list[str]:
+    """A built-in game, and an experiment that plays it."""
+    return [
+        built_in(name).text,
+        "# cardlab run experiment=./NAME.yaml\ngame: ./NAME.py\ntrials: 10_000\n",
+    ]
 
 
 def do_new(args: Namespace, output: Output) -> None:
@@ -27,18 +40,21 @@ def do_new(args: Namespace, output: Output) -> None:
             f"'{args.name}' cannot name a game. Use letters, digits and underscores, as in "
             "my_game, in a folder that exists."
         )
-    files = {given.with_suffix(suffix): f"new_game{suffix}.txt" for suffix in (".py", ".yaml")}
+    texts = _copy_of(args.origin) if args.origin else map(_template, (".py", ".yaml"))
+    files = dict(zip((given.with_suffix(".py"), given.with_suffix(".yaml")), texts, strict=True))
     for path in (path for path in files if path.exists()):
         raise BadInput(f"{path} exists already. Choose another name, or move that file.")
-    for path, template in files.items():
+    for path, text in files.items():
         with path.open("x", encoding="utf-8") as file:
-            file.write((TEMPLATES / template).read_text("utf-8").replace("NAME", given.name))
+            file.write(
+                text if args.origin and path.suffix == ".py" else text.replace("NAME", given.name)
+            )
     game, experiment = (path if path.is_absolute() else f"./{path}" for path in files)
     print(
         f"Wrote {game} and {experiment}. Next:\n"
         f"  cardlab play game={game}\n"
         f"  cardlab check {game}\n"
-        f"  cardlab run game={game} game.hand=3,4,5\n"
+        f"  cardlab run game={game}{'' if args.origin else ' game.hand=3,4,5'}\n"
         f"  cardlab run experiment={experiment}"
     )
 

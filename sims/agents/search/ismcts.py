@@ -18,8 +18,9 @@ from cardlab.sims.agents.search.sampler import Sampler
 from cardlab.sims.agents.search.tree import BASE_VISITS, Tree
 from cardlab.sims.compiler.hash_table import ABSENT
 from cardlab.sims.compiler.stdlib.primitives import outlined
-from cardlab.sims.engine.port import BY_ITSELF, MAX_PLAYOUT, NO_ADVICE, Logging
+from cardlab.sims.engine.port import BY_ITSELF, MAX_PLAYOUT, Logging
 from cardlab.sims.engine.streams import blend
+from cardlab.sims.kit.dealer import NO_ADVICE
 from cardlab.sims.kit.pile import ALL_SEATS, MAX_SEATS
 
 # The sampler's work for a decision, in events of its replays. Short replays are allowed more.
@@ -226,7 +227,8 @@ class Search:
         state.restore(self.copy)
         self._ask(asks)
         port.slots = port.known_dice = port.hidden_dice = self.public = 0
-        port.gives_views, port.key, port.counter = bool(self.model), self.dice.key, counter
+        port.gives_views = port.gives_facts = bool(self.model)
+        port.key, port.counter = self.dice.key, counter
         for seat in range(state.seats):  # A seat that plays well is played by this one's own base.
             thinks = self.thinkers & (1 << seat) and not seats[seat].rule
             port.rules[seat] = seats[self.seat if thinks else seat].rule

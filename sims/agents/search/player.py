@@ -75,29 +75,28 @@ class Searcher(Player):
         history = self.histories[state.seat]
         state.save(REAL, ROOM)
         if job.audit:
-            has_world, pick = self._audit(history), self.context.dice.below(count)
+            self._audit(history)
+            pick = self.context.dice.below(count)
         else:
             pick = self.search.decide(history, self.histories[SPECTATOR], method, seat)
-            has_world = method is not Method.PEEK and self.search.tree.simulations > 0
-        imagined = self.sampler.kept.hints
-        if has_world and imagined.facts != self.hints.facts:
-            job.stop, job.line = Stop.FALSE_FACT, self.hints.fact_line or imagined.fact_line
         if job.ratings and job.rated + count <= MOST_RATINGS:
             self._write_ratings(count)
         state.restore(REAL)
         self.context.point_at_the_real_game()
         return pick
 
-    def _audit(self, history: History) -> bool:
+    def _audit(self, history: History) -> None:
         """Holds the real game's hints to those of a determinization, if it finds one."""
-        audit, has_world = self.context.job.audit, self.sampler.begin(history)
-        if has_world:
-            audit.lines_tell |= self.sampler.kept.lines_differ
-            audit.scores_tell |= self.sampler.kept.hints.scores != self.hints.scores
+        job, has_world = self.context.job, self.sampler.begin(history)
+        audit, imagined = job.audit, self.sampler.kept.hints
         audit.work_left -= self.sampler.cost
         if audit.work_left <= 0:
-            self.context.job.stop = Stop.WAITING
-        return has_world
+            job.stop = Stop.WAITING
+        if has_world:
+            audit.lines_tell |= self.sampler.kept.lines_differ
+            audit.scores_tell |= imagined.scores != self.hints.scores
+            if imagined.facts != self.hints.facts:
+                job.stop, job.line = Stop.FALSE_FACT, self.hints.fact_line or imagined.fact_line
 
     def _write_ratings(self, count: int) -> None:
         job, tree = self.context.job, self.search.tree

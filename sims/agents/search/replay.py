@@ -13,6 +13,7 @@ from cardlab.sims.engine.events import Event, EventKind
 from cardlab.sims.engine.port import Knowledge, Logging
 from cardlab.sims.engine.state import State
 from cardlab.sims.engine.streams import blend
+from cardlab.sims.kit.dealer import NO_ADVICE
 from cardlab.sims.kit.pile import ALL_SEATS, MAX_SEATS
 
 ROOT, FIRST_BASE = REAL + ROOM, REAL + 2 * ROOM  # places in the store
@@ -93,6 +94,7 @@ class Replayer:
         port = self.state.port
         self.state.set_up(True, Logging.EVERYTHING, ALL_SEATS)
         port.me, port.gives_views, port.key = history.seat, False, self.dice.key
+        port.gives_facts = port.audits
         port.slots, port.known_dice = history.slots, history.known_dice
         port.hidden_dice = history.hidden_dice
         for seat in range(MAX_SEATS):
@@ -207,7 +209,7 @@ class Replayer:
         """The pick that the history has next. A seat's pick is evidence of what it could choose from."""
         state, seat = self.state, self.state.seat
         advised, found.actor = state.port.advised, seat
-        has_advice = advised != p.NO_ADVICE
+        has_advice = advised != NO_ADVICE
         if seat != history.seat:
             self._note_suspects(found)
             if state.port.secret:

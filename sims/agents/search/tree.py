@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cardlab.sims.agents.maths import Dice
 from cardlab.sims.compiler.hash_table import ABSENT, hash_table
 from cardlab.sims.compiler.records import Record, allocate
-from cardlab.sims.engine.port import NO_ADVICE
+from cardlab.sims.kit.dealer import NO_ADVICE
 from cardlab.sims.kit.pile import MAX_SEATS
 
 MAX_EDGES, MAX_NODES = 1 << 20, 1 << 18

@@ -16,6 +16,7 @@ from cardlab.sims.compiler.frontend.flow import arrive, jump, split
 from cardlab.sims.compiler.frontend.items import get_item
 from cardlab.sims.compiler.frontend.scopes import (
     OPEN,
+    UNTIL_USED,
     Call,
     Callee,
     Closure,
@@ -151,15 +152,24 @@ def inline(
     call = Call(scope, returns, consumer, catchers, caller.within_game or not callee.trusted)
     outer_calls = b.open_calls
     b.open_calls = (*outer_calls, (callee.code, outlined))
+    is_unused = False
     try:
         with b.inside(place, call), suppress(Dead):
             b.block(callee.code.body)
+            is_unused = not scope.is_play and any(
+                owner is scope and name.startswith(UNTIL_USED) for owner, name in b.env
+            )
             if not call.faulty:
                 jump(b, returns)
     finally:
         b.open_calls = outer_calls
     if call.faulty:
         raise Unsupported
+    if is_unused:
+        raise Unsupported(
+            "a fact about options that is told in one function, for a choice in another",
+            "Call `table.facts` in the function that calls `table.choose`.",
+        )
     return arrive(b, returns)
 
 

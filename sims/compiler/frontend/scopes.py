@@ -44,6 +44,7 @@ class Closure:
 
 
 OPEN = ".open"  # a variable of `play` that shows whether its others are within reach
+UNTIL_USED = ".fact "  # begins the name of a variable that a dialect keeps for a later call
 Variable = tuple[Scope, str]
 Env = dict[Variable, Value]
 Arm = Callable[[], Value]

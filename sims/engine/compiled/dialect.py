@@ -42,7 +42,8 @@ from cardlab.sims.compiler.ir.types import (
 )
 from cardlab.sims.compiler.stdlib.primitives import tuple_of
 from cardlab.sims.engine import keyed, watching
-from cardlab.sims.engine.compiled import overrides
+from cardlab.sims.engine.compiled import option_facts, overrides
+from cardlab.sims.kit import table
 from cardlab.sims.kit.card import Card, index_of
 from cardlab.sims.kit.dealer import Dealer
 from cardlab.sims.kit.options import Choice, Flag
@@ -312,3 +313,8 @@ def _token_of(b: Builder, card: Value) -> Value:
 INTRINSICS[overrides.as_card] = lambda b, number: Value(CARD, number.slots)
 INTRINSICS[overrides.token_of], INTRINSICS[overrides.candidates] = _token_of, _candidates
 INTRINSICS[watching.users_line] = lambda b: whole(b.line[1])
+INTRINSICS[table.keep_option_fact], INTRINSICS[table.each_option_fact] = (
+    option_facts.keep,
+    option_facts.each,
+)
+INTRINSICS[table.forget_option_facts] = option_facts.forget

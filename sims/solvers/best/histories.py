@@ -10,9 +10,10 @@ from cardlab.sims.agents.solved import NO_LABEL, evidence
 from cardlab.sims.compiler.hash_table import ABSENT
 from cardlab.sims.compiler.stdlib.primitives import outlined
 from cardlab.sims.engine.link import Driver
-from cardlab.sims.engine.port import CHANCE, NO_ADVICE
+from cardlab.sims.engine.port import CHANCE
 from cardlab.sims.engine.state import Link
 from cardlab.sims.engine.streams import blend
+from cardlab.sims.kit.dealer import NO_ADVICE
 from cardlab.sims.solvers.best.graph import END, MOST_TOLD, Positions, Transition, Verdict
 
 DEEPEST = 20_000

@@ -11,9 +11,10 @@ from cardlab.sims.compiler.stdlib.primitives import outlined
 from cardlab.sims.engine.events import Event, EventKind
 from cardlab.sims.engine.keyed import PositionKeys
 from cardlab.sims.engine.link import Driver
-from cardlab.sims.engine.port import CHANCE, NO_ADVICE, Logging
+from cardlab.sims.engine.port import CHANCE, Logging
 from cardlab.sims.engine.state import Link, State
 from cardlab.sims.engine.streams import blend
+from cardlab.sims.kit.dealer import NO_ADVICE
 from cardlab.sims.kit.pile import ALL_SEATS, MAX_SEATS
 from cardlab.sims.solvers.best.graph import END, NONE, Transition, Verdict, World, WorldGraph
 
@@ -36,6 +37,7 @@ class Explorer:
         """Until a whole walk has found nothing more that matters."""
         port, graph = self.state.port, self.graph
         self.state.set_up(True, Logging.EVERYTHING, ALL_SEATS)
+        self.state.port.gives_facts, self.state.port.audits = True, False
         port.copies_apart, port.relevance.steps = graph.copies_apart, graph.counts_steps
         if self.state.link.wants_wins:
             port.relevance.lead, port.relevance.scores = True, self.state.seats > 2

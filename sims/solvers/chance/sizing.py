@@ -18,7 +18,17 @@ from cardlab.sims.solvers.chance.walk import NoEnd, Walk
 
 MAX_LEAVES, MAX_SOLVER_STEPS = 2_000_000_000, 500_000_000
 PROBES, TWIN_PROBES, FEW_DEALS, QUICK_SOLVER = 200, 1500, 2_000_000, 5_000_000
-CHANCE = ("coin", "pick", "roll", "chance", "shuffle", "draw_any", "choose", "sorted_deck")
+CHANCE = (
+    "coin",
+    "pick",
+    "roll",
+    "chance",
+    "shuffle",
+    "draw_any",
+    "choose",
+    "choose_some",
+    "sorted_deck",
+)
 SHRINK = (
     "To shrink it, give alike cards one `symbol`, draw hands with `draw_set`, or take a smaller "
     "deck. Or use method=sample."
