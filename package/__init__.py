@@ -19,8 +19,10 @@ if TYPE_CHECKING:
         run,
         runs,
         solve,
+        start,
         tune,
     )
+    from cardlab.pipeline.game_in_play import GameInPlay
     from cardlab.pipeline.reports.study_result import StudyResult as Study
     from cardlab.sims.errors import BadInput, CardlabError, Failure
 
@@ -33,6 +35,7 @@ __all__ = [
     "Failure",
     "Finding",
     "FitResult",
+    "GameInPlay",
     "Plot",
     "Sheet",
     "Study",
@@ -45,6 +48,7 @@ __all__ = [
     "run",
     "runs",
     "solve",
+    "start",
     "tune",
 ]
 _MODULES = (

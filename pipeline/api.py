@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.execution.progress import Progress
+from cardlab.pipeline.game_in_play import GameInPlay, cell_for
 from cardlab.pipeline.launch import launch
 from cardlab.pipeline.plan.request import Request
 from cardlab.pipeline.reanalysis import Reanalysis
@@ -105,6 +106,16 @@ def tune(
     wants = [f"want={typed(_words([want]))}"] if want else []
     study = kind_named("tune")(_request(overrides, config_dir).adding(*wants))
     return _launch(study, Progress(progress), client, store, log)
+
+
+def start(
+    *overrides: str | Sequence[str],
+    trial: int = 0,
+    deal: str | None = None,
+    config_dir: str | Path | None = None,
+) -> GameInPlay:
+    """One game, at its first choice. Its chance is that of this trial of a run, or else the `deal`."""
+    return GameInPlay(cell_for(_request(overrides, config_dir)), trial, deal)
 
 
 def _request(overrides: Sequence[str | Sequence[str]], config_dir: str | Path | None) -> Request:

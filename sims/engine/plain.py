@@ -1,28 +1,24 @@
 """A game in plain Python behind the same port as a compiled one.
 
-It waits for a pick in a greenlet. A state is the steps that led to it, each with what it read from
+It waits for a pick as a coroutine. A state is the steps that led to it, each with what it read from
 the port. To go back to one, the rules are played again from those.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-from greenlet import getcurrent, greenlet
 
 from cardlab.sims.compiler.ir.nodes import FAILED, FINISHED, SUSPENDED, StateHeader
 from cardlab.sims.compiler.records import Block, Record, inline, view_of
 from cardlab.sims.compiler.runtime.host import Entry
+from cardlab.sims.engine.coroutine import Coroutine, wait
 from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.port import FIRST_TOKEN, Port
 from cardlab.sims.engine.watching import WatchingDealer, play_watched
 from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.pile import Pile
-from cardlab.sims.kit.transcript import in_play
 from cardlab.sims.loading.cell import Cell
-from cardlab.sims.loading.guards import own_clock
 
 
 class PlainWatcher(WatchingDealer):
@@ -117,7 +113,7 @@ class PlainEngine:
         self.dealer: PlainWatcher  # of the run in hand
         self._steps: list[Step] = []
         self._at: Step | None = None
-        self._rules = greenlet()
+        self._journal, self._rules = _Journal(port), Coroutine(self._play)
 
     def _called(self, *_: object) -> int:
         try:
@@ -131,8 +127,8 @@ class PlainEngine:
         if before is None or before is not self._at:
             self._replay(before)
         self._journal.read = (step := Step(before)).read
-        self._switch()
-        if self._rules.dead:
+        self._rules.resume()
+        if self._rules.is_over:
             self._at = None
             return FINISHED
         self._at = step
@@ -142,41 +138,23 @@ class PlainEngine:
 
     def _replay(self, last: Step | None) -> None:
         self.close()
-        self._journal, self._rules, self._transcript = (
-            _Journal(self.port),
-            greenlet(self._play),
-            None,
-        )
+        self._journal, self._rules = _Journal(self.port), Coroutine(self._play)
         steps: list[Step] = []
         while last:
             steps.append(last)
             last = last.before
         for step in reversed(steps):
             self._journal.repeating = iter(step.read)
-            self._switch()
+            self._rules.resume()
         self._journal.repeating = None
 
     def _play(self) -> None:
         port = view_of(Port, Block(self.port.address, words=self._journal))
         real = PlainDealer(self.cell, port.trial, self.given)
-        self.dealer = self.watcher(real, port, lambda: getcurrent().parent.switch())
+        self.dealer = self.watcher(real, port, wait)
         play_watched(self.dealer)
-
-    def _switch(self) -> None:
-        """The game's clock runs, and its `print` is a note, only while it is the one that runs."""
-        clock, outer = own_clock(), in_play.transcript
-        clock.restart()
-        self._rules.parent, clock.running, in_play.transcript = getcurrent(), True, self._transcript
-        try:
-            self._rules.switch()
-        finally:
-            self._transcript, clock.running, in_play.transcript = in_play.transcript, False, outer
 
     def close(self) -> None:
         """Ends the run in hand."""
-        if self._rules:
-            outer, self._journal.repeating = in_play.transcript, iter(int, 1)
-            self._rules.parent = getcurrent()
-            with suppress(Exception):
-                self._rules.throw()
-            in_play.transcript = outer
+        self._journal.repeating = iter(int, 1)
+        self._rules.close()

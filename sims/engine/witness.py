@@ -10,6 +10,7 @@ from cardlab.sims.compiler.stdlib.primitives import is_users_object
 from cardlab.sims.engine.dealers import PlainDealer
 from cardlab.sims.engine.variables import Path, name_of_pile, parts_of, pile_paths, users_variables
 from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.dealer import Options
 from cardlab.sims.kit.observation import Observation, SeenPile
 from cardlab.sims.kit.pile import EVERYONE, MAX_SEATS, Pile
 from cardlab.sims.kit.table import Table
@@ -156,14 +157,19 @@ class Witness(PlainDealer):
         facts += repr(self.option_facts)
         self._add("options", 1 << seat, "\n".join(names), cards=offered, actor=seat)
         self._add("facts", 1 << seat, facts, actor=seat)
-        self.at_choice(table, seat, options)
-        pick = super().decide(table, seat, options, secret, advised)
+        pick = self.pick_for(table, seat, options, secret, advised)
         seats = 1 << seat if secret else EVERYONE
         self._add("pick", seats, names[pick], cards=cards_in(options[pick]), actor=seat)
         self.made_decisions.append(MadeChoice(seat, names, pick))
         self._last_choice = (self.question, self.facts, [*self.chosen, names[pick]])
         self.question, self.facts, self.option_facts, self.chosen = "", {}, {}, []
         return pick
+
+    def pick_for(
+        self, table: Table, seat: int, options: Options, secret: bool, advised: int
+    ) -> int:
+        self.at_choice(table, seat, options)
+        return super().decide(table, seat, options, secret, advised)
 
     def name_piles(self) -> None:
         """From the variables of the game, which must be waiting."""

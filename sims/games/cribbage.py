@@ -5,12 +5,13 @@ Six cards for two players. The first seat deals first.
 
 from itertools import combinations
 
-from cardlab.kit import Card, Count, Deck, Outcomes, Pile, Rules, Table, Whole, YesNo
+from cardlab.kit import Card, Count, Deck, Flag, Outcomes, Pile, Rules, Table, Whole, YesNo
 
 GOAL = "wins"
 OPTIONS = {
     "target": Whole(121, 1, 361, "points to win: 61 is once round the board"),
     "head_start": Whole(0, 0, 30, "points for the seat that does not deal first"),
+    "crib_flush": Flag(False, "four cards of a suit score in the crib too, without the starter"),
 }
 OUTCOMES = {"deals": Count("deals"), "skunk": YesNo("the loser is over 30 points short")}
 JACK = 11
@@ -52,11 +53,11 @@ def count(cards: Cards) -> int:
     return 2 * fifteens(cards) + 2 * pairs + runs(cards)
 
 
-def show(cards: Cards, starter: Card, is_crib: bool) -> int:
+def show(cards: Cards, starter: Card, four_may_flush: bool = True) -> int:
     points = count([*cards, starter])
     points += any(card.rank == JACK and card.suit == starter.suit for card in cards)
     if all(card.suit == cards[0].suit for card in cards):
-        points += 5 if starter.suit == cards[0].suit else 0 if is_crib else 4
+        points += 5 if starter.suit == cards[0].suit else 4 if four_may_flush else 0
     return points
 
 
@@ -152,9 +153,9 @@ def play(table: Table, rules: Rules, out: Outcomes) -> None:
         starter, held = turned.top, [list(hand) for hand in hands]
         board.peg(dealer, 2 if starter.rank == JACK else 0)
         the_play(table, board, hands, played, dealer)
-        board.peg(1 - dealer, show(held[1 - dealer], starter, False))
-        board.peg(dealer, show(held[dealer], starter, False))
-        board.peg(dealer, show(list(crib.face_up()), starter, True))
+        board.peg(1 - dealer, show(held[1 - dealer], starter))
+        board.peg(dealer, show(held[dealer], starter))
+        board.peg(dealer, show(list(crib.face_up()), starter, rules.crib_flush))
         if not board.is_over():
             stock.put_under(crib, turned, played)
             stock.shuffle()
