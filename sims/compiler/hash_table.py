@@ -98,3 +98,14 @@ def fixed_table(entries: np.ndarray) -> HashTable:
     table = HashTable(entries=array_over(Entry, entries), size=len(entries), most=len(entries) // 2)
     table.count = int((entries[:, 0] != ABSENT).sum())
     return table
+
+
+def entries_of(keys: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """The rows of a `fixed_table` of this size, which has these distinct keys."""
+    entries, places = np.full((size, 2), ABSENT, np.int64), keys & (size - 1)
+    while len(keys):
+        vacant = np.flatnonzero(entries[places, 0] == ABSENT)
+        first = vacant[np.unique(places[vacant], return_index=True)[1]]
+        entries[places[first], 0], entries[places[first], 1] = keys[first], values[first]
+        keys, values, places = (np.delete(a, first) for a in (keys, values, (places + 1) % size))
+    return entries

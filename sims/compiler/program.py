@@ -10,13 +10,13 @@ from cardlab.sims.compiler.frontend.builder import Dialect, Fault
 from cardlab.sims.compiler.frontend.lowering import ARENA, NotCompiled, lower
 from cardlab.sims.compiler.frontend.mapping import left_out_slots, stack_maps_of
 from cardlab.sims.compiler.frontend.memory import FIRST_TOP
-from cardlab.sims.compiler.ir.nodes import Module
+from cardlab.sims.compiler.ir.nodes import FRAME_WORDS, Module
 from cardlab.sims.compiler.ir.passes import run_passes
 from cardlab.sims.compiler.ir.slicing import Slice
 from cardlab.sims.compiler.ir.types import Box, Register, Slot, Type, Value, describe
 from cardlab.sims.compiler.llvm import machine
 from cardlab.sims.compiler.llvm.emitter import llvm_text
-from cardlab.sims.compiler.runtime.host import FRAME_WORDS, Image, TypeMismatch, answerer
+from cardlab.sims.compiler.runtime.host import Image, TypeMismatch, answerer
 from cardlab.sims.compiler.runtime.machine_code import Runnable
 from cardlab.sims.compiler.stack_maps import StackMaps
 

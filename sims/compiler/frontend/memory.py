@@ -12,10 +12,11 @@ from collections.abc import Callable
 from cardlab.sims.compiler.frontend.builder import Builder
 from cardlab.sims.compiler.frontend.flow import convert, pin_closure
 from cardlab.sims.compiler.frontend.scopes import captures
-from cardlab.sims.compiler.ir.nodes import TOP
+from cardlab.sims.compiler.ir.nodes import FRAME_WORDS, TOP
 from cardlab.sims.compiler.ir.types import (
     NONE,
     Box,
+    BoxRegion,
     Instance,
     Slot,
     Static,
@@ -30,7 +31,6 @@ from cardlab.sims.compiler.runtime.host import (
     DATA,
     END,
     EXTRA,
-    FRAME_WORDS,
     HEADER,
     LENGTH,
 )
@@ -128,11 +128,11 @@ def check_storable(b: Builder, value: Value) -> None:
 
 
 def read_header(b: Builder, box: Value, field: int) -> Slot:
-    return b.out.load(b.out.op("add", box.slots[0], field), f"header {field}")
+    return b.out.load(b.out.op("add", box.slots[0], field), BoxRegion(f"header {field}", box.type))
 
 
 def set_header(b: Builder, box: Value, field: int, slot: Slot) -> None:
-    b.out.store(b.out.op("add", box.slots[0], field), slot, f"header {field}")
+    b.out.store(b.out.op("add", box.slots[0], field), slot, BoxRegion(f"header {field}", box.type))
 
 
 def new_box(b: Builder, box: Box, words: Slot = FIRST_ROOM) -> Value:
@@ -153,7 +153,9 @@ def build_box(b: Builder, box: Box, items: list[Value]) -> Value:
     converted = [convert(b, item, kind) for item in items]
     made = new_box(b, box, max(len(items) * kind.width, FIRST_ROOM))
     for n, item in enumerate(converted):
-        write_at(b, b.out.op("add", made.slots[0], HEADER + n * kind.width), item, "item")
+        write_at(
+            b, b.out.op("add", made.slots[0], HEADER + n * kind.width), item, BoxRegion("item", box)
+        )
     set_header(b, made, LENGTH, len(items))
     return made
 
@@ -170,7 +172,7 @@ def address_of(b: Builder, box: Value, index: Slot) -> Slot:
 
 
 def read_item(b: Builder, box: Value, index: Slot) -> Value:
-    return read_at(b, address_of(b, box, index), item_type(b, box), "item")
+    return read_at(b, address_of(b, box, index), item_type(b, box), BoxRegion("item", box.type))
 
 
 def may_change(b: Builder, holder: Value) -> None:

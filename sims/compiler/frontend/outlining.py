@@ -18,7 +18,7 @@ from cardlab.sims.compiler.frontend.scopes import (
     captures,
 )
 from cardlab.sims.compiler.ir.builder import FunctionBuilder
-from cardlab.sims.compiler.ir.nodes import FINISHED, OLDEST, TOP, Instruction, Return
+from cardlab.sims.compiler.ir.nodes import FINISHED, FRAME_WORDS, OLDEST, TOP, Instruction, Return
 from cardlab.sims.compiler.ir.types import (
     MISSING,
     NOTHING,
@@ -34,7 +34,6 @@ from cardlab.sims.compiler.ir.types import (
     refers,
     unpacked,
 )
-from cardlab.sims.compiler.runtime.host import FRAME_WORDS
 
 MAX_RECURSION = 100
 

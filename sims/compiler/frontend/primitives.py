@@ -54,6 +54,7 @@ from cardlab.sims.compiler.ir.types import (
     NOTHING,
     Bound,
     Box,
+    BoxRegion,
     Dead,
     Instance,
     Pointer,
@@ -143,7 +144,7 @@ def _set_extra(b: Builder, box: Value, number: Value) -> Value:
 @intrinsic(p.put)
 def _put(b: Builder, box: Value, index: Value, item: Value) -> Value:
     item = fitted(b, box, item)
-    write_at(b, address_of(b, box, index.slots[0]), item, "item")
+    write_at(b, address_of(b, box, index.slots[0]), item, BoxRegion("item", box.type))
     return NOTHING
 
 
@@ -151,7 +152,7 @@ def _put(b: Builder, box: Value, index: Value, item: Value) -> Value:
 def _push(b: Builder, box: Value, item: Value) -> Value:
     item, length = fitted(b, box, item), read_header(b, box, LENGTH)
     make_room(b, box, length)
-    write_at(b, address_of(b, box, length), item, "item")
+    write_at(b, address_of(b, box, length), item, BoxRegion("item", box.type))
     set_header(b, box, LENGTH, b.out.op("add", length, 1))
     return NOTHING
 

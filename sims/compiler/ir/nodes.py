@@ -51,6 +51,7 @@ class BoxHeader(Record):
 
 FAILED, FINISHED, SUSPENDED = (status.value for status in Status)
 TOP, OLDEST, RESUMING = (field.offset for field in StateHeader.FIELDS.values())
+FRAME_WORDS = 1 << 24  # 128 MB of addresses, of which a game touches a few kilobytes
 LANES = 64  # 32-bit floats, in a vector
 
 
@@ -72,7 +73,7 @@ OPCODES = {
     **_all("select copy load load_state", WORD_OF_ANY_TYPE),
     **_all("store store32 store_state raw_store store_host tell_host", pure=False),
     **_all("clear_words move_words raw_move barrier suspend catchable", pure=False),
-    **_all("vector_scale vector_add vector_product vector_leaky vector_over_root", pure=False),
+    **_all("vector_scale vector_add vector_leaky", pure=False),
     **_all("grow call_native ask_host", INT, pure=False),
     "ask": Opcode((WORD_OF_ANY_TYPE, BOOL), pure=False),
     "call": Opcode(pure=False),  # its status, and then what the callee returns

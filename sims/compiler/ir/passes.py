@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from cardlab.sims.compiler.ir.builder import FunctionBuilder
+from cardlab.sims.compiler.ir.if_conversion import convert_ifs
 from cardlab.sims.compiler.ir.nodes import (
     OPCODES,
     RESUMING,
@@ -29,6 +30,8 @@ def run_passes(module: Module, slicing: Slice | None = None) -> Module:
         remove_unreachable(function)
         merge_blocks(function)
         remove_dead_code(function)
+        while not slicing and convert_ifs(function):
+            merge_blocks(function)
     suspending = _suspending(module)
     if slicing:
         slicing.cover(module)

@@ -136,6 +136,18 @@ class Box:
         return isinstance(other, Box) and self.root is other.root
 
 
+class BoxRegion(str):
+    """A part of all the boxes of one type. Boxes whose types were never united lie apart."""
+
+    box: Box
+
+    def __new__(cls, part: str, box: Type) -> BoxRegion:
+        assert isinstance(box, Box)
+        region = super().__new__(cls, part)
+        region.box = box
+        return region
+
+
 class Instance:
     """An object in the frame. Of a `single` class there is one, and its fields are registers."""
 

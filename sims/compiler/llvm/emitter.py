@@ -14,7 +14,7 @@ from cardlab.sims.compiler.ir.nodes import (
     Phi,
     Return,
 )
-from cardlab.sims.compiler.ir.types import Register, Slot
+from cardlab.sims.compiler.ir.types import BoxRegion, Register, Slot
 
 RUNTIME = Path(__file__).with_name("runtime.ll").read_text("utf-8")
 CONTEXT, PASSED_ON = (
@@ -75,16 +75,10 @@ _SCALED = "{r}.m = fmul V {r}.b, {r}.s"
 _VECTORS = {
     "vector_scale": _vector("{r}.z = fmul V {r}.b, {r}.s"),
     "vector_add": _vector(_SCALED, "{r}.z = fadd V {r}.a, {r}.m"),
-    "vector_product": _vector(_SCALED, "{r}.z = fmul V {r}.m, {r}.c"),
     "vector_leaky": _vector(
         _SCALED,
         "{r}.on = fcmp ogt V {r}.c, zeroinitializer",
         f"{{r}}.z = select <{LANES} x i1> {{r}}.on, V {{r}}.b, V {{r}}.m",
-    ),
-    "vector_over_root": _vector(
-        "{r}.m = fadd V {r}.c, {r}.s",
-        f"{{r}}.root = call V @llvm.sqrt.v{LANES}f32(V {{r}}.m)",
-        "{r}.z = fdiv V {r}.b, {r}.root",
     ),
     "vector_dot": _vector(
         f"{{r}}.t{LANES} = fmul V {{r}}.a, {{r}}.b",
@@ -161,7 +155,7 @@ class _Writer:
 
     def __init__(self, module: Module) -> None:
         self.module, self.count = module, 0
-        self.regions: dict[str, int] = {}
+        self.regions: dict[tuple[str, int], int] = {}
         self.lines: list[str] = []
         self.widths = {function.name: function.returns for function in module.functions}
 
@@ -189,7 +183,8 @@ class _Writer:
             return one.detail
         if one.detail == "stack":  # it lies where lists of any region may lie at other times
             return ""
-        number = self.regions.setdefault(str(one.detail), 10 + 2 * len(self.regions))
+        owner = id(one.detail.box.root) if isinstance(one.detail, BoxRegion) else 0
+        number = self.regions.setdefault((str(one.detail), owner), 10 + 2 * len(self.regions))
         return f", !tbaa !{number}" + (", !invariant.load !1" if one.detail == "input" else "")
 
     def instruction(self, one: Instruction) -> None:
@@ -279,10 +274,10 @@ def _main(module: Module) -> Iterator[str]:
     yield "%status = extractvalue [1 x i64] %found, 0\nret i64 %status\n}"
 
 
-def _metadata(regions: dict[str, int]) -> Iterator[str]:
+def _metadata(regions: dict[tuple[str, int], int]) -> Iterator[str]:
     yield '!0 = !{!"branch_weights", i32 1, i32 2000}\n!1 = !{}\n!2 = !{!"frame"}'
     yield '!3 = !{!"branch_weights", i32 2000, i32 1}\n!4 = !{!"arena", !2, i64 0}\n!5 = !{!4, !4, i64 0}'
-    for region, number in regions.items():
+    for (region, _), number in regions.items():
         parent = 4 if region.startswith(("header", "item", "field", "shape")) else 2
         yield f'!{number + 1} = !{{!"t{number}", !{parent}, i64 0}}'
         yield f"!{number} = !{{!{number + 1}, !{number + 1}, i64 0}}"

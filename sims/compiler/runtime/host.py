@@ -54,7 +54,6 @@ class Host(Record):
 SECONDS, LIMIT, LINE, HINTS = (Host.FIELDS[n].offset for n in ("seconds", "limit", "line", "hints"))
 LENGTH, DATA, END, BASE, EXTRA = (field.offset for field in BoxHeader.FIELDS.values())
 HEADER = BoxHeader.WORDS
-FRAME_WORDS = 1 << 24  # 128 MB of addresses, of which a game touches a few kilobytes
 Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 SCALARS = {type(None): NONE, bool: BOOL, int: INT, float: FLOAT, str: WORD}

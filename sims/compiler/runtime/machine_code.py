@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cardlab.sims.compiler.ir.nodes import FRAME_WORDS
 from cardlab.sims.compiler.records import View
 from cardlab.sims.compiler.runtime.clock import Clock
-from cardlab.sims.compiler.runtime.host import CACHE_LINES, FRAME_WORDS, Callback, Entry
+from cardlab.sims.compiler.runtime.host import CACHE_LINES, Callback, Entry
 from cardlab.sims.compiler.stack_maps import StackMaps
 
 SLACK = 1 << 17  # words past the frame's limit, for what a suspension saves

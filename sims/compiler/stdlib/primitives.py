@@ -89,9 +89,7 @@ call_native = declared("(address of a function, three numbers): its result")
 # Vectors of 32-bit floats, by their addresses. Each takes (a, b, c, s), and rounds as IEEE 754 says.
 vector_scale = declared("a = b * s")
 vector_add = declared("a += b * s")
-vector_product = declared("a = b * s * c")
 vector_leaky = declared("a = b where c is above 0, and else b * s")
-vector_over_root = declared("a = b / sqrt(c + s)")
 vector_dot = declared("the sum of a * b")
 
 

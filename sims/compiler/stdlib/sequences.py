@@ -41,13 +41,13 @@ def those_that_pass(pairs_of: Any, items: Any) -> Any:
     made, count, room = new(List), 0, len(items) if is_sized(items) else 0
     if is_sized(items):
         make_room(made, room)
-    for passes, item in pairs_of(items):
+    for n, (passes, item) in enumerate(pairs_of(items)):
         if is_known(passes) and not passes:
             continue
         if not is_sized(items):
             shrink(made, count)
             push(made, item)
-        elif count < room:
+        elif n < room:
             put(made, count, item)
         else:
             raise MemoryError  # the items have grown meanwhile

@@ -49,7 +49,7 @@ def aside(key: int, position: int) -> int:
 class CompiledStream:
     def __init__(self, cell: Any, number: int) -> None:
         self.key = mix(cell.signed_key[0] + (number + 1) * GAMMA) ^ cell.signed_key[1]
-        self.words = self.coins = self.dice = self.coin_bits = 0
+        self.words = self.coins = self.dice = self.coin_bits = self.dice_bits = 0
 
     def word(self, use: int, position: int) -> int:
         return mix(self.key + ((use << USE_SHIFT) + position + 1) * GAMMA)
@@ -68,9 +68,9 @@ class CompiledStream:
 
     def below(self, n: int) -> int:
         if n <= SMALL_DIE:
-            product = (
-                shifted_right(self.word(DICE, self.dice >> 2), 16 * (self.dice & 3)) & 0xFFFF
-            ) * n
+            if not self.dice & 3:
+                self.dice_bits = self.word(DICE, self.dice >> 2)
+            product, self.dice_bits = (self.dice_bits & 0xFFFF) * n, self.dice_bits >> 16
             self.dice += 1
             if product & 0xFFFF >= n or product & 0xFFFF >= unsigned_rest(0x10000, n):
                 return product >> 16
