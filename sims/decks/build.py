@@ -56,6 +56,7 @@ COMMON: dict[str, Option] = {
 # These are left out of a deck's keys unless they are given.
 READING: dict[str, Option] = {
     "zone": Text(None, "the part of a deck list: main, side, or all"),
+    "shape": Text(None, "how a list gives its copies: counted, trailing, names or mixed"),
     "database": Text(None, "a file of cards that gives the list its attributes, by name"),
     "sheet": Text(None, "the workbook's sheet"),
     "encoding": Text(None, "the file's encoding, such as cp1251"),

@@ -90,6 +90,30 @@ def _printings(path: Path, wanted: set[str], doubts: list[str]) -> dict[str, lis
     return found
 
 
+def _readings(name: object) -> Iterator[tuple[str, str]]:
+    """A key, and a value that the card must have: `Cast (red)`, `Cast - Red`, `AB1-002 Otter`."""
+    yield _key(name), ""
+    if found := re.fullmatch(r"(.+) \((.+)\)|(.+) - (.+)", tidy(name)):
+        yield _key(found[1] or found[3]), found[2] or found[4]
+    if found := re.fullmatch(r"(\w+-\w+) (.+)", tidy(name)):
+        yield _key(found[2]), found[1]
+
+
+def _printings_of(name: object, found: Mapping[str, list[Record]]) -> list[Record]:
+    """Cards that share a name in the database keep the fuller one that the list gives them."""
+    for key, value in _readings(name):
+        records = found.get(f"\0{key}", [])
+        if value:
+            records = [one for one in records if _key(value) in map(_key, one.values())]
+            records = [
+                {c: name if column_name(c) in NAMES else v for c, v in one.items()}
+                for one in records
+            ]
+        if records:
+            return records
+    return []
+
+
 def _shared(printings: list[Record]) -> tuple[dict[str, str], set[str]]:
     """The short values on which all printings agree, and the other columns."""
     values: dict[str, set[str]] = {}
@@ -108,10 +132,11 @@ def _shared(printings: list[Record]) -> tuple[dict[str, str], set[str]]:
 def with_database(rows: list[dict[str, Any]], places: list[str], path: Path) -> list[str]:
     """Adds to each row the columns that it lacks. Returns what there is to say."""
     said: list[str] = []
-    found = _printings(path, {_key(row.get("name")) for row in rows}, said)
+    wanted = {key for row in rows for key, _ in _readings(row.get("name"))}
+    found = _printings(path, wanted, said)
     known, left_out = [], set[str]()
     for row, place in zip(rows, places, strict=True):
-        printings = found.get(f"\0{_key(row.get('name'))}", [])
+        printings = _printings_of(row.get("name"), found)
         if not printings and str(row.get("count")) != "0":
             hint = nearest(row.get("name"), [name for name in found if name[:1] not in "\0"])
             raise BadInput(f"{place}: '{row.get('name')}' is not in {path.name}. {hint}")

@@ -9,16 +9,25 @@ from typing import Any
 from cardlab.sims.decks import roles
 from cardlab.sims.decks.build import ALL_KEYS, READING
 from cardlab.sims.decks.database import with_database
+from cardlab.sims.decks.exports import EXPORTS, is_a_saved_object, saved_object_records
+from cardlab.sims.decks.list_lines import MIXED, SHAPES
 from cardlab.sims.decks.listed import clean_cards
-from cardlab.sims.decks.sheets import WORKBOOKS, SheetRows, csv_rows, table_records, workbook_rows
-from cardlab.sims.decks.typed import cockatrice_records, is_typed_list, typed_records, ydk_records
-from cardlab.sims.decks.zones import keep_zone
+from cardlab.sims.decks.sheets import (
+    UNREAD,
+    WORKBOOKS,
+    Row,
+    SheetRows,
+    csv_rows,
+    table_records,
+    workbook_rows,
+)
+from cardlab.sims.decks.typed import is_typed_list, typed_records
+from cardlab.sims.decks.zones import by_their_column, keep_zone
 from cardlab.sims.errors import BadInput
-from cardlab.sims.kit.options import read_keys
+from cardlab.sims.kit.options import Choice, read_keys
 from cardlab.sims.textfiles import AllText, load_yaml, read_text
 
 YAML, LISTS = (".yaml", ".yml"), (".txt", ".dec")
-EXPORTS = {".ydk": ydk_records, ".cod": cockatrice_records}
 SUFFIXES = (*YAML, ".json", ".csv", ".tsv", *LISTS, *EXPORTS, *WORKBOOKS)
 
 
@@ -61,7 +70,7 @@ def _each_once(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _deck_keys_in(content: Any) -> dict[str, Any] | None:
     """None for a bare list of cards, or for cards by name."""
-    if not isinstance(content, dict):
+    if not isinstance(content, dict) or is_a_saved_object(content):
         return None
     keys = {str(key).strip().casefold(): value for key, value in content.items()}
     return keys if len(keys) == 1 or {*ALL_KEYS, "defaults"} & set(keys) else None
@@ -69,6 +78,8 @@ def _deck_keys_in(content: Any) -> dict[str, Any] | None:
 
 def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     """The cards, and their columns of tags. Under `cards:` in YAML a list stands for each value."""
+    if is_a_saved_object(content):
+        return saved_object_records(path, content), []
     keys = _deck_keys_in(content) or {}
     listed, found, tags = keys.get("cards", content), SheetRows(), []
     if isinstance(listed, dict):
@@ -81,7 +92,7 @@ def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     for number, card in enumerate(listed, 1):
         place = f"{path}, card {number}"
         if not isinstance(card, dict):
-            for row in typed_records(path, str(card), True).rows or [{}]:
+            for row in typed_records(path, str(card), True, MIXED).rows or [{}]:
                 found.add(row, place)
             continue
         if not (keys and path.suffix.lower() in YAML):
@@ -93,6 +104,11 @@ def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     return found, tags
 
 
+def _table(path: Path, rows: list[Row], keys: Mapping[str, Any]) -> SheetRows:
+    by_their_column(found := table_records(path, rows, keys))
+    return found
+
+
 def _records(path: Path, keys: Mapping[str, Any], doubts: list[str]) -> tuple[SheetRows, list[str]]:
     suffix = path.suffix.lower()
     if keys["sheet"] and suffix not in WORKBOOKS:
@@ -102,14 +118,15 @@ def _records(path: Path, keys: Mapping[str, Any], doubts: list[str]) -> tuple[Sh
     if suffix in WORKBOOKS:
         rows, more = workbook_rows(path, keys["sheet"])
         doubts += more
-        return table_records(path, rows, keys), []
+        return _table(path, rows, keys), []
     text = read_text(path, encoding=keys["encoding"], doubts=doubts)
     if suffix in EXPORTS:
         return EXPORTS[suffix](path, text), []
-    if suffix in LISTS and not keys["header"] and is_typed_list(text):
-        found = typed_records(path, text, keys["comments"])
+    if suffix in LISTS and not keys["header"] and (keys["shape"] or is_typed_list(text)):
+        shape = keys["shape"] and Choice(*SHAPES).read("deck.shape", keys["shape"])
+        found = typed_records(path, text, keys["comments"], shape)
         return found, ["tags"] * any("tags" in row for row in found.rows)
-    return table_records(path, csv_rows(path, text), keys), []
+    return _table(path, csv_rows(path, text), keys), []
 
 
 def with_cards(keys: Mapping[str, Any], path: Path) -> tuple[dict[str, Any], list[str]]:
@@ -129,15 +146,19 @@ def _read(path: Path, given: str, _version: object) -> tuple[dict[str, Any], lis
     keys = read_keys("deck", READING, {k: v for k, v in others.items() if k in READING})
     guesses: list[str] = []
     records, tags = _records(path, keys, guesses)
-    left_out = keep_zone(records, keys["zone"])
     rows, said, doubts = roles.with_roles(records.rows, keys)
-    said, doubts = left_out + said, guesses + doubts
+    records.rows = rows
+    said, doubts = keep_zone(records, keys["zone"]) + said, guesses + doubts
     if keys["database"]:
         doubts += with_database(rows, records.places, Path(keys["database"]).expanduser())
         tags += ["tags"] * any("tags" in row for row in rows)
     cards = clean_cards(rows, records.places)
     tags = others.get("tags", sorted({*map(str.casefold, tags), *roles.tag_columns(cards)}))
     blank = [p for row, p in zip(rows, records.places, strict=True) if row.get("count") == ""]
+    if blank and path.suffix.lower() in WORKBOOKS:
+        raise BadInput(
+            f"{blank[0]} has no number of copies: its cell is {UNREAD}. Type the number in."
+        )
     doubts += [f"{place} has no number of copies, and counts as 1." for place in blank[:5]]
     size = sum(card.get("count", 1) for card in cards)
     different = {repr({**card, "count": 1}) for card in cards if card.get("count", 1)}

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from cardlab.sims.decks.listed import column_name, tidy
-from cardlab.sims.decks.odd_cells import error_cells, merged_in_ods
 from cardlab.sims.decks.roles import KNOWN
 from cardlab.sims.errors import BadInput, first_line, nearest
 from cardlab.sims.textfiles import MAX_BYTES, MAX_VALUES, read_bytes
@@ -20,6 +19,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
 TITLE_ROWS = 10  # the header is among the first of these
 SAMPLE = 100_000  # characters, from which the separator is judged
+UNREAD = "empty, or holds an error such as #N/A, or a formula whose value was not saved"
+MOSTLY_FULL, MOST_NAMED = 0.25, 8  # the share of a column that may be empty
 NAME_THEM = "name the columns: 'deck.header=[rank,suit]'"
 
 
@@ -81,7 +82,7 @@ def workbook_rows(
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data := read_bytes(path, max_bytes)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path, max_bytes)))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError as error:
         raise BadInput(f"{path} is not a workbook: {first_line(error)}. Save it again.") from None
@@ -96,14 +97,35 @@ def workbook_rows(
     if chosen.total_height * chosen.total_width > (most := max(MAX_VALUES, max_bytes // 10)):
         raise BadInput(f"{path} has more than {most:,} cells, which is the limit.")
     rows = [[tidy(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False)]
-    is_ods = path.suffix.lower() == ".ods"
-    _fill_merged(rows, merged_in_ods(data, named[0]) if is_ods else chosen.merged_cell_ranges or [])
-    for row, column, text in error_cells(path.suffix.lower(), data, named[0]):
-        rows += [[] for _ in range(row + 1 - len(rows))]
-        rows[row] += [""] * (column + 1 - len(rows[row]))
-        rows[row][column] = text if text in ERRORS else "#N/A"
-    doubt = f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
-    return [row for row in enumerate(rows, 1) if any(row[1])], [doubt] if len(named) > 1 else []
+    _fill_merged(rows, chosen.merged_cell_ranges or [])
+    numbered = [row for row in enumerate(rows, 1) if any(row[1])]
+    doubts = _gaps(path, numbered, knows_merges=chosen.merged_cell_ranges is not None)
+    if named[1:]:
+        doubts.append(
+            f"Only the sheet `{named[0]}` was read. deck.sheet can name: {', '.join(named[1:])}."
+        )
+    return numbered, doubts
+
+
+def _gaps(path: Path, rows: list[Row], knows_merges: bool) -> list[str]:
+    """The empty cells of columns that are otherwise full. The reader gives nothing else for an error."""
+    first = next((n for n, (_, row) in enumerate(rows[:TITLE_ROWS]) if _has_header([row])), 0)
+    (_, header), *body = rows[first:] or [(0, [])]
+    found = []
+    for column, name in enumerate(header):
+        empty = [f"{_letters(column)}{number}" for number, row in body if not row[column]]
+        is_full = len(empty) <= max(1, len(body) * MOSTLY_FULL) or not knows_merges
+        if name and empty and is_full and len(empty) < len(body):
+            cells = ", ".join(empty[:MOST_NAMED]) + (" and more" if empty[MOST_NAMED:] else "")
+            merged = "" if knows_merges else " In .ods a merged cell counts for its first row only."
+            found.append(
+                f"{path.name}: `{name}` has nothing in {cells}. Such a cell is {UNREAD}.{merged}"
+            )
+    return found
+
+
+def _letters(column: int) -> str:
+    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
 def _fill_merged(rows: list[list[str]], ranges: Any) -> None:

@@ -132,16 +132,21 @@ def test_spreadsheets_as_people_make_them(folder):
     assert read("deck=./a.xlsx")[0].columns["colour"] == ["red"] * 5
     sheet["C3"] = "#N/A"
     book.save("b.xlsx")
-    with pytest.raises(BadInput, match="row 3 has the error #N/A"):
+    with pytest.raises(
+        BadInput, match="row 3 has no number of copies: its cell is empty, or holds an error"
+    ):
         read("deck=./b.xlsx")
 
 
 @pytest.mark.parametrize("ending", ["xls", "ods"])
 def test_other_workbooks_too(ending):
     books = GAMES.with_name("fixtures") / "workbooks"
-    assert read(f"deck={books}/merged.{ending}")[0].columns["colour"] == ["red", "red"]
-    with pytest.raises(BadInput, match="row 3 has the error #DIV/0!"):
-        read(f"deck={books}/error.{ending}")
+    deck, _, said = read(f"deck={books}/merged.{ending}")
+    if ending == "xls":
+        assert deck.columns["colour"] == ["red", "red"] and "nothing in" not in said
+    else:
+        assert "`colour` has nothing in B3" in said and "merged" in said
+    assert "`cost` has nothing in C3" in read(f"deck={books}/error.{ending}")[2]
 
 
 def test_a_weak_guess_at_an_encoding_is_said(folder):
