@@ -114,10 +114,13 @@ def play(table, rules, out):
     d, s, k, q = {1: 2, i: 5}, {1, i}, Counter(xs), deque(xs, maxlen=7)
     m, dd, box, z = [[1, 2], [i]], defaultdict(list), Box(i), np.zeros(5, dtype=np.int32)
     led, tb, die, say = Ledger(), table, table.roll, table.note
+    turns, walker = it.cycle(ys), iter(xs)
     def bump(by=1):
         nonlocal j
         j += by
         return j
+    def shrink(x):
+        return x + (ys.pop(0) if ys else 0)
     moves = [lambda: bump(2), lambda: i + len(xs), lambda: 3]
 """
 TAIL = """
@@ -147,6 +150,7 @@ GRAMMAR = {
         sum(len(p) for p in subsets(<list>[:3])); sum(x * y for x, y in it.combinations(<list>[:6], 2)); 10 ** 18 * <int> % 97
         fold(fold(p) for p in it.permutations(<list>[:3], <small>)); fold(x - y for x, y in it.product(<list>[:3], repeat=2))
         fold(len(list(g)) + x for x, g in it.groupby(<list>)); fold(map(fold, it.combinations(<list>[:5], <small>)))
+        next(turns, 0); next(walker, 0); reduce(lambda x, y: x + shrink(y), map(bump, xs[:]), 0); reduce(lambda x, y: x + bump(y % 3), map(bump, xs[:]))
         moves[<small> % 3](); bisect.bisect(sorted(<list>), <int>); replace(Key(<int>), b=<int>).b; copy.copy(box).n""",
     "nonzero": "3; -2; 7; 4; table.roll(5)\n(<int> or 1); (abs(<int>) + 1)",
     "small": "0; 1; 2; 3; table.pick(3)\n(<int> % 4)",
@@ -182,12 +186,19 @@ GRAMMAR = {
         (n + x for n, x in enumerate(<iter>, <small>)); map(abs, <iter>); filter(None, <iter>); it.chain(<iter>, <iter>); list(q)
         (y - x for x, y in it.pairwise(<iter>)); it.islice(<iter>, <small>); it.accumulate(<iter>); list(<dict>.values()); list(<counter>.elements())[:9]
         it.dropwhile(bool, <iter>); it.starmap(operator.sub, it.zip_longest(<list>[:], <tuple>, fillvalue=2)); heapq.nlargest(2, <iter>)""",
+    # These read `ys` as they go, while a loop's body or a key changes it.
+    "live": """ys; reversed(ys); it.cycle(ys); turns; walker; it.chain(ys, xs); filter(None, ys); map(bump, ys); evens(ys)
+        (n + x for n, x in enumerate(<live>)); (x - y for x, y in zip(<live>, ys)); (x * y for x, y in zip(ys, map(shrink, xs[:])))
+        (x + y for x, y in it.zip_longest(ys, xs, fillvalue=1)); (y - x for x, y in it.pairwise(<live>)); it.accumulate(<live>)
+        (x for x, _ in it.groupby(ys, key=lambda x: bump() % 2)); (x + sum(g) for x, g in it.groupby(ys)); it.takewhile(bool, <live>)
+        it.islice(<live>, 1, 6, 2); it.compress(<live>, ys); (x for x, _ in it.product(ys, xs)); (x for x, _ in it.combinations(ys, 2))""",
     "pair": "t; (1, 2)\n(<int>, <int>); divmod(<int>, <nonzero>); Pair(<int>, 3)._replace(left=<int>)[:]",
     "tuple": "u; (); (2,); (1, 1)\n<pair>; tuple(<iter>)[:9]; (<tuple> + <tuple>)[:9]; <tuple>[1:]; (<int>, <int>, <int>)",
     "dict": """d; {}
         {<int>: <int>, 1: <int>}; {x % 5: x for x in <iter>}; dict(zip(<list>[:], <list>[:])); <dict> | <dict>; {**<dict>, 2: 0}; dict.fromkeys(<list>, 1)""",
     "set": "s; set(); ODD | {2}\n{<int>, <int>}; set(<iter>); {x % 4 for x in <iter>}; <set> | <set>; <set> & <set>; <set> - <set>; <set> ^ <set>; <set>.union(<list>)",
     "counter": "k; Counter()\nCounter(<iter>); <counter> + <counter>; <counter> - <counter>; <counter> & <counter>; <counter> | <counter>",
+    "change": "ys.append(j % 5); ys and ys.pop(); ys and ys.pop(0); ys.reverse(); ys.insert(0, 2); ys.clear(); xs.append(4)",
     "any": "q; pile; box\n<int>; <list>; <opt>; <word>; <dict>; <tuple>; <float>; <set>",
 }
 SIMPLE = """led.note(<int>); led.show(<int>); led.score(0, <int>); j += led.choose(1, xs); say("x"); tb.note(f"{i}"); random.shuffle(xs)
@@ -205,6 +216,8 @@ i = <int> % 1000; j += <int> % 50; b = <bool>; f = <float>; w = <word>; c = <car
     pile.put_under(stock.draw(), stock.draw()); pile.put_on_top(stock.deal(2, <small>)[1]); stock.put_on_top(pile)
     table.facts(a=bump(), b=xs); tb.facts(n=ys and ys.pop()); table.facts(n=die(3)); table.facts(n=[box.add(x) for x in t])
     table.facts(n=(j := i + 1)); table.facts(n=sorted(xs), m=max(xs, default=0)); table.facts(n=dd[i % 3], top=stock.draw())
+    turns = it.cycle(ys); walker = iter(ys); i = (z[1:4] > <int>).sum() + len(np.unique(z)); np.random.shuffle(z); z[:3][0] = <small>
+    j += np.random.choice(<list> + [1]) % 9; ys = np.random.permutation(xs).tolist(); ys = list(np.random.default_rng().integers(1, 7, size=3) * 2)
     m = copy.deepcopy(m); box = copy.deepcopy(box); heapq.heappush(ys, <int>); ys and heapq.heappop(ys); heapq.heapify(xs)"""
 RISKY = """j = within(<int>); i = <list>[<int> % 7]; j += <dict>[<int>] % 9; ys.remove(<int>); i = ys.pop(); j = max(<iter>); q.popleft()
     i = <list>.index(<int>); s.remove(<int>); j = next(x for x in <iter> if x > 3); if <bool>: raise ValueError(<int>)"""
@@ -213,6 +226,8 @@ BLOCKS = [
     ["if <bool>:"],
     ["if <bool>:", "elif <bool>:", "else:"],
     ["for i in <iter>:"],
+    ["for i in it.islice(<live>, 6):\n    j += i % 9\n    <change>"],
+    ["for i in it.islice(<live>, 4):\n    <change>\n    j += i % 9"],
     ["for n, j in enumerate(<list>[:4]):", "else:"],
     ["for _ in range(<small> * 9):"],
     ["while table.chance(0.6):"],

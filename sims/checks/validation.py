@@ -8,7 +8,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from cardlab.sims.agents.registry import kinds_among, read_bots
+from cardlab.sims.agents.registry import fitted, kinds_among, read_bots
+from cardlab.sims.checks.carrying import changes_its_module
 from cardlab.sims.decks.build import as_seated, build_deck
 from cardlab.sims.decks.deck import MAX_CARDS, Deck
 from cardlab.sims.decks.face import JOKER
@@ -58,7 +59,12 @@ def make_cell(
     for fault, is_slip in unknown_words(cell):
         if is_slip:
             raise BadInput(fault)
-    return with_bots(_with_its_shape(cell), bots)
+    return with_bots(_with_its_shape(_probing(cell, Shape())), bots)
+
+
+def _probing(cell: Cell, shape: Shape) -> Cell:
+    changes = changes_its_module(replace(cell, shape=Shape(SEATS)))
+    return replace(cell, shape=replace(shape, changes_its_module=changes))
 
 
 def _with_a_deck_for_each_seat(cell: Cell, decks: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
@@ -76,7 +82,7 @@ def _with_a_deck_for_each_seat(cell: Cell, decks: Sequence[Mapping[str, Any]]) -
     largest = max(len(build_deck(one)) for one in filter(None, [*keys["decks"], keys["common"]]))
     room = with_seats(keys, max(1, min(SEATS, MAX_CARDS // largest - bool(keys["common"]))))
     tables = itertools.islice(
-        _probes(replace(cell, deck_keys=room, shape=Shape(SEATS))), SEAT_PROBES
+        _probes(_probing(replace(cell, deck_keys=room), Shape(SEATS))), SEAT_PROBES
     )
     seats = max(table._opened for table in tables).bit_length() - 1
     if len(decks) > seats > 0:
@@ -102,7 +108,7 @@ def with_bots(cell: Cell, given: object) -> Cell:
         )
     for kind in kinds:
         cell = kind.checked(cell)
-    return cell.with_seating(bots=bots)
+    return cell.with_seating(bots=fitted(cell, bots))
 
 
 def _with_its_shape(cell: Cell) -> Cell:
@@ -116,7 +122,7 @@ def _with_its_shape(cell: Cell) -> Cell:
     rules = dict.fromkeys(game.rules_named)
     stated = min(players, SEATS) if type(players) is int else 0
     chooses, active, fine, teamings = bool(choices), 0, False, set[tuple[int, ...]]()
-    for count, table in enumerate(_probes(replace(cell, shape=Shape(SEATS))), 1):
+    for count, table in enumerate(_probes(_probing(cell, Shape(SEATS))), 1):
         active, rules = active | table._active, rules | table._transcript.rules_of_thumb
         chooses, scores = (
             chooses or table._transcript.decisions > 0,
@@ -138,7 +144,17 @@ def _with_its_shape(cell: Cell) -> Cell:
     idle = (2**seats - 1) & ~active if scores and active else 0
     has_teams = any(team.bit_count() > 1 for teaming in teamings for team in teaming)
     teams = _teams(teamings.pop(), seats) if has_teams and len(teamings) == 1 else ()
-    shape = Shape(seats, chooses, scores, fine, tuple(rules), idle, has_teams, teams)
+    shape = Shape(
+        seats,
+        chooses,
+        scores,
+        fine,
+        tuple(rules),
+        idle,
+        cell.shape.changes_its_module,
+        has_teams,
+        teams,
+    )
     return replace(cell, shape=shape).with_counting(scored=scores and game.reports_scores)
 
 

@@ -28,6 +28,7 @@ class EventKind(Enum):
     OPTIONS = auto()  # actor, key as their hash, size
     PICKED = auto()  # actor, key, its first card if it has one, value as its position
     FACT = auto()  # as VALUE. It is a claim about what the next chooser knows, and no evidence
+    PART = auto()  # as VALUE: a part of the pick before it, for those who have seen that
 
 
 class Event(Record):

@@ -144,11 +144,19 @@ def win_share(table: Table, seat: int) -> float:
 
 def play_rules(table: Table) -> Any:
     """Plays the game, and gives its outcomes."""
+    cell = cell_at(table)
+    if not cell.shape.changes_its_module:
+        return play_by(cell.game.play, table)
+    with cell.game.copies.borrowed() as module:
+        return play_by(module.names["play"], table)
+
+
+def play_by(play: Callable[..., object], table: Table) -> Outcomes:
     cell, before = cell_at(table), in_play.transcript
     out, in_play.transcript = Outcomes(cell.game.outcomes), table._transcript
     try:
         with timed():
-            cell.game.play(table, cell.rules, out)
+            play(table, cell.rules, out)
     finally:
         in_play.transcript = before
     return out

@@ -362,7 +362,13 @@ class WatchingDealer(Dealer):
             key, card = self._identity(options, position)
             event = self.log(EventKind.PICKED, seers)
             event.actor, event.key, event.card, event.value = seat, key, card, position
+            if port.gives_views and self.listens():
+                self._log_parts(options[position])
         return position
+
+    def _log_parts(self, option: Any) -> None:
+        if isinstance(option, tuple | list) or is_users_object(option):
+            self._log_atoms(EventKind.PART, 0, option, 0)
 
     def _own_pick(self, seat: int, count: int, advised: int, how: int) -> int:
         if how == p.FROM_THE_TAPE:

@@ -90,7 +90,7 @@ class Dealer:
 
     def fraction(self) -> float:
         """From 0 up to 1, seen by nobody."""
-        return (self.below(1 << 26, 0) * (1 << 27) + self.below(1 << 27, 0)) / (1 << 53)
+        return (self.below(1 << 26, 0) * (1 << 27) + self.below(1 << 27, 0)) / float(1 << 53)
 
     def draws(self) -> int:
         """A number that grows with each use of chance after the deal."""

@@ -1,13 +1,17 @@
 """What a game gets for `import random`: chance from the trial's stream, seen by nobody."""
 
+import sys
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
+from cardlab.sims.compiler.stdlib.primitives import in_python
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.pile import MAX_SIDES, Pile
-from cardlab.sims.kit.transcript import dealer_in_play
+from cardlab.sims.kit.transcript import about_to_shuffle, dealer_in_play
 
 __all__ = [
+    "Random",
     "choice",
     "choices",
     "randint",
@@ -18,6 +22,9 @@ __all__ = [
     "shuffle",
     "uniform",
 ]
+
+
+_THIS_MODULE = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> Any:
@@ -34,6 +41,11 @@ def _below(n: int) -> int:
 
 def seed(a: Any = None, version: int = 2) -> None:
     """Does nothing: each trial has its own stream, which the key `seed` chooses."""
+
+
+def Random(seed: Any = None) -> ModuleType:
+    """All generators are this one."""
+    return _THIS_MODULE
 
 
 def random() -> float:
@@ -62,6 +74,8 @@ def choice(seq: Any) -> Any:
 def shuffle(x: Any) -> None:
     if isinstance(x, Pile):
         return x.shuffle()
+    if in_python():
+        about_to_shuffle(x)
     for last in range(len(x) - 1, 0, -1):
         other = _below(last + 1)
         x[last], x[other] = x[other], x[last]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from cardlab.sims.errors import Mistake
@@ -23,6 +23,7 @@ class Transcript:
         self.cycle: tuple[int, int] | None = None  # the lead-in and the period
         self.decisions, self.scored = 0, False
         self.rules_of_thumb: dict[str, None] = {}
+        self.before_shuffle: Callable[[object], None] = lambda items: None  # by `random`
         self._positions: dict[object, int] = {}
 
     @property
@@ -48,6 +49,11 @@ class _InPlay(threading.local):
 
 
 in_play = _InPlay()
+
+
+def about_to_shuffle(items: object) -> None:
+    if in_play.transcript:
+        in_play.transcript.before_shuffle(items)
 
 
 def dealer_in_play() -> Dealer:

@@ -13,7 +13,10 @@ LEARNED, LEARNED_RULES, EXPLOIT = LEARNERS = ("learned", "learned_rules", "explo
 
 @dataclass(frozen=True)
 class Bot:
-    """A search's playouts follow its `base`. A learned player shuns the pick that it is `without`."""
+    """A search's playouts follow its `base`, and a learned player starts from its own.
+
+    A learned player shuns the pick that it is `without`.
+    """
 
     name: str = RANDOM
     budget: int = 0
@@ -34,6 +37,11 @@ class Bot:
         if self.base:
             return self.base.rule
         return self.name if self.is_rule else ""
+
+    @property
+    def quick(self) -> "Bot":
+        """The base of a search, and else itself."""
+        return self.base if self.base and self.is_a(*SEARCHERS) else self
 
     @property
     def is_player(self) -> bool:
@@ -79,7 +87,7 @@ class Bots:
         return Bot(HUMAN) in self.seats
 
     def has(self, *kinds: str) -> bool:
-        return any((bot.base or bot).is_a(*kinds) for bot in self.seats)
+        return any(bot.quick.is_a(*kinds) for bot in self.seats)
 
     def with_guest(self, guest: "Bots", *seats: int) -> "Bots":
         return Bots(

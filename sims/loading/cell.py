@@ -68,6 +68,7 @@ class Shape:
     scores_finely: bool = False  # whether a score was no whole number of hundredths
     rules_of_thumb: tuple[str, ...] = ()
     idle: int = 0  # the seats, as bits, that were never seen to choose or score
+    changes_its_module: bool = False  # so that each trial must start from it as it was loaded
     has_teams: bool = False
     teams: tuple[tuple[int, ...], ...] = ()  # of all the seats, where every game has the same
 
@@ -304,6 +305,11 @@ class Cell:
     def bare(self) -> "Cell":
         """Its rules, deck, goal and seed, with nothing of who plays or of what is counted."""
         return replace(self, classes=(), seating=Seating(), counting=Counting()).with_results()
+
+    @cached_property
+    def rules_alone(self) -> "Cell":
+        """The same without its seed, for what holds of the game whatever the deals."""
+        return replace(self.bare, seed=0)
 
     @property
     def searches(self) -> bool:

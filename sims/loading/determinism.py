@@ -7,9 +7,7 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
 
-import numpy as np
-
-from cardlab.sims.compiler.runtime.host import as_python, fields_of
+from cardlab.sims.compiler.runtime.host import fields_of
 from cardlab.sims.compiler.stdlib.primitives import word_number
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.card import Card
@@ -128,26 +126,3 @@ def stable_hash(value: Any) -> int:
     if type(value).__hash__ is object.__hash__:
         raise Mistake("the hash of this object is its address, which differs from run to run")
     return hash(value)
-
-
-class PlainArray(np.ndarray):
-    """Its items are Python's numbers. Numpy's own wrap round, and add up True and True to True."""
-
-    def __getitem__(self, index: Any) -> Any:
-        return as_python(super().__getitem__(index))
-
-    def argmax(self, *args: Any, **named: Any) -> Any:
-        return as_python(super().argmax(*args, **named))
-
-    def argmin(self, *args: Any, **named: Any) -> Any:
-        return as_python(super().argmin(*args, **named))
-
-    def __iter__(self) -> Any:
-        return (self[n] for n in range(len(self)))
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array.item() if return_scalar else super().__array_wrap__(array, context, False)
-
-
-def plain_array(made: Any) -> Any:
-    return made.view(PlainArray) if type(made) is np.ndarray else made

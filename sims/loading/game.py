@@ -16,6 +16,7 @@ from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.options import Choice, Option
 from cardlab.sims.kit.outcomes import Count, Label, Outcome
 from cardlab.sims.loading.lint import calls_of, defined_in, lint
+from cardlab.sims.loading.module_state import ModuleCopies
 from cardlab.sims.loading.snapshot import snapshot
 from cardlab.sims.loading.source import Source, files_beside
 from cardlab.sims.textfiles import read_source
@@ -42,6 +43,10 @@ class Game:
     fingerprint: str  # of its text, its helpers' and all their data, as they were at the start
     spoilt: list[str] = field(default_factory=list)  # how a trial changed that data
 
+    @cached_property
+    def copies(self) -> ModuleCopies:
+        return ModuleCopies(self.source)
+
     @property
     def name(self) -> str:
         return self.source.name
@@ -55,9 +60,12 @@ class Game:
     def version(self) -> int:
         return 1 + len(self.corrections)
 
+    def has_companion(self, kind: str) -> bool:
+        return self.source.built_in and (GAMES / f"{self.name}_{kind}.py").exists()
+
     def companion(self, kind: str) -> ModuleType | None:
         """The tuned kernel or exact solver that lies beside a built-in game."""
-        if self.source.built_in and (GAMES / f"{self.name}_{kind}.py").exists():
+        if self.has_companion(kind):
             return import_module(f"cardlab.sims.games.{self.name}_{kind}")
         return None
 
@@ -183,6 +191,16 @@ def load_game(source: Source) -> Game:
         goal=GOAL.read(f"{file}: GOAL", names.get("GOAL", "points")),
         fingerprint=fingerprint,
     )
+
+
+def declared_by(name: str) -> tuple[str, Mapping[str, Option], list[str]]:
+    """What a game is about, its options and its outcomes. One of ours needs no checks for that."""
+    if name not in built_in_games():
+        game = load_game(game_source(name))
+        return game.about, game.options, list(game.outcomes)
+    names = vars(import_module(f"cardlab.sims.games.{name}"))
+    outcomes = [*names.get("OUTCOMES", {}), "jokers"]
+    return names["__doc__"].splitlines()[0], names.get("OPTIONS", {}), outcomes
 
 
 def _check_names(file: str, title: str, table: Any, kind: Any, example: str, taken: str) -> None:

@@ -11,12 +11,12 @@ from cardlab.sims.kit.options import Choice, Option
 from cardlab.sims.kit.outcomes import Label, Outcome
 
 OTHER_RANDOMNESS = re.compile(
-    r"(secrets$|secrets\.(choice|rand|token)\w*|uuid|os\.urandom|numpy\.random|random\.(System)?Random)\b"
+    r"(secrets$|secrets\.(choice|rand|token)\w*|uuid|os\.urandom|random\.SystemRandom)\b"
 )
 _CHANGES = {"draw", "draw_any", "take", "put_under", "put_on_top", "shuffle", "deal", "sort"}
 _CHANGES |= {"reverse", "coin", "pick", "roll", "chance", "capped", "repeats", "deck"}
 _CHANGES |= {"pull", "choice", "choices", "sample", "randint", "randrange", "random", "uniform"}
-_CHANGES |= {"choose_some"}
+_CHANGES |= {"choose_some", "integers", "permutation"}
 _CHANGES |= {"draw_set", "choose", "score", "show", "pop", "popleft", "append", "remove", "add"}
 
 
@@ -69,10 +69,10 @@ def _tested_words(node: ast.AST) -> Iterator[tuple[Any, str]]:
             yield side, word.value
 
 
-def _other_randomness(node: ast.AST, numpy: set[str | None]) -> str | None:
+def _other_randomness(node: ast.AST) -> str | None:
     names = []
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-        names = [f"{'numpy' if node.value.id in numpy else node.value.id}.{node.attr}"]
+        names = [f"{node.value.id}.{node.attr}"]
     if isinstance(node, ast.Import | ast.ImportFrom):
         module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
         names = [module + alias.name for alias in node.names]
@@ -90,15 +90,9 @@ def lint(
     """Faults with their lines."""
     known: dict[str, Mapping[str, object]] = {"rules": options, "out": outcomes}
     borrowed, own = _borrowed(tree), defined_in(tree)
-    aliases = (
-        alias for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names
-    )
-    numpy = {alias.asname for alias in aliases if alias.name == "numpy"}
     for node in ast.walk(tree):
-        if fault := _other_randomness(node, numpy):
+        if fault := _other_randomness(node):
             yield node.lineno, fault  # type: ignore[attr-defined]
-        if isinstance(node, ast.Global):
-            yield node.lineno, "A global would carry one trial into the next. Use a local variable."
         if isinstance(node, ast.Attribute) and node.value not in borrowed:
             owner, name = _owner(node)
             if owner in known and name not in known[owner]:

@@ -4,6 +4,7 @@ No loop runs for ever, sets are gone through in a known order, and floats are th
 """
 
 import ast
+import builtins
 from typing import Any
 
 from cardlab.sims.compiler.frontend.searches import announce_searches
@@ -11,6 +12,7 @@ from cardlab.sims.compiler.frontend.statements import MAX_PASSES
 from cardlab.sims.compiler.frontend.syntax import may_only_talk
 from cardlab.sims.compiler.runtime.clock import OVERDUE
 from cardlab.sims.compiler.stdlib import portable, sequences
+from cardlab.sims.kit.arrays import plain_array
 from cardlab.sims.kit.table import Table
 from cardlab.sims.kit.transcript import in_play
 from cardlab.sims.loading import determinism, guards
@@ -29,7 +31,22 @@ _CONSUMERS = {
     "Counter",
 }
 _ORDER_FREE = {"min", "max", "sorted", "any", "all"}  # without a key
-_ARRAYS = {"zeros", "ones", "array", "full", "arange", "empty"}
+_ARRAYS = {"zeros", "ones", "array", "full", "arange", "empty", "repeat", "tile", "concatenate"}
+_ARRAYS |= {
+    "sort",
+    "unique",
+    "where",
+    "nonzero",
+    "flatnonzero",
+    "bincount",
+    "count_nonzero",
+    "sum",
+    "mean",
+    "min",
+    "max",
+    "any",
+    "all",
+}
 _ON_TIME = "not _overdue or _check_clock()"
 
 
@@ -62,7 +79,7 @@ HELPERS = {
     "_watched": guards.watched,
     "_own_set": determinism.own_set,
     "_unordered": determinism.unordered,
-    "_plain_array": determinism.plain_array,
+    "_plain_array": plain_array,
     "_points_of": points_of,
     "_power": portable.power,
     "_announce_search": sequences.announce_search,
@@ -130,7 +147,8 @@ class _Rewrite(ast.NodeTransformer):
                 node.args[0] = _helper("_unordered", node.args[0])
             if name in _CONSUMERS:
                 node.args[0] = _helper("_watched", node.args[0])
-        return _helper("_plain_array", node) if name in _ARRAYS else node
+        is_numpys = name in _ARRAYS and not (built_in and name in vars(builtins))
+        return _helper("_plain_array", node) if is_numpys else node
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         """A bare `except` must not catch what a search or Ctrl-C stops the game with."""

@@ -24,7 +24,7 @@ _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "
 
 
 @lru_cache(maxsize=4096)
-def _is_users(module: str) -> bool:
+def is_users_module(module: str) -> bool:
     file = getattr(sys.modules.get(module), "__file__", None)
     ours = module.partition(".")[0] in ("cardlab", "__main__")
     return (
@@ -40,6 +40,11 @@ def snapshot(names: Mapping[str, Any]) -> str:
     folder = str(Path(names["__file__"]).parent)
     text = "\0".join(_Walk(folder).module(names))
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def fingerprint(value: object) -> int:
+    """For comparisons within one process."""
+    return hash(tuple(_Walk("\0").value(value)))
 
 
 class _Walk:
@@ -79,11 +84,11 @@ class _Walk:
         elif isinstance(obj, GeneratorType) and obj.gi_frame:
             yield from self.value([inspect.getgeneratorstate(obj), inspect.getgeneratorlocals(obj)])
         elif isinstance(obj, ModuleType):
-            yield from self.module(vars(obj)) if _is_users(obj.__name__) else [obj.__name__]
+            yield from self.module(vars(obj)) if is_users_module(obj.__name__) else [obj.__name__]
         elif isinstance(obj, FunctionType | type):
             yield obj.__qualname__
-            yield from self._definition(obj) if _is_users(obj.__module__ or "") else ()
-        elif _is_users(type(obj).__module__) or type(obj).__module__.startswith("cardlab."):
+            yield from self._definition(obj) if is_users_module(obj.__module__ or "") else ()
+        elif is_users_module(type(obj).__module__) or type(obj).__module__.startswith("cardlab."):
             yield from self._fields(fields_of(obj))
             yield from self.value(type(obj))
         elif inner := getattr(obj, "__wrapped__", None) or getattr(obj, "py_func", None):

@@ -19,7 +19,7 @@ from typing import Any
 from cardlab.sims.compiler.stdlib import portable
 from cardlab.sims.compiler.stdlib.primitives import USERS_MODULES
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.kit import random
+from cardlab.sims.kit import numpy_random, random
 from cardlab.sims.loading.guards import Overdue
 from cardlab.sims.loading.rewriting import HELPERS, rewritten
 
@@ -178,6 +178,8 @@ class _Loader:
             return portable.MODULE
         if name == "random" and self.as_game:
             return random
+        if name in ("numpy", "numpy.random") and self.as_game:
+            return numpy_random.GENERATOR if wanted and name != "numpy" else numpy_random.NUMPY
         top = name.partition(".")[0]
         if not any(
             f == f"{top}.py" or (f.startswith(f"{top}/") and f.endswith(".py")) for f in self.files

@@ -46,8 +46,8 @@ CORRECTIONS = {
         Correction(
             2,
             "3.0.0",
-            "a learner gets no line and no score that can give a secret away, and is judged by its "
-            "team's result",
+            "a learner has new inputs and trains in a league, gets no line and no score that can give "
+            "a secret away, and is judged by its team's result",
         )
     ],
     SOLVER: [Correction(2, "3.0.0", "positions merge by their state, and not by their facts")],

@@ -26,6 +26,7 @@ from cardlab.sims.solvers.chance import deals
 from cardlab.sims.solvers.chance.compiled import WALKING
 
 BLOCK = 1 << 17
+FEW_TRIALS = 32  # are played and counted in less time than Numba takes to load
 COMPILED_DIFFERS = (
     "the compiled game and the plain one differ. Does a note or a `print` change the game? "
     "If not, this is a fault of cardlab's: add plain=true"
@@ -62,13 +63,16 @@ class Kernels:
     def code(self) -> Runnable | None:
         return kernel.compiled(self.cell, entry_for(self.cell))
 
+    @property
+    def has_tuned(self) -> bool:
+        cell = self.cell
+        return not (cell.plain or cell.counting.way or cell.watched) and cell.game.has_companion(
+            "tuned"
+        )
+
     @cached_property
     def tuned(self) -> Callable[..., None] | None:
-        module = (
-            None
-            if self.cell.plain or self.cell.counting.way or self.cell.watched
-            else self.cell.game.companion("tuned")
-        )
+        module = self.cell.game.companion("tuned") if self.has_tuned else None
         return module.prepare(self.cell) if module else None
 
     @cached_property
@@ -114,7 +118,9 @@ def _fill(
 
     if cell.watched:
         return kernels.players.fill(first, rows, notices)
-    if kernels.tuned:
+    if kernels.has_tuned and first + rows.shape[1] <= FEW_TRIALS:
+        rows.T[:] = [plainly(first + n) for n in range(rows.shape[1])]
+    elif kernels.tuned:
         kernels.tuned(first, rows)
         for n in (
             np.flatnonzero(rows[0] == UNDECIDED).tolist() if rows[0].min() == UNDECIDED else ()
@@ -180,7 +186,8 @@ def blocks(
         BLOCK // (16 if cell.counting.statistics else 1),
     )
     space = np.empty(
-        width * min(most, stop - start), np.int32 if kernels_of(cell).tuned else np.int64
+        width * min(most, stop - start),
+        np.int32 if stop > FEW_TRIALS and kernels_of(cell).tuned else np.int64,
     )
     while start < stop:
         group = next((group for group in groups if start < group.first + group.count), None)
@@ -221,7 +228,7 @@ def play_chunk(cell: Cell, start: int, stop: int) -> Tally:
         return formulas.solve(cell, cell.views)
     if cell.counting.way == "tree":
         return _walk_chunk(cell, start, stop)
-    if cell.plain:
+    if cell.plain or stop <= FEW_TRIALS:
         count: Any = _count_plainly
     else:
         from cardlab.sims.sampling.native.counting import count

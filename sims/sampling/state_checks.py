@@ -12,11 +12,12 @@ from cardlab.sims.errors import Failure
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.game import Game, load_game
 from cardlab.sims.loading.snapshot import snapshot
+from cardlab.sims.loading.source import Source
 
 FIRST_CHECKED, WIDEST_GAP = 20, 1 << 17
 OUTLIVES = (
     "this changes something that outlives the trial, so later trials would depend on it. "
-    "Make it inside `play`"
+    "Make it inside `play`. To add something up over the trials, make it an outcome"
 )
 DRAWS = ("draw", "take", "draw_any")
 
@@ -33,7 +34,9 @@ def checked_trials(start: int, stop: int) -> Iterator[int]:
 
 def _has_changed(cell: Cell) -> bool:
     same_rules = vars(cell.rules) == vars(replace(cell).rules)
-    return not same_rules or snapshot(cell.game.names) != cell.game.fingerprint
+    game = cell.game
+    held = game.copies.fingerprint() if cell.shape.changes_its_module else snapshot(game.names)
+    return not same_rules or held != game.fingerprint
 
 
 def check_state(cell: Cell, replay: Callable[[Cell], object]) -> None:
@@ -43,7 +46,10 @@ def check_state(cell: Cell, replay: Callable[[Cell], object]) -> None:
         return
     if not game.spoilt:
         load_game.cache_clear()
-        game.spoilt.append(_line_that_changes(replace(cell), replay))
+        fresh = replace(cell, shape=replace(cell.shape, changes_its_module=False))
+        _ = fresh.rules  # loads the game, whose top lines are not to be traced
+        place = line_that_changes(cell.source, lambda: replay(fresh), lambda: _has_changed(fresh))
+        game.spoilt.append(f"{place}\n{OUTLIVES}")
         load_game.cache_clear()
     raise Failure(game.spoilt[0])
 
@@ -52,14 +58,15 @@ class _Found(BaseException):
     pass
 
 
-def _line_that_changes(cell: Cell, replay: Callable[[Cell], object]) -> str:
-    last = [(1, cell.source.filename)]
-    _ = cell.rules  # loads the game, whose top lines are not to be traced
+def line_that_changes(
+    source: Source, play: Callable[[], object], has_changed: Callable[[], bool]
+) -> str:
+    last = [(1, source.filename)]
 
     def trace(frame: Any, event: str, arg: Any) -> Any:
         if "__source__" not in frame.f_globals:
             return None
-        if _has_changed(cell):
+        if has_changed():
             raise _Found
         frame = (
             frame.f_back if event == "return" and "__source__" in frame.f_back.f_globals else frame
@@ -71,12 +78,12 @@ def _line_that_changes(cell: Cell, replay: Callable[[Cell], object]) -> str:
     sys.settrace(trace)
     try:
         with suppress(Exception):
-            replay(cell)
+            play()
     except _Found:
-        return f"{cell.source.place(*last[0])}\n{OUTLIVES}"
+        return source.place(*last[0])
     finally:
         sys.settrace(before)
-    return f"{cell.game.name}: `play` {OUTLIVES.removeprefix('this ')}"
+    return f"{source.name}: `play`"
 
 
 def holds_cards_in_lists(game: Game) -> bool:

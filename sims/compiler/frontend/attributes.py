@@ -20,7 +20,7 @@ from cardlab.sims.compiler.frontend.constants import (
     lower_constant,
 )
 from cardlab.sims.compiler.frontend.flow import either, split
-from cardlab.sims.compiler.frontend.memory import has_field, read_field, set_field
+from cardlab.sims.compiler.frontend.memory import fields_of_box, has_field, read_field, set_field
 from cardlab.sims.compiler.frontend.records import read_record, write_record
 from cardlab.sims.compiler.ir.types import (
     NONE,
@@ -61,7 +61,7 @@ def refuse(b: Builder, what: str, *values: Value) -> Value:
     """With None, Python raises too. That is often on a path that no game takes."""
     if any(value.type is NONE for value in values):
         b.fail()
-    raise Unsupported(f"{what} {' and '.join(with_article(v.type) for v in values)}")
+    raise Unsupported(f"{what} {' and '.join(with_article(v.type) for v in values)}", by_type=True)
 
 
 def bare_value(b: Builder, value: Value) -> Value:
@@ -84,9 +84,11 @@ def get_attribute(b: Builder, value: Value, name: str) -> Value:
         return field
     if name == "__class__":
         return static(class_of(kind))
-    if isinstance(kind, Tuple) and name in (fields := list(getattr(kind.cls, "_fields", ()))):
-        return unpacked(value)[fields.index(name)]
+    if isinstance(kind, Tuple) and name in (names := list(getattr(kind.cls, "_fields", ()))):
+        return unpacked(value)[names.index(name)]
     found = next((f for cls in classes_of(kind) if (f := defined(cls, name)) is not ABSENT), ABSENT)
+    if (fields := fields_of_box(b, value)) and not (callable(found) or isinstance(found, property)):
+        return get_attribute(b, fields, name)
     if isinstance(kind, Instance) and isinstance(found, cached_property):
         return either(
             b,
@@ -113,6 +115,7 @@ def get_attribute(b: Builder, value: Value, name: str) -> Value:
     raise Unsupported(
         f"`.{name}` of {with_article(kind)}",
         nearest(name, (n for n in known if n[0] != "_"), 12),
+        by_type=True,
     )
 
 
@@ -142,6 +145,8 @@ def set_attribute(b: Builder, owner: Value, name: str, value: Value) -> Value:
         return split(b, owner, lambda one: set_attribute(b, one, name, value))
     if isinstance(kind, Pointer):
         return write_record(b, owner, name, value)
+    if fields := fields_of_box(b, owner):
+        return set_attribute(b, fields, name, value)
     if not isinstance(kind, Instance):
         return refuse(b, f"setting `.{name}` of", owner)
     value = b.dialect.assigned(b, owner, name, value) or value

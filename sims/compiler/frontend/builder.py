@@ -61,6 +61,10 @@ class Dialect:
     silent: tuple[object, ...] = (print,)  # a statement that only calls one of these is left out
     # Methods that only tell. Each has another, which says whether anyone listens.
     optional: Mapping[Any, Callable[..., bool]] = field(default_factory=dict)
+    restores_constants: bool = False  # whether the program puts them back, so that they may change
+    globals_restart: bool = (
+        False  # whether a name that is bound anew may start afresh in each trial
+    )
     traces: bool = False  # whether a failure leaves its line with the host
     # With these, the program gets stack maps. They leave out these fields of single objects.
     left_out: Mapping[type, Collection[str]] | None = None
@@ -130,7 +134,8 @@ class Builder:
         self.inlined: dict[Code, int] = {}
         self.variables: dict[tuple[str, str], list[Type]] = {}  # the user's, by function and name
         self.suspensions: list[tuple[int, Instruction, dict[str, tuple[Slot, ...]]]] = []
-        self.faults: set[Fault] = set()
+        self.main_module: object = None  # its file
+        self.faults: dict[Fault, bool] = {}  # in the order met, and whether another may cause it
         self.remarks: set[str] = set()  # what the dialect has noticed
         self.walks_through_sets = False
         self.references: dict[Slot, Holds] = {}  # the registers that may hold one

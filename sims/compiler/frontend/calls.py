@@ -24,7 +24,7 @@ from cardlab.sims.compiler.frontend.inlining import (
     generator,
     inline,
 )
-from cardlab.sims.compiler.frontend.memory import new_object, state_slot
+from cardlab.sims.compiler.frontend.memory import new_box_with_fields, new_object, state_slot
 from cardlab.sims.compiler.frontend.outlining import call_outlined
 from cardlab.sims.compiler.frontend.scopes import Closure, Named, Starred, captures
 from cardlab.sims.compiler.ir.types import (
@@ -46,7 +46,7 @@ from cardlab.sims.compiler.ir.types import (
     static,
 )
 from cardlab.sims.compiler.runtime.host import SCALARS
-from cardlab.sims.compiler.stdlib import functions, primitives
+from cardlab.sims.compiler.stdlib import functions, primitives, subclasses
 
 LARGE = 400  # registers, past which a function that is called at several places is outlined
 MAX_UNCACHED_CALLS = 1_000_000
@@ -122,7 +122,13 @@ def _call_other(b: Builder, target: Any, args: list[Value], named: Named) -> Val
         return _named_tuple(b, target, args, named)
     if isinstance(target, type) and is_plain(target):
         return _construct(b, target, args, named)
+    if isinstance(target, type) and (cls := subclasses.box_class(target)):
+        made = new_box_with_fields(b, cls)
+        b.call(get_attribute(b, made, "__init__"), args, named)
+        return made
     owner = getattr(target, "__objclass__", None)
+    if owner in subclasses.BASES and target.__name__ == "__init__":
+        return b.call(static(subclasses.Methods.__init__), args, named)
     if owner in (str, int, float) and not named:
         return call_pure(b, target, [bare_value(b, arg) for arg in args])
     if owner in (list, dict, set, tuple) and args:

@@ -72,7 +72,9 @@ def is_frozen(cls: type) -> bool:
 
 def is_users(cls: type) -> bool:
     """Whether it is a user's class whose objects have fields."""
-    return cls.__module__.startswith(USERS_MODULES) and not issubclass(cls, Enum | tuple)
+    return cls.__module__.startswith(USERS_MODULES) and not issubclass(
+        cls, Enum | tuple | list | dict
+    )
 
 
 def is_error(cls: type) -> bool:

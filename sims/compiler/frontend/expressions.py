@@ -7,10 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
+
 from cardlab.sims.compiler.frontend.attributes import get_attribute, method_of
 from cardlab.sims.compiler.frontend.builder import Builder
 from cardlab.sims.compiler.frontend.constants import call_pure, known_value, lower_constant
 from cardlab.sims.compiler.frontend.flow import either, split, without_unset
+from cardlab.sims.compiler.frontend.global_names import is_global, read_global, write_global
 from cardlab.sims.compiler.frontend.inlining import note_type
 from cardlab.sims.compiler.frontend.items import for_each, get_item, set_item
 from cardlab.sims.compiler.frontend.memory import build_box
@@ -35,6 +38,7 @@ from cardlab.sims.compiler.ir.types import (
     Union,
     Unsupported,
     Value,
+    class_of,
     is_lazy,
     packed,
     static,
@@ -59,6 +63,8 @@ OPERATORS = {
     ast.MatMult: "matmul",
 }
 ORDERS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+EACH_ITEM = ORDERS | {ast.Eq: "eq", ast.NotEq: "ne"}  # An array gives an array of answers.
+EACH_ITEM_REFLECTED = EACH_ITEM | {ast.Lt: "gt", ast.LtE: "ge", ast.Gt: "lt", ast.GtE: "le"}
 SIGNS = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 
 
@@ -92,6 +98,8 @@ def owner_of(b: Builder, name: str) -> Scope | None:
 
 
 def bind_name(b: Builder, name: str, value: Value) -> None:
+    if not owner_of(b, name) and is_global(b.current.scope.names, name):
+        return write_global(b, name, value)
     scope = owner_of(b, name) or b.current.scope
     b.env[scope, name] = value
     note_type(b, scope, name, value)
@@ -104,6 +112,8 @@ def lower_constant_expression(b: Builder, node: ast.Constant) -> Value:
 def lower_name(b: Builder, node: ast.Name) -> Value:
     scope = owner_of(b, node.id)
     if scope is None:
+        if is_global(b.current.scope.names, node.id):
+            return read_global(b, node.id)
         if node.id not in b.current.scope.names:
             raise Unsupported(f"`{node.id}`, which is not defined")
         return lower_constant(b, b.current.scope.names[node.id])
@@ -197,10 +207,15 @@ def lower_compare(
     found = compare(b, how, left, right)
     if start + 1 == len(node.ops):
         return found
-    return either(b, found.slots[0], partial(lower_compare, b, node, right, start + 1), lambda: NO)
+    return either(
+        b, truth_of(b, found), partial(lower_compare, b, node, right, start + 1), lambda: NO
+    )
 
 
 def compare(b: Builder, how: ast.cmpop, left: Value, right: Value) -> Value:
+    for x, y, names in ((left, right, EACH_ITEM), (right, left, EACH_ITEM_REFLECTED)):
+        if class_of(x.type) is np.ndarray and type(how) in names:
+            return b.call(get_attribute(b, x, f"__{names[type(how)]}__"), [y])
     if type(how) in ORDERS:
         return compare_order(b, ORDERS[type(how)], left, right)
     if isinstance(how, ast.In | ast.NotIn):

@@ -5,6 +5,7 @@ import inspect
 import itertools
 import math
 import operator
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,7 +24,7 @@ from cardlab.sims.compiler.frontend.builder import Builder
 from cardlab.sims.compiler.frontend.calls import INTRINSICS
 from cardlab.sims.compiler.frontend.constants import call_pure, known_value, lower_constant
 from cardlab.sims.compiler.frontend.flow import either, split
-from cardlab.sims.compiler.frontend.memory import has_field
+from cardlab.sims.compiler.frontend.memory import all_fields, has_field
 from cardlab.sims.compiler.frontend.numbers import NUMBERS
 from cardlab.sims.compiler.frontend.operators import (
     NO,
@@ -42,12 +43,16 @@ from cardlab.sims.compiler.ir.types import (
     NOTHING,
     WORD,
     Bound,
+    Box,
     Instance,
+    Scalar,
     Slot,
     Static,
+    Tuple,
     Unsupported,
     Value,
     class_of,
+    describe,
     members,
     static,
     truth_value,
@@ -120,6 +125,8 @@ for _function in (
     ),
 ):
     INTRINSICS[_function] = partial(lambda f, b, *args: call_pure(b, f, list(args)), _function)
+INTRINSICS[words.count_parts] = lambda b, *args: call_pure(b, words.count_parts, list(args), INT)
+INTRINSICS[words.part_of] = lambda b, *args: call_pure(b, words.part_of, list(args), WORD)
 INTRINSICS[operator.eq] = lambda b, left, right: equal(b, left, right)
 INTRINSICS[operator.neg] = lambda b, left: unary(b, "neg", left)
 INTRINSICS[len] = lambda b, value: length_of(b, value)
@@ -253,8 +260,38 @@ def _type(b: Builder, value: Value) -> Value:
     return static(class_of(value.type))
 
 
+def _by_name(b: Builder, owner: Value, name: Value, arm: Callable[[Value], Value]) -> Value:
+    """`arm` for each attribute whose name the file's texts can spell. Python plays any other."""
+    source = b.current.scope.names.get("__source__", "")
+    texts = sorted(
+        set(re.findall(r"\w+", " ".join(re.findall(r"""(?:"[^"\n]*"|'[^'\n]*')""", source))))
+    )
+    spelt = re.compile(f"({'|'.join([*texts, '_'])})+", re.IGNORECASE)
+    holder = getattr(owner.type, "obj", None) or class_of(owner.type)
+    if isinstance(owner.type, Instance):
+        all_fields(b, owner)
+    known = dict.fromkeys([*getattr(owner.type, "fields", ()), *dir(holder)])
+    names = [one for one in known if not one.startswith("__") and spelt.fullmatch(one)]
+    if name.type is not WORD or not names:
+        required(b, name, "an attribute's name")
+
+    def from_the(first: int) -> Value:
+        word = lower_constant(b, names[first]) if names[first:] else b.fail()
+        return either(
+            b, equal(b, name, word).slots[0], partial(arm, word), partial(from_the, first + 1)
+        )
+
+    return from_the(0)
+
+
+def _varies(name: Value) -> bool:
+    return not all(isinstance(slot, int) for slot in name.slots)
+
+
 @intrinsic(hasattr)
 def _hasattr(b: Builder, value: Value, name: Value) -> Value:
+    if _varies(name):
+        return _by_name(b, value, name, partial(_hasattr, b, value))
     text = required(b, name, "an attribute's name")
     if isinstance(value.type, Static):
         return truth_value(hasattr(value.type.obj, text))
@@ -267,6 +304,8 @@ def _hasattr(b: Builder, value: Value, name: Value) -> Value:
 
 @intrinsic(getattr)
 def _getattr(b: Builder, value: Value, name: Value, default: Value | None = None) -> Value:
+    if _varies(name):
+        return _by_name(b, value, name, lambda word: _getattr(b, value, word, default))
     found = partial(get_attribute, b, value, required(b, name, "an attribute's name"))
     if default is None:
         return found()
@@ -284,6 +323,8 @@ def _replace(b: Builder, value: Value, /, **changes: Value) -> Value:
 
 @intrinsic(setattr)
 def _setattr(b: Builder, owner: Value, name: Value, value: Value) -> Value:
+    if _varies(name):
+        return _by_name(b, owner, name, lambda word: _setattr(b, owner, word, value))
     return set_attribute(b, owner, required(b, name, "an attribute's name"), value)
 
 
@@ -299,3 +340,23 @@ def _filled(fill: int, b: Builder, shape: Value, dtype: Value | None = None) -> 
 
 
 INTRINSICS[np.zeros], INTRINSICS[np.ones] = partial(_filled, 0), partial(_filled, 1)
+
+
+@intrinsic(np.array)
+def _array(b: Builder, items: Value) -> Value:
+    if class_of(items.type) is np.ndarray:
+        return b.run(arrays.Array.copy, items)
+    if not isinstance(items.type, Box | Tuple) or issubclass(class_of(items.type), dict | set):
+        return refuse(b, "an array from", items)
+    listed = b.run(list, items)
+    assert isinstance(listed.type, Box)
+    kind = b.types.item_of(listed.type) or b.fail()
+    if (
+        not isinstance(kind, Scalar | Instance)
+        or hasattr(class_of(kind), "__getitem__")
+        and kind is not WORD
+    ):
+        raise Unsupported(f"an array of {describe(kind)}", "Use a list.")
+    b.require(b.call(static(len), [listed]).slots[0])  # An empty one would be of floats.
+    cls = arrays.array_class(np.dtype(class_of(kind) if kind in (*NUMBERS, WORD) else object))
+    return b.run(sequences.push_all, b.run(p.new, static(cls)), listed)

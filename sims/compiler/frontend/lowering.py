@@ -22,7 +22,7 @@ _compiling = threading.Lock()
 
 class NotCompiled(Exception):
     def __init__(self, faults: Sequence[Fault]) -> None:
-        self.faults = sorted(faults)
+        self.faults = faults
 
 
 def lower(
@@ -42,14 +42,16 @@ def lower(
                 if not known.types.stale:
                     break
             else:
-                b.faults = {
-                    Fault("", 0, "a value whose type keeps growing", "Keep such values in a list.")
-                }
+                fault = Fault(
+                    "", 0, "a value whose type keeps growing", "Keep such values in a list."
+                )
+                b.faults = {fault: False}
         finally:
             sys.setrecursionlimit(limit)
             gc.enable() if collects else None
     if b.faults:
-        raise NotCompiled(list(b.faults))
+        sure = [fault for fault, by_type in b.faults.items() if not by_type]
+        raise NotCompiled(sure or list(b.faults)[:1])
     return b
 
 
@@ -67,5 +69,5 @@ def _one_round(
             b.out.block.end = Return(FINISHED)
     except Unsupported as refusal:
         if refusal.what or not b.faults:
-            b.faults.add(Fault("", 0, refusal.what or "this game", refusal.instead))
+            b.faults[Fault("", 0, refusal.what or "this game", refusal.instead)] = refusal.by_type
     b.functions.append(entry)

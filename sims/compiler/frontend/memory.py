@@ -23,6 +23,7 @@ from cardlab.sims.compiler.ir.types import (
     Type,
     Unsupported,
     Value,
+    class_of,
     parts,
     refers,
 )
@@ -179,8 +180,10 @@ def may_change(b: Builder, holder: Value) -> None:
     """A constant of the file must not change. Plain Python says where it does."""
     b.changed.append(holder.slots[0])
     kind = holder.type.root if isinstance(holder.type, Box) else holder.type
-    if isinstance(kind, Box | Instance) and kind.constant:
-        b.require(b.out.op("sge", holder.slots[0], b.out.get("late", detail=FIRST_TOP)))
+    if isinstance(kind, Box | Instance) and kind.constant and not b.dialect.restores_constants:
+        is_array = isinstance(kind, Box) and hasattr(kind.cls, "KIND")  # It may be a view.
+        place = read_header(b, holder, DATA) if is_array else holder.slots[0]
+        b.require(b.out.op("sge", place, b.out.get("late", detail=FIRST_TOP)))
 
 
 def fitted(b: Builder, box: Value, item: Value) -> Value:
@@ -230,6 +233,25 @@ def new_object(b: Builder, cls: type) -> Value:
     made = _allocate_thing(b, kind, b.out.get("late", detail=name))
     b.out.store(made.slots[0], 0, "fields set")
     return made
+
+
+def new_box_with_fields(b: Builder, cls: type) -> Value:
+    """For a user's subclass. The word before the box's header has the address of its fields."""
+    if b.dialect.left_out is not None:
+        raise Unsupported(
+            "a subclass of list or dict, in a game that is solved", "Use a plain one."
+        )
+    fields = new_object(b, cls.STANDS_FOR)  # type: ignore[attr-defined]
+    b.out.store(allocate(b, 1), fields.slots[0], "fields of a box")
+    return new_box(b, b.types.box(b.site("new"), cls))
+
+
+def fields_of_box(b: Builder, box: Value) -> Value | None:
+    """None unless it is of a user's subclass."""
+    if not (isinstance(box.type, Box) and hasattr(box.type.cls, "BASE")):
+        return None
+    address = b.out.load(b.out.op("add", box.slots[0], -1), "fields of a box")
+    return Value(instance_type(b, class_of(box.type)), (address,))
 
 
 def _region(b: Builder, kind: Instance, name: str) -> str:

@@ -85,7 +85,7 @@ from cardlab.sims.compiler.runtime.host import (
     as_python,
 )
 from cardlab.sims.compiler.stdlib import primitives as p
-from cardlab.sims.compiler.stdlib import sequences
+from cardlab.sims.compiler.stdlib import sequences, subclasses
 
 GOLDEN_RATIO = 0x61C8864680B583EB  # as a fraction of 2**64, for hashing
 OWN_COPIES = ("__copy__", "__deepcopy__", "__setstate__")
@@ -101,7 +101,7 @@ def _new(b: Builder, like: Value) -> Value:
     cls, factory = (
         (like.type.obj, None)
         if isinstance(like.type, Static)
-        else (_box(like).cls, _box(like).factory)
+        else (getattr(_box(like).cls, "BASE", _box(like).cls), _box(like).factory)
     )
     return new_box(b, b.types.box(b.site("new"), cls, factory))
 
@@ -180,6 +180,22 @@ def _push_at_once(b: Builder, box: Value, items: Value) -> Value:
     b.out.emit("move_words", *ends, b.out.op("mul", more, kind.width))
     set_header(b, box, LENGTH, b.out.op("add", length, more))
     return YES
+
+
+@intrinsic(p.put_back)
+def _put_back(b: Builder, address: Value, numbers: Value) -> Value:
+    ends = (address.slots[0], address_of(b, numbers, 0))
+    return _done(b.out.emit("move_words", *ends, read_header(b, numbers, LENGTH)))
+
+
+@intrinsic(p.view)
+def _view(b: Builder, box: Value, first: Value, count: Value) -> Value:
+    if b.dialect.left_out is not None:
+        raise Unsupported("a slice of an array, in a game that is solved", "Use a list.")
+    made = new_box(b, _box(box), 0)
+    set_header(b, made, DATA, address_of(b, box, first.slots[0]))
+    set_header(b, made, LENGTH, count.slots[0])
+    return made
 
 
 @intrinsic(p.drop_first)
@@ -270,6 +286,9 @@ def _inherited(b: Builder, this: Value, cls: Value, name: Value) -> Value:
     kind, child, wanted = class_of(this.type), known_value(b, cls), known_value(b, name)
     if (found := defined(kind, wanted, after=child)) is not ABSENT:
         return from_class(b, this, found)
+    if isinstance(this.type, Box):
+        base = vars(this.type.cls)["BASE"]
+        return from_class(b, this, vars(subclasses.Methods).get(wanted) or getattr(base, wanted))
     if wanted == "__init__":
         later = kind.__mro__[kind.__mro__.index(child) + 1 :]
         parent = next(base for base in later if wanted in vars(base))
@@ -415,6 +434,9 @@ INTRINSICS.update(
         records.record_at: lambda b, cls, at: Value(declared_type(known_value(b, cls)), at.slots),
         records.float_bits: lambda b, number: whole(number.slots[0]),
         records.bits_float: lambda b, bits: Value(FLOAT, bits.slots),
+        p.is_users_class: lambda b, cls: truth_value(
+            known_value(b, cls).__module__.startswith(p.USERS_MODULES)
+        ),
         p.is_users_object: lambda b, value: by_class(b, value, is_users),
     }
 )

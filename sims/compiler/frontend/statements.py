@@ -102,7 +102,7 @@ def _execute_users(b: Builder, node: ast.stmt) -> None:
             raise
         if refusal.what:
             file = call.scope.names.get("__file__", "")
-            b.faults.add(Fault(file, node.lineno, refusal.what, refusal.instead))
+            b.faults[Fault(file, node.lineno, refusal.what, refusal.instead)] = refusal.by_type
         b.out.block, b.env = b.out.new_block(), env
         call.faulty |= isinstance(node, ast.Return) or call.scope.code.name == GENERATOR
         call.scope.spoilt |= stored_in(ast.Module([node], [])) - {
@@ -371,4 +371,5 @@ STATEMENTS: dict[type, Callable[..., None]] = {
     ast.While: lower_while,
     ast.For: lower_for,
     ast.Nonlocal: lower_pass,
+    ast.Global: lower_pass,
 }

@@ -116,7 +116,7 @@ class Code:
         )
         own = list(_own_nodes(node))
         self.parameters = [a.arg for a in own if isinstance(a, ast.arg)]
-        outer = {name for n in own if isinstance(n, ast.Nonlocal) for name in n.names}
+        outer = {name for n in own if isinstance(n, ast.Nonlocal | ast.Global) for name in n.names}
         self.locals = (stored_in(node) | set(self.parameters)) - outer
         every = {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
         self.outer_names = every - self.locals

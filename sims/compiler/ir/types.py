@@ -15,10 +15,13 @@ MAX_WIDTH = 200
 
 
 class Unsupported(Exception):
-    """Python that the compiler does not take. Without `what`, the cause is reported already."""
+    """Python that the compiler does not take. Without `what`, the cause is reported already.
 
-    def __init__(self, what: str = "", instead: str = "") -> None:
-        self.what, self.instead = what, instead
+    One that is `by_type` rests on what was inferred, which any other fault may have spoilt.
+    """
+
+    def __init__(self, what: str = "", instead: str = "", by_type: bool = False) -> None:
+        self.what, self.instead, self.by_type = what, instead, by_type
 
 
 class Dead(Exception):

@@ -1,5 +1,6 @@
 """NumPy's arrays of one dimension."""
 
+import operator
 from functools import cache
 from typing import Any
 
@@ -8,11 +9,14 @@ import numpy as np
 from cardlab.sims.compiler.ir.types import Unsupported
 from cardlab.sims.compiler.stdlib.primitives import (
     at,
+    in_python,
     new,
+    push,
     put,
     replaces,
     size,
     unsupported,
+    view,
 )
 from cardlab.sims.compiler.stdlib.ranges import position
 from cardlab.sims.compiler.stdlib.sequences import LongTuple, push_all
@@ -27,6 +31,15 @@ class Array:
     __len__, __iter__ = LongTuple.__len__, LongTuple.__iter__
 
     def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            part = index.within(size(self))  # type: ignore[attr-defined]
+            if part.step != 1:
+                raise ValueError  # Only plain Python has such a view.
+            return view(self, part.start, len(part))
+        if isinstance(index, np.ndarray) and index.KIND is bool:  # type: ignore[attr-defined]
+            return push_all(new(self), (x for x, kept in zip(self, index, strict=True) if kept))
+        if isinstance(index, np.ndarray):
+            return push_all(new(self), (at(self, position(n, size(self))) for n in index))
         return at(self, position(_array_index(index), size(self)))
 
     def __setitem__(self, index: Any, item: Any) -> None:
@@ -39,10 +52,79 @@ class Array:
     def __bool__(self) -> Any:
         return unsupported("an array as true or false", "Write `.any()` or `.all()`.")
 
-    def __eq__(self, other: Any) -> Any:
-        return unsupported("comparing a whole array", "Compare its items in a comprehension.")
+    def _each(self, other: Any, how: Any, made: Any) -> Any:
+        """With a number, or with an array of the same length."""
+        pairs = (
+            zip(self, other, strict=True)
+            if isinstance(other, np.ndarray | list)
+            else ((x, other) for x in self)
+        )
+        for x, y in pairs:
+            if isinstance(x, str) != isinstance(y, str) or isinstance(y, tuple | range):
+                raise TypeError
+            push(made, made.fitted(how(x, y)))
+        return made
 
-    __lt__ = __le__ = __gt__ = __ge__ = __eq__
+    def _compared(self, other: Any, how: Any) -> Any:
+        return self._each(other, how, new(BOOLS))
+
+    def _reckoned(self, other: Any, how: Any) -> Any:
+        """Of what numpy does, only that which keeps the array's type."""
+        theirs = other.KIND if isinstance(other, np.ndarray) else type(other)  # type: ignore[attr-defined]
+        if self.KIND is bool or (self.KIND is int and theirs is not int and theirs is not bool):
+            unsupported("this arithmetic on an array", "Work on its items in a comprehension.")
+        return self._each(other, how, new(self))
+
+    def _combined(self, other: Any, how: Any) -> Any:
+        if not (isinstance(other, np.ndarray) and self.KIND is bool and other.KIND is bool):  # type: ignore[attr-defined]
+            unsupported(
+                "`&` or `|` on an array of numbers", "Work on its items in a comprehension."
+            )
+        return self._compared(other, how)
+
+    def __eq__(self, other: Any) -> Any:
+        return self._compared(other, operator.eq)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compared(other, operator.ne)
+
+    def __lt__(self, other: Any) -> Any:
+        return self._compared(other, operator.lt)
+
+    def __le__(self, other: Any) -> Any:
+        return self._compared(other, operator.le)
+
+    def __gt__(self, other: Any) -> Any:
+        return self._compared(other, operator.gt)
+
+    def __ge__(self, other: Any) -> Any:
+        return self._compared(other, operator.ge)
+
+    def __and__(self, other: Any) -> Any:
+        return self._combined(other, operator.and_)
+
+    def __or__(self, other: Any) -> Any:
+        return self._combined(other, operator.or_)
+
+    def __add__(self, other: Any) -> Any:
+        return self._reckoned(other, operator.add)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._reckoned(other, operator.sub)
+
+    def __mul__(self, other: Any) -> Any:
+        return self._reckoned(other, operator.mul)
+
+    def __floordiv__(self, other: Any) -> Any:
+        return self._reckoned(other, operator.floordiv)
+
+    def __mod__(self, other: Any) -> Any:
+        return self._reckoned(other, operator.mod)
+
+    def __iadd__(self, other: Any) -> Any:
+        return unsupported("changing a whole array in place", "Write `a = a + b`.")
+
+    __isub__ = __imul__ = __ifloordiv__ = __imod__ = __iand__ = __ior__ = __iadd__
 
     @property
     def size(self) -> int:
@@ -53,6 +135,8 @@ class Array:
         return (len(self),)
 
     def fitted(self, item: Any) -> Any:
+        if self.KIND is str or self.KIND is object:
+            raise TypeError  # Numpy would cut a word to the length of the others.
         number = self.KIND(item + 0)
         if self.KIND is int and not self.LOW <= number <= self.HIGH:
             raise OverflowError
@@ -71,6 +155,11 @@ class Array:
         if self.KIND is float and size(self) > 7:
             raise ArithmeticError  # numpy adds these in pairs
         return sum(self, 0.0 if self.KIND is float else 0)
+
+    def mean(self) -> float:
+        if self.KIND is not float and abs(self.sum()) > 2**53:
+            raise OverflowError
+        return self.sum() / size(self)
 
     def max(self) -> Any:
         return max(self)
@@ -92,8 +181,8 @@ class Array:
 
 
 def _array_index(index: Any) -> Any:
-    if isinstance(index, slice | tuple):
-        unsupported("a slice of an array, or two indices", "Use a list, or `array.tolist()`.")
+    if isinstance(index, tuple | list):
+        unsupported("several indices into an array", "Use a list, or `array.tolist()`.")
     if isinstance(index, bool):
         raise IndexError  # to numpy it is a mask
     return index + 0
@@ -101,14 +190,12 @@ def _array_index(index: Any) -> Any:
 
 def _method(name: str) -> Any:
     def call(array: Any) -> Any:
-        if not isinstance(array, np.ndarray):
-            unsupported("a function of numpy on what is no array", "Use Python's own.")
-        return getattr(array, name)()
+        return getattr(array if isinstance(array, np.ndarray) else np.array(array), name)()
 
     return call
 
 
-for _name in "sum max min argmax argmin any all".split():
+for _name in "sum mean max min argmax argmin any all".split():
     replaces(getattr(np, _name))(_method(_name))
 
 
@@ -119,6 +206,64 @@ def array_class(dtype: np.dtype) -> type:
         own = {"KIND": int, "LOW": int(limits.min), "HIGH": min(int(limits.max), 2**63 - 1)}
     elif dtype in (np.float64, np.bool_):
         own = {"KIND": float if dtype.kind == "f" else bool}
+    elif dtype.kind in "UO":
+        own = {"KIND": str if dtype.kind == "U" else object}
     else:
         raise Unsupported(f"an array of {dtype}", "Use whole numbers, float64 or bool.")
     return type("Array", (Array,), own)
+
+
+BOOLS, WHOLES = array_class(np.dtype(bool)), array_class(np.dtype(np.int64))
+
+
+@replaces(np.arange)
+def arange(*ends: int) -> Any:
+    return push_all(new(WHOLES), range(*ends))
+
+
+@replaces(np.count_nonzero)
+def count_nonzero(array: Any) -> int:
+    return sum(bool(item) for item in array)
+
+
+@replaces(np.sort)
+def sort(array: Any) -> Any:
+    return push_all(new(np.array(array)), sorted(array))
+
+
+@replaces(np.unique)
+def unique(array: Any, return_counts: bool = False) -> Any:
+    items = sorted(array)
+    firsts = [item for n, item in enumerate(items) if not n or item != items[n - 1]]
+    values = push_all(new(np.array(array)), firsts)
+    return (values, push_all(new(WHOLES), map(items.count, firsts))) if return_counts else values
+
+
+@replaces(np.flatnonzero)
+def flatnonzero(array: Any) -> Any:
+    return push_all(new(WHOLES), (n for n, item in enumerate(array) if item))
+
+
+@replaces(np.where, np.nonzero)
+def nonzero(array: Any) -> Any:
+    return (flatnonzero(array),)
+
+
+@replaces(np.bincount)
+def bincount(array: Any, minlength: int = 0) -> Any:
+    counts = [0] * max(max(array) + 1, minlength)
+    for item in array:
+        if item < 0:
+            raise ValueError
+        counts[item] += 1
+    return push_all(new(WHOLES), counts)
+
+
+def swap(array: Any, one: int, other: int) -> None:
+    """Whatever its items are. Plain Python runs this too."""
+    if in_python():
+        array[[one, other]] = array[[other, one]]
+    else:
+        item = at(array, one)
+        put(array, one, at(array, other))
+        put(array, other, item)

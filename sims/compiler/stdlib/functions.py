@@ -163,7 +163,9 @@ class Cursor:
         self.place = -1
 
     def has_next(self) -> bool:
-        return 0 <= self.place < len(self.items)
+        if self.place >= len(self.items):
+            self.place = -1  # It stays at its end, even if the items grow.
+        return self.place >= 0
 
 
 @replaces(iter)
@@ -224,7 +226,8 @@ def with_places(items: Any) -> Any:
     """What can be read by position, and shows the changes that a loop over it would meet."""
     if _is_lazy(items) or isinstance(items, Cursor):
         unsupported(
-            "a second generator in `zip`, or one in `groupby` or `zip_longest`", "Make it a list."
+            "a second generator in `zip`, or one in `cycle`, `groupby` or `zip_longest`",
+            "Make it a list.",
         )
     if isinstance(items, dict | KEYS | VALUES | ITEMS):
         return places_of(items)
@@ -254,11 +257,13 @@ def zip_(*sources: Any, strict: Any = False) -> Iterator[Any]:
     if is_known(len(sources)) and len(sources) == 2 and _is_lazy(sources[1]) and not strict:
         first = with_places(sources[0])
         if len(first):
+            left = first[0]  # before the generator runs, which may change it
             for item in sources[1]:
-                yield first[n], item
+                yield left, item
                 n += 1
                 if n >= len(first):
                     return
+                left = first[n]
         return
     if len(sources) == 0:
         return

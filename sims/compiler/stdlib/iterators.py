@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cardlab.sims.compiler.stdlib.functions import Cursor, with_places
-from cardlab.sims.compiler.stdlib.primitives import NOT_GIVEN, replaces, tuple_of
+from cardlab.sims.compiler.stdlib.primitives import NOT_GIVEN, matches, replaces, tuple_of
 
 LONGEST_COUNT = 20_000_000
 
@@ -125,17 +125,29 @@ class Counting(Cursor):
 
 @replaces(itertools.cycle)
 def cycle(items: Any) -> Any:
-    return Cycle(list(items))
+    return Cycle(items if isinstance(items, Cursor) else Cursor(with_places(items)))
 
 
 class Cycle(Cursor):
+    """In its first lap it reads its source item by item, and keeps them for the later ones."""
+
+    def __init__(self, source: Any) -> None:
+        self.source, self.place = source, 0
+        self.items: list[Any] = []
+
     def __iter__(self) -> Iterator[Any]:
-        while self.items:
-            item, self.place = self.items[self.place], (self.place + 1) % len(self.items)
+        while self.has_next():
+            if self.source.has_next():
+                self.items.append(next(self.source))
+                self.place = len(self.items) - 1
+            item, self.place = (
+                self.items[self.place % len(self.items)],
+                self.place % len(self.items) + 1,
+            )
             yield item
 
     def has_next(self) -> bool:
-        return bool(self.items)
+        return self.source.has_next() or bool(self.items)
 
 
 @replaces(itertools.repeat)
@@ -190,10 +202,9 @@ def starmap(function: Any, items: Any) -> Any:
 
 @replaces(itertools.zip_longest)
 def zip_longest(*sources: Any, fillvalue: Any = None) -> Iterator[Any]:
-    rows, n = tuple_of(len(sources), lambda k: with_places(sources[k])), 0
-    while any(n < len(row) for row in rows):
-        yield tuple_of(len(rows), lambda k: rows[k][n] if n < len(rows[k]) else fillvalue)
-        n += 1
+    rows = tuple_of(len(sources), lambda k: Cursor(with_places(sources[k])))
+    while sum(row.has_next() for row in rows):
+        yield tuple_of(len(rows), lambda k: next(rows[k], fillvalue))
 
 
 @replaces(itertools.accumulate)
@@ -208,17 +219,27 @@ def accumulate(items: Any, func: Any = operator.add, *, initial: Any = None) -> 
 
 @replaces(itertools.groupby)
 def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
-    """Takes a sequence whole, so a key function is called for all items before the first group."""
-    items = with_places(iterable)
-    marks, start = list(items if key is None else map(key, items)), 0
-    while start < len(marks):
-        stop = start + 1
-        while stop < len(marks) and marks[stop] == marks[start]:
-            stop += 1
-        yield marks[start], _part(items, start, stop)
-        start = stop
+    """`ahead` has the item that was read last, with its key, until a group has given it."""
+    items = Cursor(with_places(iterable))
+    ahead: list[Any] = []
+    marks: list[Any] = []  # of the groups so far
+    while _look_ahead(items, key, ahead):
+        if marks and matches(marks[-1], ahead[0][0]):
+            ahead.clear()
+        else:
+            marks.append(ahead[0][0])
+            yield marks[-1], _group(items, key, ahead, marks, len(marks))
 
 
-def _part(items: Any, start: int, stop: int) -> Iterator[Any]:
-    for n in range(start, stop):
-        yield items[n]
+def _look_ahead(items: Any, key: Any, ahead: list[Any]) -> bool:
+    if not ahead and items.has_next():
+        item = next(items)
+        ahead.append((item if key is None else key(item), item))
+    return bool(ahead)
+
+
+def _group(items: Any, key: Any, ahead: list[Any], marks: list[Any], number: int) -> Iterator[Any]:
+    while (
+        len(marks) == number and _look_ahead(items, key, ahead) and matches(marks[-1], ahead[0][0])
+    ):
+        yield ahead.pop()[1]

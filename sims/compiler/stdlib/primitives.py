@@ -77,6 +77,9 @@ ignore = declared("(values): True")
 backwards = declared("(): whether sets are gone through from their end")
 set_backwards = declared("(bool): choose that")
 high_product = declared("(a, b): the upper 64 bits of the product, without signs")
+put_back = declared("(address, numbers): writes that list over the constants of the frame")
+view = declared("(box, first, count): a box that shares these items. Neither may grow")
+is_users_class = declared("(class)")
 shifted_right = declared("(a, bits): without a sign")
 unsigned_rest = declared("(a, b): the remainder, without signs")
 peek = declared("(address, region): a word of the frame")
@@ -134,7 +137,9 @@ def attempt(action: Callable[[], object], stop: type[BaseException]) -> bool:
 
 
 def is_users_object(value: Any) -> bool:
-    return type(value).__module__.startswith(USERS_MODULES) and not isinstance(value, tuple)
+    return type(value).__module__.startswith(USERS_MODULES) and not isinstance(
+        value, tuple | list | dict
+    )
 
 
 def fields_in(value: Any) -> Any:

@@ -111,7 +111,9 @@ def in_order(how: Any, a: Any, b: Any) -> Any:
 
 
 def _same_class(a: Any, b: Any) -> bool:
-    return isinstance(b, tuple) if isinstance(a, tuple) else type(a) is type(b)
+    if isinstance(a, tuple):
+        return isinstance(b, tuple)
+    return isinstance(b, list) if isinstance(a, list) else type(a) is type(b)
 
 
 def _empty_like(items: Any) -> Any:

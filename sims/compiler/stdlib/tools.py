@@ -14,6 +14,7 @@ from cardlab.sims.compiler.stdlib.primitives import (
     NOT_GIVEN,
     copy_of_object,
     extra,
+    is_users_class,
     is_users_object,
     new,
     number_of,
@@ -23,18 +24,19 @@ from cardlab.sims.compiler.stdlib.primitives import (
     tuple_of,
     unsupported,
 )
-from cardlab.sims.compiler.stdlib.sequences import indexable
 from cardlab.sims.compiler.stdlib.sets import unordered
 
 
 @replaces(functools.reduce)
 def reduce(function: Any, items: Any, start: Any = NOT_GIVEN) -> Any:
-    if start is NOT_GIVEN:
-        listed = indexable(items)
-        start, items = listed[0], listed[1:]
+    started = start is not NOT_GIVEN
+    if started:
+        so_far = start
     for item in items:
-        start = function(start, item)
-    return start
+        so_far, started = function(so_far, item) if started else item, True
+    if not started:
+        raise TypeError
+    return so_far
 
 
 @replaces(functools.partial)
@@ -74,8 +76,14 @@ def cast(kind: Any, value: Any) -> Any:
 # Copies
 
 
+def _refuse_a_subclass(value: Any) -> None:
+    if isinstance(value, list | dict) and is_users_class(type(value)):
+        unsupported("a copy of your own kind of list or dict", "Make a new one from its items.")
+
+
 @replaces(copy.copy)
 def copy_(value: Any) -> Any:
+    _refuse_a_subclass(value)
     if isinstance(value, list | dict | set | collections.deque):
         return value.copy()
     return (
@@ -89,6 +97,7 @@ def deepcopy(value: Any) -> Any:
 
 
 def _deep(value: Any, met: list[int]) -> Any:
+    _refuse_a_subclass(value)
     if type(value) is tuple:
         return tuple_of(len(value), lambda n: _deep(value[n], met))
     if isinstance(value, tuple):

@@ -28,7 +28,26 @@ class Word:
             text, first = text + item if first else text + self + item, False
         return text
 
+    def split(self: Any, sep: Any = None, maxsplit: int = -1) -> list[str]:
+        return [part_of(self, sep, maxsplit, n) for n in range(count_parts(self, sep, maxsplit))]
+
+    def partition(self: Any, sep: str) -> tuple[str, str, str]:
+        at = self.find(sep)
+        if not sep:
+            raise ValueError
+        return (self, "", "") if at < 0 else (self[:at], sep, self[at + len(sep) :])
+
+
+# Python runs these, on behalf of compiled code.
+
+
+def count_parts(text: str, sep: str | None, most: int) -> int:
+    return len(text.split(sep, most))
+
+
+def part_of(text: str, sep: str | None, most: int, n: int) -> str:
+    return text.split(sep, most)[n]
+
 
 def sliced(text: str, start: Any, stop: Any, step: Any) -> str:
-    """Python runs this one, on behalf of compiled code."""
     return text[start:stop:step]

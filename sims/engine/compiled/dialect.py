@@ -18,8 +18,9 @@ from cardlab.sims.compiler.frontend.constants import (
     lower_constant,
 )
 from cardlab.sims.compiler.frontend.flow import split, split_all
+from cardlab.sims.compiler.frontend.global_names import Globals, start_globals
 from cardlab.sims.compiler.frontend.inlining import by_name
-from cardlab.sims.compiler.frontend.memory import instance_type, read_field, reserve
+from cardlab.sims.compiler.frontend.memory import FIRST_TOP, instance_type, read_field, reserve
 from cardlab.sims.compiler.frontend.scopes import Named
 from cardlab.sims.compiler.ir.types import (
     BOOL,
@@ -94,6 +95,7 @@ class GameEntry:
     singles: tuple[type, ...] = ()
     index_of: Callable[..., object] | None = None
     same_card: Callable[..., object] | None = None
+    restores_constants: bool = False  # after each trial, where the game changes its module
     has_keys: bool = False  # whether a driver can tell when it is in the same state again
 
 
@@ -132,10 +134,21 @@ class CardHooks:
         self.room, self.switches = room_for(cell), usual_switches(cell)
 
     def dialect(self) -> Dialect:
-        singles = (Table, Dealer, overrides.CompiledStream, overrides.Out, *self.entry.singles)
+        singles = (
+            Table,
+            Dealer,
+            overrides.CompiledStream,
+            overrides.Out,
+            Globals,
+            *self.entry.singles,
+        )
         hooks = (self.begin, self.new_object, self.identical, self.attribute, self.assigned)
         silent, optional = (print, Table.note), {Table.facts: Table._hears_facts}
         usual = Dialect(self.cell, singles, *hooks, self.call, self.question, silent, optional)
+        restores = self.entry.restores_constants and self.cell.shape.changes_its_module
+        usual = replace(
+            usual, restores_constants=restores, globals_restart=self.cell.shape.changes_its_module
+        )
         return replace(usual, left_out=keyed.LEFT_OUT) if self.entry.has_keys else usual
 
     def begin(self, b: Builder) -> None:
@@ -236,6 +249,12 @@ class CardHooks:
             return read_field(b, _the(b, Table), "_dealer")
         if target is overrides.ring_size:
             return whole(self.room)
+        if target is overrides.constants_that_change:
+            first = whole(FIRST_PILE + MAX_PILES * pile_words(self.cell))
+            last = whole(b.out.get("late", detail=FIRST_TOP))
+            return packed([first, last]) if b.dialect.restores_constants else NOTHING
+        if target is overrides.start_globals:
+            return start_globals(b, self.cell.game.names)
         if target is piles_of:
             made = b.run(tuple_of, *args)
             return b.run(list, made) if self.changing_piles else made

@@ -31,8 +31,8 @@ from cardlab.sims.loading.guards import Overdue
 
 NUMBERS = Pointer(Array, int)
 ROWS = (INT, INT, INT, NUMBERS, INT, NUMBERS)  # backwards, first, count, rows, their width, done
-SAMPLE = GameEntry(loops.sample, ROWS)
-STACKED = GameEntry(loops.stacked, (*ROWS, RAW32, INT))
+SAMPLE = GameEntry(loops.sample, ROWS, restores_constants=True)
+STACKED = GameEntry(loops.stacked, (*ROWS, RAW32, INT), restores_constants=True)
 WATCHED = GameEntry(loops.watched, (Pointer(Port),))
 KEYED = GameEntry(loops.keyed, (Pointer(Port),), has_keys=True)
 _programs: WeakKeyDictionary[Game, dict[object, list[Program]]] = WeakKeyDictionary()

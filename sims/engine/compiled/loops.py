@@ -6,8 +6,8 @@ A loop stops at the first trial that fails, and leaves in `done` how many it pla
 from collections.abc import Callable, Sequence
 
 from cardlab.sims.compiler.records import Array
-from cardlab.sims.compiler.stdlib.primitives import attempt, set_backwards
-from cardlab.sims.engine.compiled.overrides import as_card
+from cardlab.sims.compiler.stdlib.primitives import attempt, peek, put_back, set_backwards
+from cardlab.sims.engine.compiled.overrides import as_card, constants_that_change
 from cardlab.sims.engine.dealers import StreamDealer
 from cardlab.sims.engine.keyed import KeyedDealer
 from cardlab.sims.engine.port import Port
@@ -21,8 +21,13 @@ from cardlab.sims.loading.cell import Cell
 
 def _each_trial(trial: Callable[[int], None], backwards: int, count: int, done: Array[int]) -> None:
     set_backwards(backwards)
+    span = constants_that_change()
+    as_loaded = [] if span is None else [peek(word, "stack") for word in range(span[0], span[1])]
     for n in range(count):
-        if not attempt(lambda: trial(n), Exception):  # noqa: B023
+        has_ended = attempt(lambda: trial(n), Exception)  # noqa: B023
+        if span is not None:
+            put_back(span[0], as_loaded)
+        if not has_ended:
             return
         done[0] = n + 1
 

@@ -30,6 +30,8 @@ RANGES = [streams.swap_range(max(n, 1)) for n in range(MAX_CARDS + 1)]
 as_card = declared("(number): the card that it stands for")
 token_of = declared("(card): that number")
 ring_size = declared("(): a power of two that holds the deck and two more cards")
+constants_that_change = declared("(): where they begin and end in the frame, or None")
+start_globals = declared("(): gives the names that the game binds anew their first values")
 candidates = declared("(address): the two that it was chosen from, or else itself twice")
 
 
@@ -214,5 +216,6 @@ def play_rules(table: Any) -> Out:
         if one.seat is None:
             setattr(out, one.name, None if isinstance(one.kind, Label) else 0)
     restart_clock()
+    start_globals()
     cell.game.play(table, cell.rules, out)
     return out
