@@ -6,6 +6,7 @@ from typing import Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, total
+from cardlab.sims.loading.bots import LEARNED, LEARNED_RULES
 
 
 def estimate_of(data: Mapping[str, Any]) -> Estimate:
@@ -14,14 +15,50 @@ def estimate_of(data: Mapping[str, Any]) -> Estimate:
 
 @dataclass(frozen=True)
 class Training:
+    """`about_rules` is empty unless the study has explained the player."""
+
+    bot: str
     about: Mapping[str, Any]
     about_rules: Mapping[str, Any]
 
     @staticmethod
+    def all_of(cell: CellResult) -> list["Training"]:
+        return [
+            Training(
+                bot,
+                about,
+                cell.made.get(bot.replace(LEARNED, LEARNED_RULES, 1), {})
+                if bot.startswith(LEARNED)
+                else {},
+            )
+            for bot, about in cell.made.items()
+            if "curve" in about
+        ]
+
+    @staticmethod
     def of(cell: CellResult) -> "Training | None":
-        trained = [about for about in cell.made.values() if "curve" in about]
-        written = (about for about in cell.made.values() if "rules" in about)
-        return Training(trained[-1], next(written, {})) if trained else None
+        """That of the last player to be trained, among those that the cell has seated."""
+        found, seated = (
+            Training.all_of(cell),
+            f"{cell.params.get('bots')} {cell.params.get('guest')}",
+        )
+        return next(
+            (one for one in reversed(found) if one.bot in seated), found[0] if found else None
+        )
+
+    @property
+    def rule(self) -> str:
+        """The rule of thumb that it started from, if any."""
+        return self.bot.partition("+")[2]
+
+    @property
+    def is_the_rule(self) -> bool:
+        """Whether training found nothing that is clearly better."""
+        return bool(self.about.get("is_the_rule"))
+
+    def results(self, field: str) -> dict[str, Estimate]:
+        """By the player in the other seats."""
+        return {name: estimate_of(one) for name, one in self.about_rules.get(field, {}).items()}
 
     @property
     def games(self) -> int:
@@ -54,17 +91,13 @@ class Training:
         return list(self.about_rules.get("rules", []))
 
     @property
-    def rules_against(self) -> dict[str, Estimate]:
-        return {n: estimate_of(e) for n, e in self.about_rules.get("rules_against", {}).items()}
-
-    @property
     def picks(self) -> list[dict[str, Any]]:
         return list(self.about_rules.get("picks", []))
 
     @property
     def kept(self) -> float | None:
         """The written rules' share of the player's gain over random play, at a table of itself."""
-        if not (found := self.about_rules.get("among_learned")):
+        if not (found := self.results("among_learned")):
             return None
-        floor, rules, whole = (estimate_of(found[n]) for n in ("random", "rules", "learned"))
+        floor, rules, whole = (found[name] for name in ("random", "rules", "learned"))
         return (rules.value - floor.value) / gain.value if (gain := whole - floor).low > 0 else None

@@ -7,7 +7,14 @@ from cardlab.pipeline.plan.plan import Plan, Point, load_study
 from cardlab.pipeline.plan.request import Request
 from cardlab.sims.checks.validation import with_bots
 from cardlab.sims.errors import BadInput
-from cardlab.sims.loading.bots import Bots
+from cardlab.sims.loading.bots import LEARNED, Bots
+from cardlab.sims.loading.cell import Cell
+
+
+def learner_of(cell: Cell, games: int | None = None) -> str:
+    """It starts from the game's first rule of thumb, if there is one."""
+    name = f"{LEARNED}:{games}" if games else LEARNED
+    return "+".join([name, *cell.shape.rules_of_thumb[:1]])
 
 
 def seated(point: Point, player: str, trials: int | None) -> Point:
@@ -21,7 +28,7 @@ def seated(point: Point, player: str, trials: int | None) -> Point:
             "For its exact odds, use `cardlab run` with method=exact."
         )
     if cell.bots == Bots():
-        cell = with_bots(cell, player)
+        cell = with_bots(cell, learner_of(cell) if player == LEARNED else player)
     if trials is None or point.precision or cell.bots.search:
         trials = point.trials
     return replace(point, cell=cell.with_results(), trials=trials)

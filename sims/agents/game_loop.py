@@ -5,8 +5,8 @@ This is a driver: it is compiled once, and gets a game through its link.
 
 from cardlab.sims.agents.job import NO_PLAYER, Job, Stop
 from cardlab.sims.agents.maths import Dice
-from cardlab.sims.agents.network.features import Features
-from cardlab.sims.agents.network.network import Network
+from cardlab.sims.agents.network.network import PARTS as NETWORK_PARTS
+from cardlab.sims.agents.network.network import NoNetwork
 from cardlab.sims.agents.player import Context, Player
 from cardlab.sims.agents.statistics import PlayStatistics
 from cardlab.sims.compiler.stdlib.primitives import tuple_of
@@ -19,9 +19,11 @@ def _seats_of(job: Job, player: int) -> int:
 
 
 class GameLoop:
-    def __init__(self, kinds: tuple[type[Player], ...], state: State, job: Job) -> None:
+    def __init__(
+        self, kinds: tuple[type[Player], ...], network: type[NoNetwork], state: State, job: Job
+    ) -> None:
         self.state, self.job = state, job
-        self.context = context = Context(state, job, ALL_SEATS ^ _seats_of(job, NO_PLAYER))
+        self.context = context = Context(state, job, ALL_SEATS ^ _seats_of(job, NO_PLAYER), network)
         self.players: tuple[Player, ...] = tuple_of(
             len(kinds), lambda n: kinds[n](context, _seats_of(job, n))
         )
@@ -33,15 +35,16 @@ class GameLoop:
         for player in self.players:
             if player.seats:
                 player.begin()
-        port.trial, self.job.picks = trial, 0
+        port.trial, self.job.picks = trial // self.job.repeats, 0
+        self.job.repeat = trial % self.job.repeats
         context.point_at_the_real_game()
         self.state.start()
-        context.dice.key, context.dice.counter = port.trial_key, 0
+        context.dice.key, context.dice.counter = port.trial_key + self.job.repeat, 0
 
     def _hear(self) -> None:
         self.context.statistics.hear(self.state)
         if self.job.model:
-            self.context.network.memory.hear(self.state, self.job.model)
+            self.context.network.hear(self.job.model)
         for player in self.players:
             if player.seats:
                 player.hear()
@@ -88,12 +91,14 @@ class GameLoop:
                 job.rows[column * job.width + game] = value
 
 
-def play_games(kinds: tuple[type[Player], ...], link: Link, job: Job) -> None:
-    loop = GameLoop(kinds, State(link), job)
+def play_games(
+    kinds: tuple[type[Player], ...], network: tuple[type[NoNetwork]], link: Link, job: Job
+) -> None:
+    loop = GameLoop(kinds, network[0], State(link), job)
     while job.done < job.count and loop.play(job.first + job.done):
         if job.rows:
             loop.write_row(job.done)
         job.done += 1
 
 
-SINGLES = (GameLoop, Context, Player, PlayStatistics, Dice, Network, Features)
+SINGLES = (GameLoop, Context, Player, PlayStatistics, Dice, *NETWORK_PARTS)

@@ -5,7 +5,7 @@ from cardlab.sims.agents.player import Player
 
 
 class Human(Player):
-    NEEDS_SCORES = False
+    NEEDS_SCORES, IS_LIGHT = False, True
     READS_HINTS = True
 
     def pick(self, seat: Seat) -> int:

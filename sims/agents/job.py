@@ -25,6 +25,8 @@ class Rating(Record):
     pick: int  # the number of the decision
     visits: int
     mean: float
+    gain: float  # over the base's pick, in the same rounds
+    gain_se: float
 
 
 class SearchCounts(Record):
@@ -55,6 +57,7 @@ class Audit(Record):
 class Job(Record):
     first: int  # trial
     count: int
+    repeats: int  # So many trials in a row have one deal, and only the players' dice differ.
     rows: Array[int]  # column c of game n is at c * width + n
     width: int
     seats: Array[Seat] = inline(MAX_SEATS)
@@ -77,6 +80,7 @@ class Job(Record):
     # What came of it.
     done: int  # games
     picks: int  # of the last game
+    repeat: int
     rated: int
     stop: Stop
     line: int  # of a false fact, or of a position that is unsolved

@@ -1,11 +1,11 @@
 """The protocol of a player. A kind of player is a subclass, and a line of `registry.PLAYERS`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from cardlab.sims.agents.job import Job, Seat
 from cardlab.sims.agents.maths import Dice
-from cardlab.sims.agents.network.network import Network
+from cardlab.sims.agents.network.network import NoNetwork
 from cardlab.sims.agents.statistics import PlayStatistics
 from cardlab.sims.agents.strategies import Recipe, Strategy
 from cardlab.sims.compiler.records import Record
@@ -23,10 +23,10 @@ REAL = 0  # where the real game is copied while a player thinks
 class Context:
     """What the players at one table share. `asked` has their seats, as bits."""
 
-    def __init__(self, state: State, job: Job, asked: int) -> None:
+    def __init__(self, state: State, job: Job, asked: int, network: type[NoNetwork]) -> None:
         self.state, self.job, self.asked = state, job, asked
         self.dice, self.statistics = Dice(), PlayStatistics(state.cards)
-        self.network = Network(state, self.dice, job.inputs, job.vectors)
+        self.network = network(state, self.dice, job.inputs, job.vectors)
 
     def point_at_the_real_game(self) -> None:
         """At the start, and after a player has imagined others."""
@@ -49,6 +49,7 @@ class Player:
     NEEDS_SCORES: ClassVar[bool] = True
     HEARS_ALL: ClassVar[bool] = False  # and not only picks, dice and what is shown
     READS_HINTS: ClassVar[bool] = False  # lines of the code, scores and facts
+    IS_LIGHT: ClassVar[bool] = False  # Light players are also compiled apart, to start sooner.
     NEEDS_KEYS: ClassVar[bool] = False  # of positions
     PARTS: ClassVar[tuple[type, ...]] = ()  # the classes of which it makes just one object
 
@@ -58,14 +59,33 @@ class Player:
         return cell
 
     @classmethod
+    def fitted(cls, cell: Cell, bot: Bot) -> Bot:
+        """With its budget, if that was left to the game."""
+        return bot
+
+    @classmethod
     def recipe(cls, cell: Cell, bot: Bot) -> Recipe | None:
         """What must be made before the bot can play."""
         return None
 
     @classmethod
-    def make(cls, recipe: Recipe, so_far: Strategy | None) -> Strategy:
-        """One more stage of it. The strategies that the recipe needs are in this process."""
+    def explaining(cls, recipe: Recipe) -> list[Recipe]:
+        """What else must be made, for a study that explains the player."""
+        return []
+
+    @classmethod
+    def shards(cls, recipe: Recipe, so_far: Strategy | None) -> int:
+        """The parts of its next stage, which can be made side by side."""
+        return 1
+
+    @classmethod
+    def make(cls, recipe: Recipe, so_far: Strategy | None, shard: int) -> Strategy:
+        """One of those parts. The strategies that the recipe needs are in this process."""
         raise NotImplementedError
+
+    @classmethod
+    def join(cls, recipe: Recipe, so_far: Strategy | None, parts: Sequence[Strategy]) -> Strategy:
+        return parts[0]
 
     @classmethod
     def equip(cls, cell: Cell, bot: Bot, seat: Seat, made: object) -> Record | None:

@@ -8,7 +8,7 @@ from importlib import import_module
 from cardlab.sims.agents.player import Player
 from cardlab.sims.agents.strategies import Recipe
 from cardlab.sims.errors import BadInput, nearest
-from cardlab.sims.loading.bots import LEARNED, LEARNED_RULES, RANDOM, SEATS, Bot, Bots
+from cardlab.sims.loading.bots import LEARNED, RANDOM, SEARCHERS, SEATS, Bot, Bots
 from cardlab.sims.loading.cell import Cell
 
 # Each name, with its module in this package and its class. `random` and the rules of thumb are
@@ -48,7 +48,7 @@ def kinds_among(bots: Bots) -> list[type[Player]]:
 
 def recipe_of(cell: Cell, bot: Bot) -> Recipe | None:
     """That of the bot or of its base."""
-    bot = replace(bot.base or bot, without="")
+    bot = replace(bot.quick, without="")
     kind = kind_of(bot)
     return kind.recipe(cell, bot) if kind else None
 
@@ -59,9 +59,20 @@ def recipes_of(cell: Cell) -> list[Recipe]:
     seated = [(turn, bot) for turn in turns for bot in dict.fromkeys(turn.bots.seats[: turn.seats])]
     found = [recipe for turn, bot in seated if (recipe := recipe_of(turn, bot))]
     for recipe in list(found) if cell.counting.explained else ():
-        if recipe.bot.is_a(LEARNED):
-            found.append(Recipe(recipe.cell, replace(recipe.bot, name=LEARNED_RULES), (recipe,)))
+        found += kind_named(recipe.bot.name).explaining(recipe)
     return list(dict.fromkeys(one for recipe in found for one in (*recipe.needs, recipe)))
+
+
+def fitted(cell: Cell, bots: Bots) -> Bots:
+    """With the budgets that are left to the game."""
+
+    def one(bot: Bot) -> Bot:
+        bot = replace(bot, base=bot.base and one(bot.base))
+        kind = kind_of(bot)
+        return kind.fitted(cell, bot) if kind else bot
+
+    found = {bot: one(bot) for bot in set(bots.seats)}
+    return Bots(tuple(found[bot] for bot in bots.seats))
 
 
 def read_bots(given: object, rules_of_thumb: Sequence[str] = ()) -> Bots:
@@ -101,14 +112,16 @@ def _read_bot(text: str, rules_of_thumb: Sequence[str]) -> Bot:
     ):
         numbered = ", ".join(name for one in all_kinds() for name in one.BUDGETS)
         raise BadInput(
-            f"bots has '{text}', but only {numbered} take a number, only a search takes "
-            f"a base, and only a learned player can go without a pick. Write {name}."
+            f"bots has '{text}', but only {numbered} take a number or a base, "
+            f"and only a learned player can go without a pick. Write {name}."
         )
     if not budget:
         return bot
-    number = budget.read(f"{name}:N", count if colon else budget.default)
+    number = budget.read(f"{name}:N", count) if colon else budget.default
     base = _read_bot(bases[0], rules_of_thumb) if bases else None
-    if base and not (base.is_rule or base.is_a(LEARNED)):
+    if base and not (base.is_rule or (base.is_a(LEARNED) and name in SEARCHERS)):
         hint = nearest(bases[0], [*rules_of_thumb, LEARNED])
-        raise BadInput(f"bots has '{text}', but a base is a rule of thumb or learned. {hint}")
+        raise BadInput(
+            f"bots has '{text}', but a base is a rule of thumb, or for a search learned. {hint}"
+        )
     return Bot(name, number or 0, base, without.strip())

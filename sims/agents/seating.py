@@ -21,7 +21,9 @@ from cardlab.sims.agents.job import (
     SearchCounts,
     Stop,
 )
+from cardlab.sims.agents.network.network import Network, NoNetwork
 from cardlab.sims.agents.network.weights import scratch
+from cardlab.sims.agents.player import Player
 from cardlab.sims.agents.registry import all_kinds, kind_of, kinds_among
 from cardlab.sims.compiler.records import allocate, array_over
 from cardlab.sims.compiler.runtime.machine_code import Runnable
@@ -35,7 +37,7 @@ from cardlab.sims.kit.outcomes import CAPPED, UNSETTLED, Label
 from cardlab.sims.loading.bots import Bot, Bots
 from cardlab.sims.loading.cell import Cell
 
-QUICK_BATCH = 256  # games for one call, where nobody searches
+BATCH_GAMES, BATCH_SIMULATIONS = 256, 1000  # for one call, which nothing can interrupt
 AUDITED_GAMES, AUDIT_WORK = 1000, 3_000_000  # The second is in events of replays.
 UNSOLVED = "the solution lacks this position. That is a fault of cardlab's"
 
@@ -46,6 +48,7 @@ class Advice:
 
     visits: Sequence[int]
     means: Sequence[float]
+    gains: Sequence[tuple[float, float]]  # over the base's pick, each with its standard error
 
 
 @dataclass(frozen=True)
@@ -65,33 +68,40 @@ class Withheld:
 
 
 @cache
-def _driver() -> Driver:
-    kinds = all_kinds()
+def _driver(is_light: bool) -> Driver:
+    kinds = _kinds(is_light)
     singles = (*game_loop.SINGLES, *(part for kind in kinds for part in kind.PARTS))
-    return Driver(game_loop.play_games, singles, (kinds,), "".join(map(inspect.getsource, kinds)))
+    constants = (kinds, (NoNetwork if is_light else Network,))
+    return Driver(game_loop.play_games, singles, constants, "".join(map(inspect.getsource, kinds)))
+
+
+def _kinds(is_light: bool) -> tuple[type[Player], ...]:
+    return tuple(kind for kind in all_kinds() if kind.IS_LIGHT or not is_light)
 
 
 _withheld: dict[str, Withheld] = {}
 _auditing = threading.Lock()
 
 
-def withheld_in(cell: Cell) -> Withheld:
+def withheld_in(cell: Cell, is_light: bool = True) -> Withheld:
     """From random games, at whose choices a determinization must give the seat the same hints.
 
     Raises FalseFact. A game that does not compile is too slow for this, and gets no hints.
     """
-    bare = replace(cell.bare, seed=0, plain=False)
+    bare = cell.rules_alone
     with _auditing:
         if bare.identity not in _withheld:
-            _withheld[bare.identity] = _audit(bare.with_seating(bots=Bots.of(Bot("flat", 1))))
+            _withheld[bare.identity] = _audit(
+                replace(bare, plain=False).with_seating(bots=Bots.of(Bot("flat", 1))), is_light
+            )
         return _withheld[bare.identity]
 
 
-def _audit(cell: Cell) -> Withheld:
+def _audit(cell: Cell, is_light: bool) -> Withheld:
     if not (code := kernel.compiled(cell, kernel.WATCHED)):
         return Withheld(lines=True, scores=True)
     players, audit, first = Players(cell, code), Audit(work_left=AUDIT_WORK), 0
-    players.is_audit = True
+    players.is_audit, players.is_light = True, is_light
     while first < AUDITED_GAMES and audit.work_left > 0:
         job = players.job(cell.bots, first, AUDITED_GAMES - first)
         job.audit, job.gives_facts = audit, True
@@ -113,7 +123,8 @@ class Players:
     ) -> None:
         """`made` stands in for the strategies of bots that are still being made."""
         self.cell, self.code, self.given, self.made = cell, code, given, made or {}
-        self.is_audit = False
+        self.is_audit, self.repeats = False, 1
+        self.is_light = all(kind.IS_LIGHT for kind in kinds_among(cell.bots))
 
     @cached_property
     def withheld(self) -> Withheld:
@@ -121,18 +132,19 @@ class Players:
         bots = self.cell.bots
         has_facts = bots.search and not self.cell.source.built_in and self.cell.game.calls("facts")
         is_read = any(kind.READS_HINTS for kind in kinds_among(bots))
-        return (
-            withheld_in(self.cell) if (is_read or has_facts) and not self.is_audit else Withheld()
-        )
+        if self.is_audit or not (is_read or has_facts):
+            return Withheld()
+        return withheld_in(self.cell, self.is_light)
 
     def job(self, bots: Bots, first: int, count: int) -> Job:
         job, cell = Job(first=first, count=count, most_picks=NO_LIMIT), self.cell
+        job.repeats = self.repeats
         job.hears_all = cell.counting.statistics
         job.gives_facts = any(kind.READS_HINTS for kind in kinds_among(bots))
         job.hides_lines, job.hides_scores = self.withheld.lines, self.withheld.scores
         for number, bot in enumerate(bots.seats):
             seat, kind = job.seats[number], kind_of(bot)
-            seat.player = all_kinds().index(kind) if kind else NO_PLAYER
+            seat.player = _kinds(self.is_light).index(kind) if kind else NO_PLAYER
             seat.budget, seat.rule = bot.budget, word_number(bot.rule)
             if kind and number < cell.seats:
                 job.hears_all |= kind.HEARS_ALL
@@ -144,7 +156,7 @@ class Players:
         return job
 
     def drive(self, code: Runnable | None, job: Job, backwards: bool = False) -> None:
-        LinkedGame(self.cell, code, self.given).drive(_driver(), job, backwards)
+        LinkedGame(self.cell, code, self.given).drive(_driver(self.is_light), job, backwards)
         if job.stop is Stop.FALSE_FACT:
             raise FalseFact(job.first + job.done, self.cell.source.place(job.line))
         if job.stop is Stop.UNSOLVED:
@@ -172,8 +184,15 @@ class Players:
     def fill(self, first: int, rows: np.ndarray, notices: Counter[str]) -> list[int]:
         """A column of `rows` for each trial. Returns the trials that plain Python played."""
         start, plainly = 0, []
+        batch = max(
+            1,
+            min(
+                BATCH_GAMES,
+                BATCH_SIMULATIONS // (1 + sum(self.cell.bots.budgets[: self.cell.seats])),
+            ),
+        )
         while start < rows.shape[1]:
-            part = rows[:, start : start + (1 if self.cell.bots.search else QUICK_BATCH)]
+            part = rows[:, start : start + batch]
             done = self._fill(self.code, first + start, part, notices) if self.code else 0
             if self.code and self.code.walks_through_sets and not self.made:
                 self._check_set_order(first + start, part[:, :done])
@@ -221,7 +240,11 @@ class Players:
         rated = ratings.numpy(job.rated)
         numbers, starts = np.unique(rated["pick"], return_index=True)
         advice = {
-            number: Advice(options["visits"].tolist(), options["mean"].tolist())
+            number: Advice(
+                options["visits"].tolist(),
+                options["mean"].tolist(),
+                options[["gain", "gain_se"]].tolist(),
+            )
             for number, options in zip(numbers.tolist(), np.split(rated, starts)[1:], strict=True)
         }
         return Script(picks[: job.picks].tolist(), advice)

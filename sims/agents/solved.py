@@ -115,7 +115,7 @@ class Solved(Player):
         return Recipe(cls.checked(replace(cell.bare, seed=0)), bot)
 
     @classmethod
-    def make(cls, recipe: Recipe, so_far: Strategy | None) -> Strategy:
+    def make(cls, recipe: Recipe, so_far: Strategy | None, shard: int) -> Strategy:
         return import_module("cardlab.sims.solvers.best.solution").solve(recipe)
 
     @classmethod

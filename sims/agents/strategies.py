@@ -15,7 +15,6 @@ import numpy as np
 from cardlab.sims.errors import Failure
 from cardlab.sims.loading.bots import Bot
 from cardlab.sims.loading.cell import Cell, digest_of
-from cardlab.sims.loading.former import identity_in_format_3
 from cardlab.sims.loading.versions import versions_for
 
 FORMAT, MOST_BYTES = 2, 2_000_000_000
@@ -66,11 +65,6 @@ class Recipe:
     def key(self) -> str:
         versions = versions_for([self.bot])
         return digest_of([self.cell.identity, self.cell.goal, str(self.bot), versions])[:24]
-
-    @cached_property
-    def seed(self) -> str:
-        """Of its training. This was its key in format 3, so a correction moves no training's deals."""
-        return digest_of([identity_in_format_3(self.cell), self.cell.goal, str(self.bot), 1])[:24]
 
     def __hash__(self) -> int:
         return hash(self.key)

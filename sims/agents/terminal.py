@@ -37,19 +37,31 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="      ")
 
 
-def described(seen: Observation) -> Iterator[str]:
-    yield from map(_wrapped, seen.events)
-    yield f"\nYour turn, player {seen.seat + 1}."
+def in_sight(seen: Observation) -> Iterator[str]:
+    """The piles and the facts."""
     for pile in (pile for pile in seen.piles if pile.size):
         whose = " (yours)" if pile.owner == seen.seat else f" of player {(pile.owner or 0) + 1}"
         content = f"{pile.size} unseen" if pile.cards is None else _cards(pile.cards)
-        yield _wrapped(f"{pile.name}{'' if pile.owner is None else whose}: {content}")
+        yield f"{pile.name}{'' if pile.owner is None else whose}: {content}"
+    yield from (f"{name}: {value}" for name, value in seen.facts.items())
+
+
+def described(seen: Observation) -> Iterator[str]:
+    yield from map(_wrapped, seen.events)
+    partners = " and ".join(f"player {seat + 1}" for seat in seen.partners)
+    yield f"\nYour turn, player {seen.seat + 1}." + (
+        f" You play with {partners}." if partners else ""
+    )
+    yield from map(_wrapped, in_sight(seen))
     if any(seen.scores):
         yield "  Scores: " + ", ".join(f"player {n}: {s:g}" for n, s in enumerate(seen.scores, 1))
-    yield from (_wrapped(f"{name}: {value}") for name, value in seen.facts.items())
     yield seen.question or "Your choice?"
-    options = (f"[{n}] {name}".replace(" ", "\0") for n, name in enumerate(seen.options, 1))
-    yield _wrapped("  ".join(options)).replace("\0", " ")
+    options = [f"[{n}] {name}" for n, name in enumerate(seen.options, 1)]
+    if not seen.option_facts:
+        yield _wrapped("  ".join(one.replace(" ", "\0") for one in options)).replace("\0", " ")
+    for n, option in enumerate(options if seen.option_facts else ()):
+        facts = (f"{name}: {told[n]}" for name, told in seen.option_facts.items() if told[n:])
+        yield f"  {option}  {', '.join(facts)}"
 
 
 def without_hints(seen: Observation, withheld: Withheld) -> Observation:

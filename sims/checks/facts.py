@@ -1,10 +1,9 @@
 """What a learned player cannot see: variables that its seat knows, and that no fact tells it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 from cardlab.sims.checks.sight import Twin
 from cardlab.sims.compiler.frontend.lowering import NotCompiled
@@ -13,12 +12,13 @@ from cardlab.sims.engine.compiled import kernel
 from cardlab.sims.engine.variables import users_variables
 from cardlab.sims.engine.witness import in_words
 from cardlab.sims.kit.card import Card
+from cardlab.sims.kit.dealer import Options
 from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.loading.determinism import users_place
 
 GAMES, MOST_CHOICES, LONGEST_LIST, MOST_NAMED = 10, 60, 10, 10
-TWINS, MOST_MOMENTS = 12, 3000
+TWINS, MOST_MOMENTS, DEEPEST = 12, 3000, 2
 Place = tuple[str, int]
 
 
@@ -28,43 +28,71 @@ class Moment:
     seat: int
     event: int
     values: dict[str, str]  # by the expression that gives each
-    given: set[str]  # what the seat is told anyway
+    given: set[tuple[str, str]]  # what the seat knows anyway, each with its source
 
 
-def _is_plain(value: Any) -> bool:
+def _is_plain(value: object) -> bool:
     return isinstance(value, int | float | str | Enum | Card | None)
 
 
-def _expressions(text: str, value: Any, depth: int = 1) -> Iterator[tuple[str, Any]]:
-    parts = list(value.values()) if isinstance(value, dict) else value
+def _can_be_told(value: object, depth: int = DEEPEST) -> bool:
+    if isinstance(value, list | tuple) and depth and len(value) <= LONGEST_LIST:
+        return all(_can_be_told(part, depth - 1) for part in value)
+    return _is_plain(value)
+
+
+def _expressions(text: str, value: object, depth: int = 1) -> Iterator[tuple[str, object]]:
     if _is_plain(value):
         yield text, value
-    elif (
-        isinstance(parts, list | tuple)
-        and len(parts) <= LONGEST_LIST
-        and all(map(_is_plain, parts))
-    ):
-        yield f"tuple({text}.values())" if isinstance(value, dict) else f"tuple({text})", parts
+    elif isinstance(value, dict) and _can_be_told(parts := list(value.values())):
+        yield f"tuple({text}.values())", parts
+    elif _can_be_told(value):
+        yield f"tuple({text})", value
     elif is_users_object(value) and depth:
         for name, part in getattr(value, "__dict__", {}).items():
             yield from _expressions(f"{text}.{name}", part, 0)
 
 
+def _shown_by_piles(game: Twin, seat: int) -> Iterator[tuple[str, object]]:
+    """By a pile's line, and then by the way in which a variable may repeat it."""
+    for pile in game.piles:
+        yield f"{pile._line} size", len(pile)
+        if pile._seats >> seat & 1:
+            yield from (
+                (f"{pile._line} all", cards)
+                for cards in (list(pile._cards), list(reversed(pile._cards)))
+            )
+            yield f"{pile._line} top", pile._cards[0] if pile else None
+    for line in {pile._line for pile in game.piles}:
+        yield f"{line} sizes", [len(pile) for pile in game.piles if pile._line == line]
+
+
 def _moments(game: Twin) -> list[Moment]:
     found: list[Moment] = []
 
-    def at_choice(table: Table, seat: int, options: Any) -> None:
+    def at_choice(table: Table, seat: int, options: Options) -> None:
         variables = users_variables(innermost=True).items()
         named = {t: v for n, one in variables for t, v in _expressions(n, one)}
         values, facts = {t: in_words(v) for t, v in named.items()}, list(game.facts.values())
-        by_parts = (v for v in named.values() if not _is_plain(v) and all(p in facts for p in v))
-        given = {in_words(thing) for thing in (seat, options, *facts, *by_parts)}
+        by_parts = (
+            v for v in named.values() if isinstance(v, list | tuple) and all(p in facts for p in v)
+        )
+        told = (("told", thing) for thing in (seat, options, *facts, *by_parts))
+        given = {
+            (source, in_words(thing)) for source, thing in (*told, *_shown_by_piles(game, seat))
+        }
         if len(options) > 1:
             found.append(Moment(users_place(), seat, len(game.events), values, given))
 
     game.at_choice = at_choice
     game.play()
     return found
+
+
+def _is_given(text: str, moments: Sequence[Moment]) -> bool:
+    """By one source, at all these moments."""
+    sources = [{s for s, value in one.given if value == one.values[text]} for one in moments]
+    return bool(set.intersection(*sources))
 
 
 def _live(cell: Cell) -> dict[int, set[str]] | None:
@@ -110,7 +138,7 @@ def missing_facts(cell: Cell) -> dict[Place, list[str]]:
             and place in compared
             and text not in secrets
             and len({moment.values[text] for moment in here}) > 1
-            and not all(moment.values[text] in moment.given for moment in here)
+            and not _is_given(text, here)
             and (live is None or _variable(text) in live.get(place[1], ()))
         ]
         found |= {place: wanted[:MOST_NAMED]} if wanted else {}

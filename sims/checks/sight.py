@@ -129,8 +129,22 @@ class Twin(Witness):
         unseen = [card._index for card in self.pack if card._index not in seen]
         twin = Twin(self.cell, self.trial, self.most_choices)
         twin.blind, twin.luck = seat, random.Random(self.luck.random())
-        twin.swapped = dict(zip(unseen, self.luck.sample(unseen, len(unseen)), strict=True))
+        lots: dict[Pile | None, list[int]] = {None: unseen}
+        if self.luck.random() < 0.5:  # A game that first sorts its cards needs them to stay sorted.
+            lots = self._by_first_pile(unseen)
+        for lot in lots.values():
+            twin.swapped |= dict(zip(lot, self.luck.sample(lot, len(lot)), strict=True))
         return twin
+
+    def _by_first_pile(self, cards: list[int]) -> dict[Pile | None, list[int]]:
+        """Those that went straight to a hand, or nowhere, are one lot."""
+        moves = (event for event in reversed(self.events) if event.kind == "arrives")
+        first = {event.cards[0]._index: event.pile for event in moves}
+        lots: dict[Pile | None, list[int]] = {}
+        for card in cards:
+            pile = first.get(card)
+            lots.setdefault(pile if pile is not None and pile._owner < 0 else None, []).append(card)
+        return lots
 
 
 class _Inspector(Twin):

@@ -1,4 +1,4 @@
-"""What does a player learn from the rules alone?
+"""What does a good player of this game do?
 
 The report of `cardlab learn`.
 """
@@ -16,12 +16,12 @@ from cardlab.pipeline.analysis.findings import (
     Plot,
     Sheet,
     proportion,
-    total,
 )
-from cardlab.pipeline.analysis.training import Training, estimate_of
+from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.reports.style import GREY, MARKERS
+from cardlab.pipeline.studies.learn import lessons
 from cardlab.sims.checks.facts import suggestions
 from cardlab.sims.errors import BadInput
 
@@ -29,53 +29,50 @@ KIND, TRIALS = "learn", 10_000
 MOST_TOLD, MOST_PICKS = 4, 14
 
 
-def _among_equals(cell: CellResult, training: Training) -> Estimate:
-    results = [cell.result_of(side[0], training.result) for side in cell.sides]
-    return total(results).scaled(1 / len(results))
+def _from_the_rule(cell: CellResult) -> Training | None:
+    return next((one for one in Training.all_of(cell) if one.rule and one.about_rules), None)
+
+
+def _json(found: Mapping[str, Estimate]) -> dict[str, object]:
+    return {name: estimate.to_json() for name, estimate in found.items()}
 
 
 def _fields(cell: CellResult, training: Training) -> dict[str, Any]:
-    return {
+    fields = {
+        "bot": training.bot,
         "games": training.games,
-        "self": _among_equals(cell, training).to_json() | {"n": cell.trials},
-        "against": {name: e.to_json() for name, e in training.against.items()},
+        "self": lessons.among_equals(cell, training).to_json() | {"n": cell.trials},
+        "against": _json(training.against),
+        "against_as_a_team": _json(training.results("as_a_side")),
+        "gain": _json(training.results("gain")),
         "rules": training.rules,
-        "rules_against": {name: e.to_json() for name, e in training.rules_against.items()},
+        "rules_against": _json(training.results("rules_against")),
+        "among_learned": _json(training.results("among_learned")),
         "curve": training.about["curve"],
         "still_improving": training.is_improving,
         "picks": training.picks,
         "missing_facts": list(suggestions(cell.point.cell)) if cell.point else [],
     }
+    if better := _from_the_rule(cell):
+        fields |= {
+            "improved": {better.rule: better.results("as_a_side")[better.rule].to_json()},
+            "is_the_rule": better.is_the_rule,
+            "gain_by_choice": better.about_rules.get("gain_by_choice", []),
+            "positions": list(lessons.clear_positions(better)),
+        }
+    return fields
 
 
-def _result(training: Training, found: Mapping[str, Estimate]) -> str:
-    if training.result == "wins":
-        parts = (f"{e.scaled(100)}% against {name}" for name, e in found.items())
-        return f"wins {', '.join(parts)}"
-    return "scores " + ", ".join(f"{e} with {name} in the other seats" for name, e in found.items())
-
-
-def _sentences(cell: CellResult, training: Training) -> Iterator[str]:
-    deals = max(e.n for e in training.against.values())
-    trend = "was still improving: try more games" if training.is_improving else "had levelled off"
-    alone = len([name for name in cell.columns if name[2:] == "_score"]) == 1
-    result = (
-        f"scores {_among_equals(cell, training)}" if alone else _result(training, training.against)
-    )
-    yield (
-        f"After {training.games:,} games of training, this player {result} "
-        f"(n = {cell.trials if alone else deals:,} deals). It {trend}."
-    )
-    if (own := training.about_rules.get("tables")) and training.result != "wins":
-        tables = ", ".join(f"{name} {estimate_of(e)}" for name, e in own.items())
-        yield f"For comparison, a whole table of one player gets: {tables}."
-    if training.rules:
-        yield f"As written rules it {_result(training, training.rules_against)}" + (
-            f", which keeps {training.kept:.0%} of its gain over random play."
-            if training.kept is not None
-            else "."
-        )
-        yield from training.rules
+def _sentences(cell: CellResult, training: Training, command: str) -> Iterator[str]:
+    better = _from_the_rule(cell)
+    yield lessons.who_is_better(cell, training)
+    yield from lessons.to_train_longer(training, command)
+    yield from lessons.strength(cell, training)
+    if better and better.bot != training.bot:
+        yield "Starting from your rule:"
+        yield lessons.who_is_better(cell, better)
+    yield from lessons.departures(better) if better else ()
+    yield from lessons.written_rules(training)
 
 
 def _spread(trainings: Sequence[Training]) -> str:
@@ -96,8 +93,8 @@ def analyse(study: StudyResult) -> Iterator[Item]:
         [_spread(list(found.values()))] if list(study.axes) == ["seed"] and len(found) > 1 else []
     )
     for cell, training in list(found.items())[: 1 if lines else MOST_TOLD]:
-        first, *rest = _sentences(cell, training)
-        lines += [f"{cell.label}: " * (len(found) > 1) + first, *rest]
+        first, *rest = _sentences(cell, training, study.command)
+        lines += [f"{cell.label}: {first}" if len(found) > 1 else first, *rest]
     if len(found) == 1:
         lines.append("These results are those of one training. For their spread, add seed=1,2,3.")
     lines += dict.fromkeys(t for one in fields.values() for t in one["learned"]["missing_facts"])
@@ -105,7 +102,10 @@ def analyse(study: StudyResult) -> Iterator[Item]:
     rows = [
         [cell.label, player, name, estimate, estimate.n]
         for cell, one in found.items()
-        for player, results in (("learned", one.against), ("its rules", one.rules_against))
+        for player, results in (
+            ("learned", one.against),
+            ("its rules", one.results("rules_against")),
+        )
         for name, estimate in results.items()
     ]
     first_training = next(iter(found.values()))
@@ -142,10 +142,12 @@ def _curves(found: Mapping[CellResult, Training], unit: str, figure: Any) -> Non
     ax = figure.subplots()
     for style, (cell, training) in enumerate(found.items()):
         games = [point["games"] for point in training.about["curve"]]
-        charts.band(ax, games, training.curve, style).set_label(cell.label)
+        charts.band(ax, games, training.curve, style).set_label(
+            cell.label if len(found) > 1 else training.bot
+        )
         if even := training.about_rules.get("tables", {}).get(training.about["against"]):
-            ax.axhline(even["estimate"], color=GREY, linewidth=0.8)
+            name = f"as good as {training.about['against']}" if not style else None
+            ax.axhline(even["estimate"], color=GREY, linewidth=0.8, label=name)
     ax.set(xlabel="games of training", ylabel=unit)
     ax.locator_params("x", nbins=5)
-    if len(found) > 1:
-        ax.legend()
+    ax.legend()

@@ -9,7 +9,8 @@ from cardlab.pipeline.config.overrides import typed, written
 from cardlab.pipeline.plan.expansion import expand, with_notes
 from cardlab.pipeline.plan.plan import Plan, Point, Purpose, study_source
 from cardlab.pipeline.plan.request import Request
-from cardlab.pipeline.studies.playtest.cells import Workload, searchable
+from cardlab.pipeline.studies.playtest.cells import searchable
+from cardlab.pipeline.studies.playtest.workload import Workload
 from cardlab.pipeline.study import Study
 from cardlab.sims.checks.validation import with_bots
 from cardlab.sims.errors import BadInput, nearest

@@ -1,115 +1,23 @@
-"""The first cells of a playtest: a tournament of all the players that the game can have.
-
-Budgets are in seconds of a usual core, worked out from the size of some games and never measured,
-so that any machine plays the same.
-"""
+"""The first cells of a playtest: a tournament of all the players that the game can have."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
-from cardlab.pipeline.plan.expansion import PLAIN_COST
 from cardlab.pipeline.plan.plan import Point, Purpose
-from cardlab.sims.agents.network.layout import layout_of
+from cardlab.pipeline.studies.playtest.workload import FEWEST_GAMES, MOST_GAMES, SHORTEST, Workload
 from cardlab.sims.agents.registry import read_bots
 from cardlab.sims.checks.validation import with_bots
-from cardlab.sims.compiler.frontend.lowering import NotCompiled
-from cardlab.sims.engine.compiled.kernel import SAMPLE, program_for
-from cardlab.sims.engine.dealers import PlainDealer
-from cardlab.sims.engine.trial import play_rules
 from cardlab.sims.errors import BadInput
-from cardlab.sims.kit.table import Table
-from cardlab.sims.loading.bots import (
-    EXPLOIT,
-    LEARNED,
-    LEARNED_RULES,
-    SEARCHERS,
-    Bot,
-    Bots,
-)
+from cardlab.sims.loading.bots import Bots
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.solvers.best.solving import is_quickly_solved
 
 LADDER = ("random", "mcts:8", "mcts:32", "mcts:128")
 USUAL, STRONG, PEEK = LADDER[2], LADDER[3], "peek:32"
-PROBES, FEWEST_GAMES, MOST_GAMES = 24, 20, 200_000
-# What takes how many seconds: an event of the rules, a learned pick, and a search's sampler.
-EVENT, LEARNED_PICK, TRAINED_PICK, SAMPLER, REPLAYS = 4e-8, 4e-6, 8e-6, 4e-4, 25
-LONG_GAME = 600  # events, at which a sampler needs twice its usual replays
-MOST_OVERRUN = 4  # times its budget, past which a cell is left out
-SHORTEST, LONGEST, FOR_AN_EVENT = 55.0, 230.0, 0.2  # seconds in all, for an effort of 1
-TRAINING, MOST_TRAINING = 0.16, 100_000  # its share of those
+MOST_OVERRUN = 2  # times its budget, past which a cell is left out
+TRAINING = 0.3  # its share of the budget
 Match = tuple[str, str]  # a guest, and the players at the other seats
-
-
-@dataclass(frozen=True)
-class Workload:
-    """What some games show."""
-
-    decisions: float
-    events: float  # of a game between sensible players
-    random_events: float
-    slowness: float
-    shares: bool  # whether seats or teams play against each other
-
-    @staticmethod
-    @lru_cache(maxsize=8)
-    def of(cell: Cell) -> "Workload":
-        bare = replace(cell.bare, seed=0)
-        tables = [Table(bare, PlainDealer(bare, trial)) for trial in range(PROBES)]
-        for table in tables:
-            with suppress(Exception):  # the run will report it
-                play_rules(table)
-        by_seat = [[tuple(t._scores[s : s + 1]) for t in tables] for s in range(cell.seats)]
-        partners = any(by_seat.count(one) > 1 and len(set(one)) > 1 for one in by_seat)
-        are_rivals = len(bare.sides) > 1 and (len(bare.sides) < cell.seats or not partners)
-        if len(cell.shape.teams) == 1:
-            are_rivals = False
-        layout, slowness = layout_of(cell), PLAIN_COST
-        with suppress(NotCompiled):
-            if not cell.plain and (cell.source.built_in or program_for(cell, SAMPLE)):
-                slowness = 1
-        at_random, *by_rule = (max(events, 10) for events in layout.events.values())
-        events = by_rule[0] if by_rule else at_random
-        decisions = max(
-            layout.decisions * events * len(layout.events) / (at_random + sum(by_rule)), 1
-        )
-        return Workload(decisions, events, at_random, slowness, are_rivals)
-
-    def seconds(self, effort: float) -> float:
-        return effort * min(SHORTEST + FOR_AN_EVENT * self.events, LONGEST)
-
-    def cost(self, cell: Cell) -> float:
-        """Of one trial."""
-        turns = [*cell.turns, *(cell.seating.baseline.turns if cell.seating.baseline else ())]
-        seats = [turn.bots.seats[: max(cell.seats, 1)] for turn in turns]
-        return self.slowness * sum(self._cost_of(table) for table in seats)
-
-    def _cost_of(self, table: Sequence[Bot]) -> float:
-        # A search with random playouts drags a long game out, much as a random player does.
-        aimless = sum(bot == Bot() or (bot.is_a(*SEARCHERS) and not bot.base) for bot in table)
-        events = self.events + (self.random_events - self.events) * aimless / len(table)
-        sampler = SAMPLER + REPLAYS * (1 + events / LONG_GAME) * EVENT * events
-        own, total = self.decisions * events / self.events / len(table), 2 * EVENT * events + 2e-6
-        for bot in table:
-            learns = (bot.base or bot).is_a(LEARNED, EXPLOIT, LEARNED_RULES)
-            pick = LEARNED_PICK if learns else 0.0
-            total += own * pick
-            if bot.is_a(*SEARCHERS):
-                rest = (self.events if bot.base else self.random_events) / 2
-                playout = EVENT * rest + 1e-6 + pick * self.decisions / 2
-                total += own * (bot.budget * playout + sampler)
-        return total
-
-    def learner(self, seconds: float) -> str:
-        cost = self.slowness * (self.decisions * TRAINED_PICK + 2 * EVENT * self.events)
-        return f"{LEARNED}:{max(100, min(int(float(f'{seconds / cost:.1e}')), MOST_TRAINING))}"
-
-    def point(self, cell: Cell, seconds: float, most: float = MOST_GAMES) -> Point:
-        games = int(float(f"{seconds / self.cost(cell):.1e}"))
-        return Point(cell, max(FEWEST_GAMES, min(games, int(most))))
 
 
 def searchable(cell: Cell) -> bool:
@@ -145,11 +53,6 @@ class Variant:
     @property
     def seconds(self) -> float:
         return self.workload.seconds(self.effort)
-
-    @property
-    def likely_seconds(self) -> float:
-        """A long game overruns its budget, since even the fewest games of a search are slow."""
-        return self.seconds * (1 + min(self.workload.events / LONG_GAME, 1))
 
     @property
     def learner(self) -> str:

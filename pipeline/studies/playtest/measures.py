@@ -13,7 +13,8 @@ from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, proportio
 from cardlab.pipeline.analysis.pairing import of_means, paired_gap
 from cardlab.pipeline.analysis.summary import LENGTHS
 from cardlab.pipeline.analysis.training import Training
-from cardlab.pipeline.studies.playtest.cells import FEWEST_GAMES, LADDER, PEEK, STRONG, USUAL, Match
+from cardlab.pipeline.studies.playtest.cells import LADDER, PEEK, STRONG, USUAL, Match
+from cardlab.pipeline.studies.playtest.workload import FEWEST_GAMES
 from cardlab.sims.agents import statistics
 from cardlab.sims.kit.outcomes import seat_words
 from cardlab.sims.loading.bots import SEARCHERS

@@ -122,7 +122,7 @@ class PlaytestStudy(Study):
         super().__init__(with_notes(plan))
 
     def first_round(self) -> Round:
-        seconds = sum(one.likely_seconds for one in self.variants if one.cell.shape.chooses)
+        seconds = sum(one.seconds for one in self.variants if one.cell.shape.chooses)
         if not seconds:
             return Round(self.plan.points)
         cores = min(self.plan.cluster.workers or os.cpu_count() or 1, 4)

@@ -86,6 +86,8 @@ def trust(test: Playtest) -> str:
     if is_rule(player) or player == "random":
         rivals = f"loses to {beaten}" if beaten else "no computer player has clearly beaten"
         return f"Played by {in_words(player)}, which {rivals}."
+    if is_learner(player) and test.training and test.training.is_the_rule:
+        return f"Played by {in_words(test.training.rule)}, since training found nothing better."
     rival = next(filter(is_rule, test.strengths), "random")
     text = f"Played by {in_words(player)}, which {_against(test, player, rival)}."
     if is_learner(player) and test.training and test.training.is_improving:

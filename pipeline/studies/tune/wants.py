@@ -11,7 +11,8 @@ from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import Interval, Setting
 from cardlab.pipeline.plan.expansion import point_of
 from cardlab.pipeline.plan.plan import Point
-from cardlab.pipeline.studies.playtest.cells import PEEK, STRONG, USUAL, Workload, searchable
+from cardlab.pipeline.studies.playtest.cells import PEEK, STRONG, USUAL, searchable
+from cardlab.pipeline.studies.playtest.workload import Workload
 from cardlab.sims.errors import BadInput, nearest
 from cardlab.sims.kit.outcomes import Label
 

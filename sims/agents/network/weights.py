@@ -1,27 +1,30 @@
-"""A network in memory, as compiled code needs it, and as the arrays of a strategy."""
+"""A network in memory, as compiled code needs it, and as arrays that can be stored and averaged."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cardlab.sims.agents.network.layout import GameParts
 from cardlab.sims.agents.network.model import (
+    INITIAL_ROWS,
     MOST_INPUTS,
     MOST_ROWS,
+    ROW,
     Input,
-    Layout,
     Model,
     Optimiser,
 )
-from cardlab.sims.agents.network.network import MOST_HEADS
-from cardlab.sims.agents.strategies import Strategy
-from cardlab.sims.compiler.hash_table import ABSENT, fixed_table
+from cardlab.sims.agents.network.network import MOST_HEADS, SPARE_VECTORS
+from cardlab.sims.compiler.hash_table import entries_of, fixed_table
 from cardlab.sims.compiler.ir.nodes import LANES
 from cardlab.sims.compiler.records import Array, allocate, array_over
 from cardlab.sims.engine.port import MAX_OPTIONS
 
 INITIAL_WEIGHT = 0.1
+ROOM_TO_GROW = 4096  # rows
+SPREADS = ("results", "leads", "lengths")
 Arrays = Mapping[str, np.ndarray]
 
 
@@ -32,69 +35,101 @@ def vectors(count: int) -> np.ndarray:
     return room[first : first + count * LANES].reshape(count, LANES)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def _initial(seed: int) -> np.ndarray:
     """From the bare generator, whose stream NumPy promises to keep."""
-    numbers = np.random.PCG64(seed).random_raw(MOST_ROWS * LANES // 4).view(np.int16)
-    return (numbers.astype(np.float32) * np.float32(INITIAL_WEIGHT / 2**15)).reshape(-1, LANES)
+    numbers, rows = (
+        np.random.PCG64(seed).random_raw(INITIAL_ROWS * LANES // 4),
+        vectors(INITIAL_ROWS),
+    )
+    rows[:] = numbers.view(np.int16).reshape(-1, LANES) * np.float32(INITIAL_WEIGHT / 2**15)
+    return rows
+
+
+def untrained() -> dict[str, np.ndarray]:
+    """Each row has a label, its weights, and for the optimiser its mean square and its updates."""
+    rows = {"labels": np.zeros(0, np.int64), "weights": vectors(0), "squares": np.zeros(0)}
+    rows["velocity"] = vectors(0)
+    return rows | {"updates": np.zeros(0, np.int64), "spreads": np.zeros((len(SPREADS), 3))}
 
 
 class Weights:
-    """With a `seed` it can grow. The array `names` has each name's place in the table, and its entry."""
+    """With a `seed` it can grow."""
 
-    def __init__(self, arrays: Arrays, seed: int | None = None) -> None:
-        used, self.layout = len(arrays["weights"]), arrays["layout"]
-        self.entries = np.full((2 * MOST_ROWS, 2), ABSENT, np.int64)
-        self.entries[arrays["names"][:, 0]] = arrays["names"][:, 1:]
+    def __init__(
+        self, arrays: Arrays, parts: GameParts, trust: float, seed: int | None = None
+    ) -> None:
+        labels, used = arrays["labels"], len(arrays["labels"])
         self.rows = vectors(used + 1 if seed is None else MOST_ROWS)
-        if seed is not None:
-            self.rows[:] = _initial(seed)
         self.rows[:used] = arrays["weights"]
-        layout = array_over(Layout, self.layout)[0]
-        self.model = Model(layout=layout, used=used, grows=seed is not None)
-        self.model.weights = self.model.keep(array_over(int, self.rows))
-        self.model.rows = fixed_table(self.entries)
-        self.model.meanings = fixed_table(self.layout[layout.meanings_at :].reshape(-1, 2))
+        self.model = model = Model(layout=parts.layout, used=used, trust=trust)
+        model.weights = model.keep(array_over(int, self.rows))
+        firsts = np.flatnonzero(labels % 2 == 0)
+        size = 2 * MOST_ROWS if seed is not None else 4 << len(firsts).bit_length()
+        model.rows = fixed_table(entries_of(labels[firsts] // 2, firsts * ROW, size))
+        if seed is not None:
+            self.labels = _with_room(labels)
+            model.labels = array_over(int, self.labels)
+            model.initial = model.keep(array_over(int, _initial(seed)))
+
+
+def _with_room(array: np.ndarray) -> np.ndarray:
+    return np.pad(array, (0, MOST_ROWS - len(array)))
+
+
+class Apprentice:
+    """A network that is being trained, with its optimiser."""
+
+    def __init__(self, arrays: Arrays, parts: GameParts, trust: float, seed: int) -> None:
+        self.weights, self.gradients = Weights(arrays, parts, trust, seed), vectors(MOST_ROWS)
+        self.squares, self.updates = _with_room(arrays["squares"]), _with_room(arrays["updates"])
+        self.optimiser = optimiser = Optimiser(gradients=self.gradients.ctypes.data)
+        optimiser.squares = array_over(float, self.squares)
+        optimiser.updates = array_over(int, self.updates)
+        optimiser.is_touched = array_over(int, np.zeros(MOST_ROWS, np.int64))
+        optimiser.touched = allocate(int, MOST_ROWS)
+        for name, (count, mean, variance) in zip(SPREADS, arrays["spreads"].tolist(), strict=True):
+            spread = getattr(optimiser, name)
+            spread.count, spread.mean, spread.variance = int(count), mean, variance
 
     def arrays(self) -> dict[str, np.ndarray]:
-        places = np.flatnonzero(self.entries[:, 0] != ABSENT)
-        names = np.column_stack([places, self.entries[places]])
-        return {
-            "layout": self.layout,
-            "names": names,
-            "weights": self.rows[: self.model.used].copy(),
+        used, spreads = self.weights.model.used, (getattr(self.optimiser, n) for n in SPREADS)
+        rows = {"labels": self.weights.labels, "weights": self.weights.rows}
+        rows |= {"squares": self.squares, "updates": self.updates}
+        return {name: array[:used].copy() for name, array in rows.items()} | {
+            "spreads": np.array([(one.count, one.mean, one.variance) for one in spreads])
         }
 
 
-@lru_cache(maxsize=32)
-def weights_of(strategy: Strategy) -> Weights:
-    return Weights(strategy.arrays)
+def averaged(before: Arrays, shards: Sequence[Arrays], momentum: float) -> dict[str, np.ndarray]:
+    """Each shard has trained a copy of `before`, and added rows after its own.
 
-
-def untrained(layout: np.ndarray) -> dict[str, np.ndarray]:
-    return {"layout": layout, "names": np.zeros((0, 3), np.int64), "weights": vectors(0)}
-
-
-class OptimiserMemory:
-    """The `record`, with the arrays that it points to."""
-
-    def __init__(self, arrays: Arrays, games: int) -> None:
-        self.parts = {name: vectors(MOST_ROWS) for name in ("gradients", "means", "squares")}
-        self.parts |= {name: np.zeros(MOST_ROWS, np.int64) for name in ("ages", "touched")}
-        self.words = np.array(arrays.get("optimiser", np.zeros(Optimiser.WORDS)), np.int64)
-        for name, part in self.parts.items():
-            kept = arrays.get(name, part[:0])
-            part[: len(kept)] = kept
-            self.words[Optimiser.FIELDS[name].offset] = part.ctypes.data
-        self.record = array_over(Optimiser, self.words)[0]
-        self.record.all_games = games
-
-    def arrays(self, used: int) -> dict[str, np.ndarray]:
-        words = self.words.copy()
-        words[[Optimiser.FIELDS[name].offset for name in self.parts]] = 0
-        return {name: part[:used].copy() for name, part in self.parts.items()} | {
-            "optimiser": words
-        }
+    The old rows take the shards' mean step, with Nesterov's momentum, which makes up for each shard
+    having played only a part of the games (as in DiLoCo). The sums run in the shards' order.
+    """
+    old, share = len(before["labels"]), np.float32(1 / len(shards))
+    mean = sum((one["weights"][:old] for one in shards[1:]), shards[0]["weights"][:old]) * share
+    velocity = mean - before["weights"]
+    velocity[: len(before["velocity"])] += np.float32(momentum) * before["velocity"]
+    rows = {
+        "labels": before["labels"],
+        "weights": mean + np.float32(momentum) * velocity,
+        "squares": np.mean([one["squares"][:old] for one in shards], axis=0),
+        "updates": np.max([one["updates"][:old] for one in shards], axis=0),
+    }
+    added = {name: np.concatenate([one[name][old:] for one in shards]) for name in rows}
+    labels, first, times = np.unique(added["labels"], return_index=True, return_counts=True)
+    # An input that only one batch has met is not worth a row yet. Its two rows stay together.
+    is_common = (times > 1) | (added["updates"][first] > 1)
+    kept = first[is_common[np.searchsorted(labels, labels & ~1)]]
+    room = max(0, MOST_ROWS - ROOM_TO_GROW - old)
+    if len(kept) > room:
+        kept = kept[: room - added["labels"][kept[room]] % 2]
+    merged = {name: np.concatenate([rows[name], added[name][kept]]) for name in rows}
+    return merged | {
+        "velocity": velocity,
+        "spreads": np.mean([one["spreads"] for one in shards], axis=0),
+    }
 
 
 class _Scratch(threading.local):
@@ -106,7 +141,7 @@ class _Scratch(threading.local):
 
     @cached_property
     def vectors(self) -> np.ndarray:
-        return vectors(2 * (MOST_HEADS + MAX_OPTIONS) + 8)
+        return vectors(2 * (MOST_HEADS + MAX_OPTIONS) + 2 * SPARE_VECTORS)
 
 
 scratch = _Scratch()

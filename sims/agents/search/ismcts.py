@@ -9,8 +9,6 @@ from enum import Enum, auto
 
 from cardlab.sims.agents.job import Seat
 from cardlab.sims.agents.maths import ln
-from cardlab.sims.agents.network.memory import Memory
-from cardlab.sims.agents.network.network import Manner
 from cardlab.sims.agents.player import REAL, Context
 from cardlab.sims.agents.search.history import History
 from cardlab.sims.agents.search.replay import ROOT
@@ -23,8 +21,8 @@ from cardlab.sims.engine.streams import blend
 from cardlab.sims.kit.dealer import NO_ADVICE
 from cardlab.sims.kit.pile import ALL_SEATS, MAX_SEATS
 
-# The sampler's work for a decision, in events of its replays. Short replays are allowed more.
-FIRST_WORK, WORK_A_SIMULATION, SHORT_REPLAY, MOST_STEPS = 16_000, 6, 120, 60
+# The sampler's work for each simulation, in events of its replays. Short replays are allowed more.
+EARLY_WORK, EARLY_SIMULATIONS, LATE_WORK, SHORT_REPLAY, MOST_STEPS = 30, 300, 4, 120, 60
 WIDEST_NODE = 1000
 CLEAR_GAIN, FEWEST_ROUNDS = 1.2, 5  # to leave the base's move
 SWAPS_A_WORLD = 4
@@ -41,7 +39,7 @@ class Search:
     def __init__(self, sampler: Sampler, context: Context) -> None:
         self.state, self.dice, self.job = context.state, context.dice, context.job
         self.sampler, self.statistics, self.network = sampler, context.statistics, context.network
-        self.tree, self.counts, self.imagined = Tree(), context.job.counts, Memory()
+        self.tree, self.counts = Tree(), context.job.counts
         self.model = context.job.seats[0].model  # the rollout policy, if that is a network
         self.worlds = 0.0  # about how many independent determinizations a decision has met
         self.keys: list[int] = []  # of the options
@@ -72,8 +70,7 @@ class Search:
         self.seat, self.method, self.model = state.seat, method, seat.model
         self.base, self.secret = state.port.advised, state.port.secret
         if self.model:
-            self.network.score(self.model, self.network.memory)
-            self.base = self.network.pick(Manner.MIXED)
+            self.base = self.network.advice(self.model)
         self._list_options(count)
         self.tree.clear(budget, count)
         self.statistics.begin_search(count)
@@ -140,7 +137,7 @@ class Search:
         """Each option is tried once, however small the budget."""
         sampler, tree, budget = self.sampler, self.tree, max(budget, len(self.running))
         shortness = max(1.0, SHORT_REPLAY / max(sampler.kept.cost, 10))
-        work = (FIRST_WORK + WORK_A_SIMULATION * budget) * shortness
+        work = (EARLY_WORK * min(budget, EARLY_SIMULATIONS) + LATE_WORK * budget) * shortness
         spent, next_cut, is_first = sampler.cost, self._next_cut(budget), True
         while tree.simulations < budget:
             halves = self.method is not Method.FLAT and len(self.running) > 2
@@ -207,13 +204,18 @@ class Search:
         rounds = self.tree.edges[best].visits
         if not self.has_base or best == self.base:
             return best
-        gain = self.gains[best] / rounds
-        spread = max(self.squares[best] - rounds * gain * gain, 0.0) / max(rounds - 1, 1)
-        # Rounds in one determinization say little, and the best of many options is often lucky.
-        trusted = min(rounds + 0.0, self.worlds)
-        needed = CLEAR_GAIN * math.sqrt(ln(len(self.keys) + 0.0) * spread / trusted)
-        is_clear = trusted >= FEWEST_ROUNDS and gain > needed
-        return best if is_clear else self.base
+        gain, error = self.gain_of(best)
+        # The best of many options is often lucky.
+        is_clear = gain > CLEAR_GAIN * math.sqrt(ln(len(self.keys) + 0.0)) * error
+        return best if is_clear and min(rounds + 0.0, self.worlds) >= FEWEST_ROUNDS else self.base
+
+    @outlined
+    def gain_of(self, option: int) -> tuple[float, float]:
+        """Over the base's move, with its error. Rounds in one determinization say little."""
+        rounds = max(self.tree.edges[option].visits, 1)
+        gain = self.gains[option] / rounds
+        spread = max(self.squares[option] - rounds * gain * gain, 0.0) / max(rounds - 1, 1)
+        return gain, math.sqrt(spread / max(min(rounds + 0.0, self.worlds), 1.0))
 
     # One simulation
 
@@ -271,15 +273,13 @@ class Search:
             self.at_once &= ~waiting
 
     def _follow_the_network(self) -> None:
-        """To the end, for each seat that plays well. Those know only what this one has seen so far."""
+        """To the end, for each seat that plays well."""
         state = self.state
-        self.imagined.become(self.network.memory, self.seat)
+        self.network.begin_playout(self.seat)
         for _ in range(MAX_PLAYOUT):
             if state.is_over or not self.thinkers & (1 << state.seat):
                 return
-            self.imagined.hear(state, self.model)
-            self.network.score(self.model, self.imagined)
-            state.apply(self.network.pick(Manner.GREEDY))
+            state.apply(self.network.playout_pick(self.model))
 
     def _follow_the_tree(self, asked: int) -> None:
         """Until this seat has left it. From there the game plays on by itself."""

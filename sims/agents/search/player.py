@@ -1,7 +1,7 @@
 """The players that search: `flat`, `mcts` and `peek`."""
 
 from cardlab.sims.agents.job import MOST_RATINGS, Seat, Stop
-from cardlab.sims.agents.network.weights import weights_of
+from cardlab.sims.agents.learned.pupils import trained_weights
 from cardlab.sims.agents.player import REAL, ROOM, Context, Player
 from cardlab.sims.agents.registry import recipe_of
 from cardlab.sims.agents.search.history import History
@@ -9,7 +9,6 @@ from cardlab.sims.agents.search.ismcts import Method, Search
 from cardlab.sims.agents.search.replay import Hints, Replayer
 from cardlab.sims.agents.search.sampler import Sampler
 from cardlab.sims.agents.search.tree import Tree
-from cardlab.sims.agents.strategies import strategy_for
 from cardlab.sims.compiler.records import Record, record_at
 from cardlab.sims.kit.options import Whole
 from cardlab.sims.kit.pile import MAX_SEATS
@@ -25,13 +24,13 @@ class Settings(Record):
 
 class Searcher(Player):
     BUDGETS = dict.fromkeys(SEARCHERS, Whole(200, 1, 100_000))  # simulations for a decision
-    TAKES_BASE = HEARS_ALL = True
+    TAKES_BASE = HEARS_ALL = IS_LIGHT = True
     PARTS = (Search, Sampler, Replayer, Tree)
 
     @classmethod
     def equip(cls, cell: Cell, bot: Bot, seat: Seat, made: object) -> Settings:
         if recipe := recipe_of(cell, bot):
-            seat.model = weights_of(strategy_for(recipe)).model
+            seat.model = trained_weights(recipe).model
         return Settings(method=Method[bot.name.upper()])
 
     def __init__(self, context: Context, seats: int) -> None:
@@ -104,4 +103,5 @@ class Searcher(Player):
             rating = job.ratings[job.rated + option]
             rating.pick, rating.visits = job.picks, tree.edges[option].visits
             rating.mean = tree.mean(option)
+            rating.gain, rating.gain_se = self.search.gain_of(option)
         job.rated += count
