@@ -2,6 +2,7 @@
 
 import sys
 
+import classics
 import command
 import games
 import honesty
@@ -12,10 +13,12 @@ import releases
 import scale
 import slots
 import solving
+import starting
 
 PARTS = {
     "kernels": kernels.figures,
     "games": games.figures,
+    "classics": classics.figures,
     "players": players.figures,
     "releases": releases.figures,
     "learning": learning.figures,
@@ -23,6 +26,7 @@ PARTS = {
     "solving": solving.figures,
     "coverage": honesty.coverage,
     "tuning": honesty.tuning,
+    "starting": starting.figures,
     "small": command.small,
     "long": command.long,
     "grid": command.grid,

@@ -26,7 +26,11 @@ WORK = {
     "War": (PLAYING, 2_000_000, "game=war"),
     "Realm with its rule of thumb": (PLAYING, 50_000, f"{REALM} bots=money"),
     "Oh Hell with a search": (PLAYING, 600, "game=oh_hell bots=[mcts:100,random]"),
-    "Training at Oh Hell": (MAKING, 0, "game=oh_hell bots=learned:15000"),
+    "Oh Hell with `mcts:32`": (
+        PLAYING,
+        1000,
+        "game=oh_hell deck.ranks=7 game.hand=9 bots=[mcts:32,random]",
+    ),
     "Solving Pig to 100": (MAKING, 0, "game=pig bots=solved"),
 }
 

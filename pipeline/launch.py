@@ -51,15 +51,22 @@ class _Recording:
         self.recorder: Recorder | None = None
         self.broken, self.progress = False, progress
         self.shared: SharedCounts | None = None
+        self.jobs: list[Job] = []
+
+    @property
+    def games(self) -> int:
+        return sum(job.tally.trials for job in self.jobs)
 
     def opened(self) -> Recorder:
-        self.recorder = self.recorder or Recorder(self.store, Manifest.of(self.plan, self.tags))
+        self.recorder = self.recorder or Recorder(
+            self.store, Manifest.of(self.plan, self.tags, self.games)
+        )
         return self.recorder
 
     def extend(self, plan: Plan) -> None:
         self.plan = plan
         if self.recorder:
-            self.recorder.manifest = Manifest.of(plan, self.tags)
+            self.recorder.manifest = Manifest.of(plan, self.tags, self.games)
 
     def attempt(self, step: Callable[..., Any], *args: Any) -> Any:
         try:
@@ -68,9 +75,9 @@ class _Recording:
             self.broken = True
             self.progress.say(f"{failure}\nThe study will be recorded again when it ends.")
 
-    def abandon(self, status: str, games: int = 0) -> None:
+    def abandon(self, status: str) -> None:
         if self.recorder:
-            self.recorder.abandon(status, games)
+            self.recorder.abandon(status, self.games)
         self.recorder = None
 
     def finish(self, study: StudyResult) -> StudyResult:
@@ -100,7 +107,7 @@ class _Rounds:
     def __init__(self, study: Study, session: Session, record: _Recording | None) -> None:
         self.study, self.session, self.record = study, session, record
         self.plan, self.progress = replace(study.plan, points=[]), session.progress
-        self.jobs, self.results = list[Job](), list[CellResult]()
+        self.jobs, self.results = record.jobs if record else list[Job](), list[CellResult]()
         self.unrecorded: list[tuple[int, CellResult]] = []  # each with its position
         self.curves = LiveCurves(self.jobs, study.plan.outcome, session.maker.stages)
         self.began = time.monotonic()
@@ -188,7 +195,8 @@ def launch(
 
     def prepared(round: Round) -> Round:
         _refuse_humans(round.points)
-        return replace(round, points=list(ready(round.points, say_once).values()))
+        with progress.if_slow("Compiling the game."):
+            return replace(round, points=list(ready(round.points, say_once).values()))
 
     plan, first = study.plan, prepared(study.first_round())
     if not first.points and (faults := analysed(StudyResult.of(plan, [])).errors):
@@ -211,12 +219,14 @@ def launch(
         try:
             stack.enter_context(session)
             rounds.play(first, prepared)
-            result = analysed(StudyResult.of(rounds.plan, rounds.results))
+            with progress.if_slow("Analysing the counts."):
+                result = analysed(StudyResult.of(rounds.plan, rounds.results))
             known(result)
-            return record.finish(result) if record else result
+            with progress.if_slow("Drawing the report, and recording the run in MLflow."):
+                return record.finish(result) if record else result
         except BaseException as error:
             if record:
-                record.abandon(status_after(error), sum(job.tally.trials for job in rounds.jobs))
+                record.abandon(status_after(error))
             stack.close()
             if isinstance(error, Failure) and any(job.saved for job in rounds.jobs):
                 raise Failure(f"{error}\n{KEPT}") from error

@@ -86,7 +86,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
             [OVERRIDES, FROM, TRUST, DRY_RUN, JSON, FOLDERS, MULTIRUN, CFG, RESOLVE, PACKAGE]),
     "playtest": ("run", "is it fair, is it skill, and which card is too strong?",
                  [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
-    "learn": ("run", "train a player from the rules alone, and say what it learned",
+    "learn": ("run", "train a player, and say what it does better than your rule",
               [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
     "solve": ("run", "the best play, and what it is worth", [OVERRIDES, DRY_RUN, JSON, FOLDERS]),
     "matchups": ("run", "each deck or side against each other, and the best mix",

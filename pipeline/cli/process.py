@@ -20,6 +20,8 @@ GRACE_SECONDS, RESEND_SECONDS = 1.6, 0.05
 SIGNALS = [signal.SIGINT, signal.SIGTERM]
 if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as by nohup
     SIGNALS.append(signal.SIGHUP)
+NOISY_LOGGERS = ["tornado.application", "asyncio"]
+NOISY_LOGGERS += [f"distributed.{part}" for part in ("client", "core", "batched", "comm", "utils")]
 interrupted = threading.Event()
 
 
@@ -93,7 +95,8 @@ def _set_up() -> None:
     if not sys.warnoptions:  # what libraries say to programmers is not for our users
         warnings.simplefilter("ignore")
         logging.lastResort = logging.NullHandler()
-        logging.getLogger("tornado.application").disabled = True
+        for name in NOISY_LOGGERS:
+            logging.getLogger(name).disabled = True
     gc.set_threshold(200_000, 20, 20)  # importing makes a million objects, and no garbage
     sys.setswitchinterval(0.0005)  # a worker between two kernels should not wait for the driver
 

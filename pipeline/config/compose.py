@@ -195,6 +195,20 @@ class Files:
             body["name"] = beside(path.parent, body["name"])
         return body
 
+    def keys_of(self, group: str, name: str) -> Tree:
+        """Those of one option. Hydra is asked only if its file leans on another."""
+        path = self.paths[f"{group}/{name}"]
+        text = read_text(path) if path.suffix.lower() in YAML else ""
+        body = self._read(group, path, text)
+        match body.pop("defaults", None):
+            case _ if group == "experiment":
+                return body
+            case None if "@package" not in text:
+                return body
+            case [str(first), "_self_"] if first != name and path.is_relative_to(CONF):
+                return self.keys_of(group, first) | body
+        return dict(self.compose({group: name})[group])
+
     def compose(self, choices: Mapping[str, Any]) -> Tree:
         """The merged files for one choice of groups. Hydra is asked once for each such choice."""
         options = {g: self.option(g, v) if g in GROUPS else v for g, v in choices.items()}

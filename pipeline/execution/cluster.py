@@ -17,9 +17,11 @@ from cardlab.pipeline.execution.roster import WorkerSource
 from cardlab.pipeline.execution.slurm import SlurmJobs
 from cardlab.pipeline.execution.worker_pool import WorkerPool
 from cardlab.pipeline.plan.plan import Point
+from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.errors import BadInput, Failure, first_line
+from cardlab.sims.sampling.chunk import FEW_TRIALS
 
-FEW_PLAIN_TRIALS = 1000  # are over before other processes have started
+FEW_PLAIN_TRIALS = 1000
 
 
 def _address(keys: Cluster) -> str:
@@ -58,33 +60,37 @@ def _own_client(target: Any, timeout: float, stack: ExitStack) -> Any:
     return client
 
 
-def _import_numba() -> None:
-    """Its late imports happen here, and cannot cross the driver's in a thread."""
-    import numpy as np
+def import_numba(keys: Cluster, points: Sequence[Point]) -> None:
+    """For workers that are threads. Its late imports happen here, and cannot cross the driver's."""
+    compiled = (point for point in points if not point.cell.plain)
+    if keys.kind == "local" and any(p.trials > FEW_TRIALS or recipes_of(p.cell) for p in compiled):
+        import numpy as np
 
-    from cardlab.sims.sampling.native.counting import count
+        from cardlab.sims.sampling.native.counting import count
 
-    count(np.zeros((1, 1), np.int32), [])
+        count(np.zeros((1, 1), np.int32), [])
 
 
-def _wants_this_thread(keys: Cluster, points: Sequence[Point]) -> bool:
-    """A debugger can stop only a game that is played by the launching thread."""
-    cells = [point.cell for point in points]
+def wants_this_thread(keys: Cluster, points: Sequence[Point]) -> bool:
+    """A few games are over before a cluster has started, and a debugger can stop only this thread."""
+    cells, trials = [point.cell for point in points], sum(point.trials for point in points)
+    if keys.kind != "local" or keys.dashboard:
+        return False
+    if not all(cell.plain for cell in cells):
+        return trials <= FEW_TRIALS and not any(cell.watched or cell.counting.way for cell in cells)
     stops = any(re.search(r"breakpoint\(|set_trace\(", cell.source.text) for cell in cells)
-    few = sum(point.trials for point in points) <= FEW_PLAIN_TRIALS and cells[0].plain
-    debugged = stops or sys.gettrace() is not None or keys.workers == 1
-    return keys.kind == "local" and (few or (debugged and all(cell.plain for cell in cells)))
+    return trials <= FEW_PLAIN_TRIALS or stops or sys.gettrace() is not None or keys.workers == 1
 
 
 @contextmanager
 def pool_for(
     keys: Cluster, points: Sequence[Point], patience: float, progress: Progress, client: Any = None
 ) -> Iterator[WorkerPool]:
-    from dask.system import CPU_COUNT
-
-    if not client and _wants_this_thread(keys, points):
+    if not client and wants_this_thread(keys, points):
         yield WorkerPool()
         return
+    from dask.system import CPU_COUNT
+
     plain, cores = any(point.cell.plain for point in points), keys.workers or CPU_COUNT
     with ExitStack() as stack:
         if client:
@@ -106,8 +112,6 @@ def pool_for(
             stack.callback(_close, cluster)
             if plain:
                 stack.enter_context(worker_processes(cluster, cores))
-            else:
-                _import_numba()
             client = _own_client(cluster, 30, stack)
             source = WorkerSource(patience, "patience", is_local=True)
         pool = DaskPool(client, source, keys.workers, patience, progress.say)

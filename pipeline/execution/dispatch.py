@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from cardlab.pipeline.execution.checkpoints import Checkpoints
-from cardlab.pipeline.execution.job import Job
+from cardlab.pipeline.execution.job import Job, seconds_left
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.retry import reason_to_give_up, was_lost
 from cardlab.pipeline.execution.worker import Reply, play
@@ -81,12 +81,14 @@ class Dispatcher:
                     began = time.monotonic()
                     self._save()
                     save_at = began + max(SAVE_SECONDS, 40 * (time.monotonic() - began))
-                self.progress.update(self.done, self.total)
+                self.progress.update(
+                    self.done, self.total, seconds_left(self.open, self.pool.cores)
+                )
         finally:
             self._save()
             self._abandon()
             if self.open:
-                self.progress.update(self.done, self.total, last=True)
+                self.progress.end(self.done, self.total)
 
     def _admit(self, jobs: Sequence[Job]) -> None:
         idle = not self.open
@@ -164,7 +166,7 @@ class Dispatcher:
             del self.open[job], self.unsaved[job]
             self._save_one(job)
             if not self.open:
-                self.progress.update(self.done, self.total, last=True)
+                self.progress.end(self.done, self.total)
             self.on_finish(job)
 
     def _save(self) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from collections.abc import Iterable
 from functools import cached_property
 
 from cardlab.pipeline.execution.precision import RUNGS, next_rung, shortfall
@@ -15,6 +16,7 @@ from cardlab.sims.sampling.chunk import entry_for
 from cardlab.sims.sampling.tally import Tally
 
 FIRST_CHUNK, FIRST_PLAIN_CHUNK = 4096, 16
+STEADY_CHUNKS, STEADY_SECONDS = 3, 0.05
 GROWTH, WIDE_CHUNK = 64, 500_000  # a chunk whose games are mostly distinct rows must stay small
 
 
@@ -35,7 +37,7 @@ class Job:
     def __init__(self, point: Point, saved: Tally) -> None:
         self.point, self.tally = point, saved
         self.asked = self.saved = saved.trials
-        self.played = 0
+        self.played = self.timed = 0  # trials, and chunks that were long enough to time
         self._wide = False
         self.dropped = False  # nobody wants its result any more
         self.error: CardlabError | None = None
@@ -114,6 +116,7 @@ class Job:
             rate = result.trials / max(reply.seconds, 1e-4)
             telling = result.trials * 4 >= self._largest or reply.seconds > 1
             self.rate = rate if telling else max(rate, self.rate)
+            self.timed += telling and reply.seconds > STEADY_SECONDS
             self._largest = max(self._largest, result.trials)
         while not self.finished and self.tally.trials in self.early:
             run, position = [self.tally], self.tally.trials
@@ -132,3 +135,13 @@ class Job:
             self._judge()
         if self.finished:
             self.early.clear()
+
+
+def seconds_left(jobs: Iterable[Job], cores: int) -> float | None:
+    """None until each job has shown its own pace, since cells may differ in cost by any factor."""
+    total = 0.0
+    for job in jobs:
+        if not cores or job.timed < STEADY_CHUNKS or job.point.precision:
+            return None
+        total += (job.point.trials - job.tally.trials) / job.rate
+    return total / max(cores, 1)

@@ -1,15 +1,16 @@
 """A bar in a terminal, and plain lines anywhere else. All of it goes to standard error."""
 
+import math
 import sys
+import threading
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-LINE_SECONDS, FIRST_CHUNK_SECONDS = 5.0, 3.0
-RECENT_LINES = 6  # the rate is a recent one, since a grid's cells may differ much in speed
+LINE_SECONDS, SILENT_SECONDS = 5.0, 2.0  # Nothing goes on for longer than that without a word.
 WAITING = "Waiting for the first chunk. A game is compiled on its first use, and then cached."
+BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} games [{elapsed}{postfix}]"
 
 
 class Progress:
@@ -39,46 +40,87 @@ class Progress:
         finally:
             self.shown = shown
 
+    @contextmanager
+    def if_slow(self, text: str) -> Iterator[None]:
+        """Says what is being done, unless that is soon over."""
+        timer = threading.Timer(SILENT_SECONDS, self.tell, [text])
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
     def start(self, done: int, total: int) -> None:
-        self._start = (time.monotonic(), done)
-        # It starts after the first chunk, which may wait for the compiler.
-        self._recent: deque[tuple[float, int]] = deque(maxlen=RECENT_LINES)
-        self._due = self._start[0] + FIRST_CHUNK_SECONDS
+        self._start = self._last = (time.monotonic(), done)
+        self._has_begun = False  # The first chunk may wait for the compiler.
+        self._due = self._start[0] + SILENT_SECONDS
         if self.shown and sys.stderr.isatty():
             from tqdm import tqdm
 
-            form = None if self.foretells else "{l_bar}{bar}| {n_fmt}/{total_fmt} games [{elapsed}]"
             self._bar = tqdm(
-                initial=done,
-                total=total,
-                unit=" games",
-                unit_scale=True,
-                leave=False,
-                bar_format=form,
+                initial=done, total=total, unit_scale=True, leave=False, bar_format=BAR
             )
 
-    def update(self, done: int, total: int, last: bool = False) -> None:
+    def update(self, done: int, total: int, seconds_left: float | None = None) -> None:
         now = time.monotonic()
-        if not self._recent and done > self._start[1]:
-            self._recent.append((now, done))
-            self._due = now + LINE_SECONDS
-        elif not self._recent and total and now > self._due:
-            self._due = float("inf")
-            self.tell(WAITING)
+        left = f"{duration(seconds_left)} left" if seconds_left and self.foretells else ""
         if self._bar is not None:
             with suppress(OSError):
                 self._bar.total = total
+                self._bar.set_postfix_str(left, refresh=False)
                 self._bar.update(done - self._bar.n)
-                if last:
-                    self._bar.close()
-                    self._bar = None
-        if self._bar is None and self._recent and (last or (now > self._due and done < total)):
-            since, before = self._start if last else self._recent[0]
-            self._recent.append((now, done))
-            self._due, rate = now + LINE_SECONDS, (done - before) / max(now - since, 1e-3)
-            left = f", {duration((total - done) / rate)} left" if rate and not last else ""
-            pace = f", {rate:,.0f} games/s{left}" if self.foretells else ""
-            self.tell(f"{done:,} of {total:,} games ({100 * done // total}%){pace}")
+        if not self._has_begun and done > self._start[1]:
+            self._has_begun, self._last, self._due = True, (now, done), now + SILENT_SECONDS
+        elif not self._has_begun and total and now > self._due:
+            self._due = math.inf
+            self.tell(WAITING)
+        elif self._bar is None and now > self._due and done < total:
+            self._line(done, total, self._last, left)
+            self._last, self._due = (now, done), now + LINE_SECONDS
+
+    def end(self, done: int, total: int) -> None:
+        if self._bar is not None:
+            with suppress(OSError):
+                self._bar.close()
+            self._bar = None
+        if done > self._start[1]:
+            self._line(done, total, self._start)
+
+    def _line(self, done: int, total: int, since: tuple[float, int], left: str = "") -> None:
+        rate = (done - since[1]) / max(time.monotonic() - since[0], 1e-3)
+        pace = f"{rate:,.0f} games/s" if self.foretells else ""
+        share = f"{done:,} of {total:,} games ({100 * done // total}%)"
+        self.tell(", ".join(filter(None, (share, pace, left))))
+
+
+class Forecast:
+    """For work that goes at an even pace, once its first part, which may wait for the compiler, is done."""
+
+    def __init__(self, done: float) -> None:
+        self._began = self._due = time.monotonic()
+        self._before, self._notes = done, list[tuple[float, float]]()
+
+    def note(self, done: float) -> None:
+        if done > (self._notes[-1][1] if self._notes else self._before):
+            self._notes.append((time.monotonic(), done))
+
+    def is_due(self) -> bool:
+        """Once in a while."""
+        if is_due := time.monotonic() > self._due:
+            self._due = time.monotonic() + LINE_SECONDS
+        return is_due
+
+    @property
+    def seconds_so_far(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def seconds_left(self) -> float | None:
+        if not self._notes or self._notes[-1][1] < self._notes[0][1] + 0.15:
+            return None
+        (then, before), (now, done) = self._notes[len(self._notes) // 2 - 1], self._notes[-1]
+        return (now - then) * (1 - done) / (done - before) if done > before else None
 
 
 def duration(seconds: float) -> str:

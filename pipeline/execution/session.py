@@ -13,7 +13,7 @@ from typing import Any, Self
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.config.settings import Cluster
 from cardlab.pipeline.execution.checkpoints import Checkpoints
-from cardlab.pipeline.execution.cluster import pool_for
+from cardlab.pipeline.execution.cluster import import_numba, pool_for
 from cardlab.pipeline.execution.dask_pool import DaskPool
 from cardlab.pipeline.execution.dispatch import MAX_CHUNK_SECONDS, Dispatcher
 from cardlab.pipeline.execution.job import Job
@@ -75,7 +75,9 @@ class Session:
         missing = self.maker.missing(list({one: None for some in needs.values() for one in some}))
         if missing or not all(job.finished for job in jobs):
             with self._starting:
-                self._dispatcher = self._dispatcher or self._start(points)
+                import_numba(self.cluster, points)
+                has_workers = self._dispatcher and isinstance(self._dispatcher.pool, DaskPool)
+                self._dispatcher = self._dispatcher if has_workers else self._start(points)
 
         def start_those_ready() -> None:
             ready = [job for job, recipes in needs.items() if all(map(self.maker.is_made, recipes))]

@@ -14,7 +14,7 @@ from cardlab.sims.cache import fingerprint_of, names_used
 from cardlab.sims.errors import CardlabError, Failure, first_line
 from cardlab.sims.loading.cell import Cell, digest_of
 from cardlab.sims.sampling.chunk import play_chunk
-from cardlab.sims.sampling.preparation import advance
+from cardlab.sims.sampling.preparation import make_shard
 from cardlab.sims.sampling.tally import Tally
 
 # Taken at import, so that it describes the code that is loaded, whatever is installed later.
@@ -73,6 +73,8 @@ def play(cell: bytes, start: int, stop: int, code: str, sent: Sent = ()) -> Repl
     )
 
 
-def make(recipe: Recipe, so_far: Strategy | None, code: str, sent: Sent = ()) -> Reply:
+def make(recipe: Recipe, so_far: Strategy | None, shard: int, code: str, sent: Sent = ()) -> Reply:
     _check(code)
-    return _run(partial(advance, recipe, so_far), f"making {recipe.bot}", recipe.needs, sent)
+    return _run(
+        partial(make_shard, recipe, so_far, shard), f"making {recipe.bot}", recipe.needs, sent
+    )

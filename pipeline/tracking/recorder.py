@@ -82,10 +82,13 @@ class Manifest:
     params: Sequence[Mapping[str, Any]]  # of each cell
     tags: Mapping[str, str]  # of the study's run alone
     patience: float
+    games: int = 0  # so far
 
     @staticmethod
-    def of(plan: Plan, tags: Mapping[str, str]) -> "Manifest":
-        return Manifest(to_config(plan), [p.params for p in plan.points], tags, plan.patience)
+    def of(plan: Plan, tags: Mapping[str, str], games: int) -> "Manifest":
+        return Manifest(
+            to_config(plan), [p.params for p in plan.points], tags, plan.patience, games
+        )
 
     @property
     def study_params(self) -> dict[str, str]:
@@ -134,7 +137,7 @@ class Recorder:
             )
             self._upload(self.run_id, {artifacts.CONFIG: dump_config(config)})
         except BaseException as error:  # no caller has this recorder yet, to end its run
-            self.abandon(status_after(error))
+            self.abandon(status_after(error), manifest.games)
             raise
 
     def _start(self, name: str, tags: Mapping[str, str]) -> str:

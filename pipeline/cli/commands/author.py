@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.execution.compilation import why_plain
+from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.checks import conformance
 from cardlab.sims.checks.facts import suggestions
@@ -89,7 +90,8 @@ def do_check(args: Namespace, output: Output) -> None:
                     if (notice := worded(cell, slip)) not in told:
                         told.add(notice)
                         warn(notice)
-                conformance.check(cell, trials)
+                with Progress().if_slow(f"Compiling and playing {point.label}, {title}."):
+                    conformance.check(cell, trials)
             except TrialFailed as failure:
                 words = [
                     f"game={args.file}",

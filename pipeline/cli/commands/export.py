@@ -121,7 +121,7 @@ def _write_rows(
             for batch in _batches(schema, cell, point, str if parquet else inert):
                 writer.write_batch(batch)
                 done += len(batch)
-                progress.update(done, total, last=done == total)
+                progress.update(done, total)
     return done
 
 

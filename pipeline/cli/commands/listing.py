@@ -12,7 +12,7 @@ from cardlab.pipeline.reports.text import table
 from cardlab.sims.decks.build import COMMON, TYPES, deck_keys, size_of
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import Option
-from cardlab.sims.loading.game import game_source, load_game
+from cardlab.sims.loading.game import declared_by
 from cardlab.sims.textfiles import read_text
 
 
@@ -37,19 +37,18 @@ def _comment(files: Files, name: str) -> str:
 
 
 def _entry(files: Files, group: str, name: str) -> dict[str, Any]:
-    tree = files.compose({group: name})
+    given = files.keys_of(group, name)
     if group == "game":
-        game = load_game(game_source(str(tree["game"].get("name"))))
-        keys = _keys("game.", game.options, tree["game"])
-        return {"about": game.about, "keys": keys, "outcomes": list(game.outcomes)}
+        about, options, outcomes = declared_by(str(given.get("name")))
+        return {"about": about, "keys": _keys("game.", options, given), "outcomes": outcomes}
     about = _comment(files, f"{group}/{name}")
     if group == "deck":
-        deck = deck_keys(tree["deck"])
+        deck = deck_keys(given)
         schema = {key: option for key, option in TYPES[deck["type"]].items() if key != "cards"}
         return {"about": about or f"{size_of(deck)} cards", "keys": _keys("deck.", schema, deck)}
     if group == "cluster":
-        schema = CLUSTERS.get(tree["cluster"].get("kind"), CLUSTERS["local"])
-        return {"about": about, "keys": _keys("cluster.", schema, tree["cluster"])}
+        schema = CLUSTERS.get(str(given.get("kind")), CLUSTERS["local"])
+        return {"about": about, "keys": _keys("cluster.", schema, given)}
     return {"about": about, "keys": {}}
 
 

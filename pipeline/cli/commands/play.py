@@ -8,6 +8,7 @@ from typing import Any
 
 from cardlab.pipeline.cli.commands import Output, warn
 from cardlab.pipeline.config.settings import MAX_TRIALS
+from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.strategies import make_strategies
 from cardlab.pipeline.plan.plan import Point, choose_cell
 from cardlab.pipeline.plan.stored import from_config
@@ -66,12 +67,13 @@ def _script(cell: Cell, number: int, given: Hands) -> Script:
     if not any(cell.bots.scripted):
         return Script([], {})
     make_strategies(cell)
-    players = Players(cell, None, given) if given else kernels_of(cell).players
-    return (
-        Sitting(players, number, print, _typed).play()
-        if cell.bots.human
-        else players.script(number)
-    )
+    with Progress().if_slow("Compiling the game and its players."):
+        players = Players(cell, None, given) if given else kernels_of(cell).players
+        players.script(number, most=0)
+    if cell.bots.human:
+        return Sitting(players, number, print, _typed).play()
+    with Progress().if_slow("The players are thinking. On first use, they are compiled."):
+        return players.script(number)
 
 
 def _show_as_seen(cell: Cell, number: int, seat: int, output: Output) -> None:

@@ -107,7 +107,9 @@ def _request(args: Namespace) -> Request:
 
 def _run_each(request: Request, args: Namespace, output: Output) -> int:
     """All the experiments of `experiment=a,b` are checked before any is played."""
-    return _run([study_for(one) for one in request.each_experiment()], args, output)
+    with Progress().if_slow("Checking the game, and planning the cells."):
+        studies = [study_for(one) for one in request.each_experiment()]
+    return _run(studies, args, output)
 
 
 def do_run(args: Namespace, output: Output) -> int:
