@@ -8,6 +8,7 @@ import games
 import honesty
 import kernels
 import learning
+import opponents
 import players
 import releases
 import scale
@@ -21,8 +22,10 @@ PARTS = {
     "classics": classics.figures,
     "players": players.figures,
     "releases": releases.figures,
-    "learning": learning.figures,
-    "rules": learning.against_rules,
+    "learning": lambda: learning.rows(learning.DESIGNERS),
+    "learning_classics": lambda: learning.rows(learning.CLASSICS),
+    "opponents": opponents.figures,
+    "cores": learning.cores,
     "solving": solving.figures,
     "coverage": honesty.coverage,
     "tuning": honesty.tuning,

@@ -1,82 +1,95 @@
-"""The strength of learned players with the default setting, for each of some training seeds."""
+"""The strength of learned players with the one setting: the worst of some training seeds."""
 
 import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from measuring import ROOT, Figure, cell_of, seconds
+from measuring import ROOT, Figure, cardlab, cell_of, scratch
 
 from cardlab.pipeline.analysis.pairing import of_means
 from cardlab.pipeline.studies.playtest.cells import match
-from cardlab.sims.agents.registry import recipes_of
+from cardlab.sims.agents.learned.budget import DEFAULT_SECONDS, games_in
 from cardlab.sims.sampling.chunk import play_chunk
-from cardlab.sims.sampling.preparation import advance, make_here
+from cardlab.sims.sampling.preparation import make_here
 
-GAMES, OWN = ROOT / "tests/games", Path(__file__).with_name("rules")
+GAMES = ROOT / "tests/games"
 SEEDS = range(int(os.environ.get("SEEDS", 3)))
-OH_HELL = "game=oh_hell deck.ranks=7 game.hand=9"
-KUHN = "game=kuhn deck.ranks=3 deck.suits=1"
-BLIND = f"game={GAMES}/sight/blind_hand.py deck.ranks=3 deck.suits=2 game.talk=point"
+SECONDS = float(os.environ.get("SECONDS_OF_TRAINING", DEFAULT_SECONDS))
+DEALS = 6000
 
 
-def modern(name: str) -> str:
-    deck = next(path for path in GAMES.glob(f"modern/{name}.*") if path.suffix != ".py")
-    return f"game={GAMES}/modern/{name}.py deck={deck}"
+def own(name: str) -> str:
+    (file,) = GAMES.glob(f"*/{name}.py")
+    decks = [path for path in file.parent.glob(f"{name}.*") if path.suffix != ".py"]
+    return " ".join([f"game={file}", *(f"deck={deck}" for deck in decks)])
 
 
-def result(words: str, guest: str, hosts: str, deals: int) -> tuple[float, float]:
-    """The guest's share of wins or its points, as the goal says, over all seats."""
-    make_here(cell := match(cell_of(words), guest, hosts))
-    what = "wins" if cell.wants_wins else "score"
-    sums, scale = (
-        play_chunk(cell, 0, deals).moments[f"guest {what}"],
-        cell.outcomes[f"p1_{what}"].scale,
+@dataclass(frozen=True)
+class Contest:
+    name: str
+    words: str
+    result: str = ""  # wins or score. By default, what the game's goal is
+    has_rivals: bool = True
+
+
+DESIGNERS = [
+    Contest("Knock", own("knock")),
+    Contest("Bower", own("bower"), "wins"),
+    Contest("Bento", own("bento")),
+    Contest("Flare", own("flare_told"), has_rivals=False),
+    Contest("Moles", own("moles_told")),
+    Contest("Fib", own("fib")),
+    Contest("Realm", own("realm")),
+]
+HEARTS, GIN = "game=hearts", "game=gin_rummy game.throw_back=true"
+CLASSICS = [
+    Contest("Hearts", HEARTS),
+    Contest("Gin Rummy", GIN),
+    *(
+        Contest(name, f"game={name.lower().replace(' ', '_')}")
+        for name in ("Go Fish", "Goofspiel", "Euchre", "Cribbage", "Scopa", "President")
+    ),
+]
+
+
+def learners(words: str) -> tuple[str, str]:
+    """From the rules alone, and from the game's first rule of thumb."""
+    cell = cell_of(words)
+    plain = f"learned:{games_in(cell, SECONDS)}"
+    return plain, f"{plain}+{cell.shape.rules_of_thumb[0]}"
+
+
+def result(contest: Contest, guest: str, seed: int) -> tuple[float, float]:
+    """Over all seats, among the rule of thumb. Partners are of the guest's kind."""
+    cell = cell_of(f"{contest.words} seed={seed}")
+    make_here(
+        cell := match(cell, guest, cell.shape.rules_of_thumb[0] if contest.has_rivals else guest)
     )
+    what = contest.result or ("wins" if cell.wants_wins else "score")
+    sums = play_chunk(cell, 0, DEALS).moments[f"guest {what}"]
+    scale = cell.outcomes[f"p1_{what}"].scale
     found = of_means(sums, lambda means: means[1] / means[0] / scale)
     return found.value, found.se
 
 
-def row(
-    name: str,
-    words: str,
-    guest: str,
-    hosts: str,
-    deals: int = 4000,
-    seeds: range = SEEDS,
-    worst: Callable[..., tuple[float, float]] = min,
-) -> str:
-    found = [result(f"{words} seed={seed}", guest, hosts, deals) for seed in seeds]
-    each = ", ".join(f"{value:.3f}" for value, _ in found)
-    figure = "**{:.3f}** ± {:.3f}".format(*worst(found))
-    return f"| {name}: `{guest}` among `{hosts}` | {figure} | {each}; {deals:,} deals |"
+def rows(contests: list[Contest]) -> Iterator[str]:
+    for contest in contests:
+        rule = cell_of(contest.words).shape.rules_of_thumb[0]
+        even = "{:.3f} ± {:.3f}".format(*result(contest, rule, 0))
+        for guest in learners(contest.words):
+            began = time.process_time()
+            worst = min(result(contest, guest, seed) for seed in SEEDS)
+            each = (time.process_time() - began) / len(SEEDS)
+            yield (
+                f"| {contest.name}: `{guest}` | **{worst[0]:.3f}** ± {worst[1]:.3f} "
+                f"| `{rule}` gets {even}; {DEALS:,} deals; {each:.0f} core-seconds |"
+            )
 
 
-def figures() -> Iterator[Figure | str]:
-    for guest, hosts in (("learned", "money"), ("learned", "forge"), ("learned_rules", "money")):
-        yield row("Realm", modern("realm"), guest, hosts)
-    for guest, deals in (("learned", 4000), ("exploit", 4000), ("mcts:100+learned", 500)):
-        yield row("Oh Hell", OH_HELL, guest, "random", deals)
-    yield row("Blind hand", BLIND, "learned", "learned")
-    yield row("Kuhn poker", KUHN, "exploit", "learned", 200_000, worst=max)
-    make_here(cell := cell_of(f"{modern('realm')} bots=learned:200"))  # compiles
-    (recipe,) = recipes_of(cell_of(f"{modern('realm')} bots=learned:100000"))
-    trained, played = (
-        5000 / seconds(advance, recipe, None),
-        5000 / seconds(play_chunk, cell, 10**7, 10**7 + 5000),
-    )
-    yield Figure(
-        "Realm: games of training, to games that are only played", [(trained, played)], "games/s"
-    )
-
-
-def against_rules() -> Iterator[str]:
-    """One training each. The last three games were written after the setting was fixed."""
-    names = ("bento", "clash", "court", "flare", "moles")
-    games = {name: modern(name) for name in names} | {
-        p.stem: f"game={p}" for p in sorted(OWN.glob("*.py"))
-    }
-    for name, words in games.items():
-        rule = cell_of(words).rules_of_thumb[0]
-        hosts = "learned" if name == "flare" else rule  # partners play with their own kind
-        own, se = result(words, rule, rule, 2000)
-        yield f"{row(name, words, 'learned', hosts, 2000, range(1))} `{rule}` gets {own:.3f} ± {se:.3f} |"
+def cores() -> Iterator[Figure]:
+    words = f"{own('realm')} trials=10 log=false bots=learned:"
+    with scratch() as folder:
+        cardlab(folder, f"{words}100")  # compiles
+        one, two = (cardlab(folder, f"{words}100000 cluster.workers={n}") for n in (1, 2))
+    yield Figure("One training of Realm on one core, to two", [(one, two)], "s")
