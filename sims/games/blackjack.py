@@ -24,6 +24,11 @@ def refuse(deck: Deck, rules: Rules) -> str | None:
     return None
 
 
+def name_facts(total: int, soft: bool, dealer: int, **others: object) -> dict[str, object]:
+    hand = f"{'soft' if soft else 'hard'} {total}"
+    return {"hand": hand, "dealer": "ace" if dealer == 1 else dealer, **others}
+
+
 def points(card: Card) -> int:
     return 1 if card.has("A") else min(card.rank, 10)
 

@@ -37,6 +37,7 @@ class Game:
     play: Callable[..., object]
     refuse: Callable[..., str | None] | None
     symbol: Callable[..., object] | None
+    name_facts: Callable[..., Mapping[str, object]] | None
     fits: object  # as the author wrote them; the pipeline reads formulas
     corrections: tuple[str, ...]  # each raises the version, and explains a changed digest
     goal: str
@@ -185,6 +186,7 @@ def load_game(source: Source) -> Game:
         about=str(names.get("__doc__") or source.name).strip().splitlines()[0],
         play=names["play"],
         refuse=names.get("refuse"),
+        name_facts=names.get("name_facts"),
         symbol=names.get("symbol"),
         fits=names.get("FITS", []),
         corrections=tuple(names.get("CORRECTIONS", [])),

@@ -17,7 +17,7 @@ from cardlab.pipeline.analysis.solutions import (
     winnable,
 )
 from cardlab.pipeline.reports import strategy_charts
-from cardlab.pipeline.reports.strategy_charts import in_words, situation
+from cardlab.pipeline.reports.strategy_charts import example, in_words, situation, words_of
 from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.sims.errors import BadInput
 
@@ -28,13 +28,13 @@ FIELDS = "values exact bounds exploitability information_sets exploitable strate
 
 def _of_solution(cell: CellResult, found: dict[str, Any], in_full: bool) -> Iterator[str]:
     whose = "the first seat " if len(found["values"]) > 1 else ""
-    unit = "of the wins" if found["result"] == "wins" else "points"
+    unit = "of the wins" if found["result"] == "wins" else "points a game"
     if len(found.get("team") or ()) > 1:
         whose = "the first seat's team "
     count = found["information_sets"]
     how = f"by {found['method']} ({count:,} situation{'' if count == 1 else 's'} with a choice)"
     if found["exact"]:
-        yield f"Best play gives {whose}{found['values'][0]:.6g} {unit}, solved exactly {how}."
+        yield f"Best play gives {whose}{found['values'][0]:.6g} {unit}. It is solved exactly, {how}."
     else:
         low, high = found["bounds"]
         yield (
@@ -61,12 +61,13 @@ def _of_solution(cell: CellResult, found: dict[str, Any], in_full: bool) -> Iter
     if whose and not found.get("is_shared", found.get("by_facts")):
         mixed = [row for row in found["strategy"] if len(row["play"]) > 1 and row["reached"]]
         for row in mixed[:MOST_MIXED]:
-            yield f"Player {row['seat'] + 1}, with {situation(row)}: {in_words(row['play'])}."
+            yield f"Player {row['seat'] + 1}, {situation(row)}: {in_words(row['play'])}."
     for rule, mistakes in found["mistakes"].items():
         for row in mistakes[:1]:
             yield (
-                f"The costliest mistake of {rule} is to play {row['rule_plays']} with "
-                f"{situation(row)}, which loses {row['cost']:.2g} a game."
+                f"The costliest mistake of {rule} costs {row['cost']:.2g} {unit}. As player "
+                f"{row['seat'] + 1} ({situation(row)}), its move is {row['rule_plays']}, where the "
+                f"solution's is {in_words(row['play'])}."
             )
 
 
@@ -151,18 +152,28 @@ def analyse(study: StudyResult) -> Iterator[Item]:
 
 def _strategy(found: dict[str, Any], of: str) -> Iterator[Item]:
     yield from strategy_charts.plots(found["strategy"], of)
-    names = list(dict.fromkeys(name for row in found["strategy"] for name in row["facts"]))
-    rows = [
-        [row["seat"] + 1, *(str(row["facts"].get(name, "")) for name in names), move, share]
-        for row in found["strategy"]
-        for move, share in row["play"].items()
-    ]
+    strategy = found["strategy"]
+    names = list(dict.fromkeys(name for row in strategy for name in words_of(row)))
+    columns = {n: [str(words_of(row).get(n, "")) for row in strategy] for n in names}
+    if len(found["values"]) > 1:
+        columns = {"player": [str(row["seat"] + 1) for row in strategy]} | columns
+    columns["best move"] = [in_words(row["play"]) for row in strategy]
+    columns["allowed moves"] = [", ".join(row["options"]) for row in strategy]
+    if any(examples := [example(row) for row in strategy]):
+        columns["for example"] = examples
     shown, size = len(found["strategy"]), found["information_sets"]
     part = f" These are {shown:,} of its {size:,} situations." * (shown < size)
     caption = (
-        f"The {'best play' if found['exact'] else 'strategy'}: each move with its share.{part}"
+        f"The {'best play' if found['exact'] else 'strategy'}, a row for each situation.{part}"
     )
-    yield Sheet(f"strategy{of}", caption, ["player", *names, "move", "share"], rows)
+    if "for example" in columns:
+        caption += " Where the facts do not settle the move, an example of the game so far does."
+    yield Sheet(
+        f"strategy{of}",
+        caption,
+        list(columns),
+        [list(r) for r in zip(*columns.values(), strict=True)],
+    )
     mistakes = [
         [
             rule,
@@ -176,6 +187,9 @@ def _strategy(found: dict[str, Any], of: str) -> Iterator[Item]:
         for row in listed
     ]
     if mistakes:
-        caption = "Where each rule of thumb loses most in a game, against the best reply to it."
+        caption = (
+            "Where each rule of thumb loses most in a game. Among rivals, a cost is a mean over the "
+            "two seats, as exploitability is."
+        )
         columns = ["rule", "player", "situation", "it plays", "the solution plays", "cost"]
         yield Sheet(f"mistakes{of}", caption, columns, mistakes)

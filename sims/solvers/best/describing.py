@@ -14,12 +14,14 @@ from cardlab.sims.engine.atoms import KEY_BITS, AtomKind, identity_of
 from cardlab.sims.engine.events import Event, EventKind
 from cardlab.sims.engine.streams import blend
 from cardlab.sims.engine.witness import in_words
+from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.card import Card
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.solvers.best.graph import NONE, FactAtom
 from cardlab.sims.solvers.best.solving import Found, first_actions, positions_of
 
 MOST_ROWS, MOST_EVENTS = 3000, 200
+MIXER = 0x1E3779B97F4A7C15
 Facts = dict[str, object]
 
 
@@ -85,17 +87,41 @@ class Namer:
 
     def history(self, events: list[Event]) -> Facts:
         """From the events that a seat has seen: its cards, and what has happened."""
-        cards, story = list[str](), list[str]()
+        cards, story, held = list[str](), list[str](), list[int]()
         for event in events:
             if event.kind in (EventKind.ARRIVES, EventKind.SHOWN):
-                (story if event.is_public else cards).append(self.card(event.card))
+                name = self.card(event.card)
+                (story if event.is_public else cards).append(name)
+                held += [] if event.is_public else [event.card]
             elif event.kind is EventKind.PICKED:
                 story.append(self.option(event.key, event.value))
             elif event.kind is EventKind.DIE:
                 story.append(f"{'a die' if event.size else 'chance'}: {event.size + event.value}")
             elif event.kind is EventKind.VALUE and event.atom is not AtomKind.LENGTH:
                 story.append(str(self._atom(event.atom, event.value)))
-        return {"cards": " ".join(cards), "so_far": ", ".join(story)}
+        place = self._place(held[0]) if len(held) == 1 else ""
+        return {"cards": " ".join(cards) + place, "so_far": ", ".join(story)}
+
+    def _place(self, card: int) -> str:
+        deck = self.cell.deck
+        if not deck.ordered:
+            return ""
+        ranks = [Card(self.cell, n).rank for n in self.cell.likeness]
+        ends = {min(ranks): " (the lowest card)", max(ranks): " (the highest card)"}
+        return ends.get(Card(self.cell, card).rank, "") if len(ends) > 1 else ""
+
+    def words_for(self, facts: Facts) -> Facts:
+        """What the game's `name_facts` makes of them."""
+        story = {name: facts[name] for name in ("cards", "so_far") if name in facts}
+        own, game = {n: v for n, v in facts.items() if n not in story}, self.cell.game
+        if not game.name_facts or not own:
+            return facts
+        try:
+            return story | {str(n): str(v) for n, v in game.name_facts(**own).items()}
+        except Exception as error:
+            raise BadInput(
+                f"name_facts fails on {own}: {error}. It takes the facts by name, and gives a dict."
+            ) from None
 
 
 class Describer:
@@ -109,19 +135,32 @@ class Describer:
         self.worlds = self.graph.worlds.numpy(self.graph.world_count)
 
     @cached_property
+    def _names(self) -> np.ndarray:
+        """For each of `choices`, a key of its seat, facts and options."""
+        worlds = self.worlds[self.positions["world"][self.choices]]
+        keys = np.where(worlds["last_fact"] == NONE, self.choices, worlds["facts_key"])
+        return (keys * MIXER + worlds["seat"]) * MIXER + worlds["options_key"]
+
+    @cached_property
     def situations(self) -> np.ndarray:
         """For each of `choices`, the first position of its situation."""
         if not self.found.is_shared or not len(self.choices):
             return self.choices
-        worlds = self.worlds[self.positions["world"][self.choices]]
         places = np.arange(len(self.shares)) - np.repeat(self.firsts[:-1], np.diff(self.firsts))
         marks = np.random.default_rng(0).integers(2**62, size=places.max() + 1)
         play = np.add.reduceat(np.where(self.shares > 0, marks[places], 0), self.firsts[:-1])
-        keys = np.where(worlds["last_fact"] == NONE, self.choices, worlds["facts_key"])
-        for part in (worlds["seat"], worlds["options_key"], play[self.choices]):
-            keys = keys * 0x1E3779B97F4A7C15 + part
+        keys = self._names * MIXER + play[self.choices]
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         return self.choices[firsts[groups]]
+
+    @cached_property
+    def _namesakes(self) -> set[int]:
+        """The situations that facts and options do not tell from another."""
+        if not self.found.is_shared:
+            return set()
+        names = self._names[self.situations == self.choices]
+        _, groups, sizes = np.unique(names, return_inverse=True, return_counts=True)
+        return set(self.representatives[sizes[groups] > 1].tolist())
 
     @cached_property
     def representatives(self) -> np.ndarray:
@@ -159,8 +198,10 @@ class Describer:
             place = atoms[-1].previous
         if atoms and self.found.is_shared:
             return self.namer.facts(atoms[::-1])
-        events = list(islice(self._story_backwards(number), MOST_EVENTS))[::-1]
-        return self.namer.history(events) | self.namer.facts(atoms[::-1])
+        return self._history(number) | self.namer.facts(atoms[::-1])
+
+    def _history(self, number: int) -> Facts:
+        return self.namer.history(list(islice(self._story_backwards(number), MOST_EVENTS))[::-1])
 
     def _story_backwards(self, number: int) -> Iterator[Event]:
         """One way to the position."""
@@ -184,7 +225,10 @@ class Describer:
         return {
             "seat": int(self.positions["seat"][number]),
             "line": int(self.worlds["line"][self.positions["world"][number]]),
-            "facts": self._facts(number),
+            "facts": (facts := self._facts(number)),
+            "words": self.namer.words_for(facts),
+            "example": self._history(number) if number in self._namesakes else {},
+            "visits": float(self._visits[number]),
             "options": names,
             "play": {name: share for name, share in play.items() if share > 1e-6},
             "reached": bool(self._visits[number] > 0),

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+MOST_MENDED = 40
 MOST_LINEAR, MOST_ITERATIONS, LOOK_EVERY = 4000, 20_000, 25  # the first is in sequences
 CLOSED = 1e-11  # a share of all the payoffs, within which the two bounds are one value
 TARGET, MOST_WORK = 2e-5, 4e9  # a share of the range of results; endings times iterations
@@ -103,11 +104,23 @@ class SequenceForm:
         best = np.repeat(np.maximum.reduceat(worths, self.firsts[:-1]), counts)
         return self.shares(np.append(1.0, worths[1:] >= best - 1e-12 * abs(best)))
 
-    def costs(self, advised: np.ndarray, reaches: list[np.ndarray]) -> np.ndarray:
-        """What a rule's pick in each information set loses, against the best reply to that rule."""
+    def costs(self, advised: np.ndarray, solution: np.ndarray) -> np.ndarray:
+        """For each information set, how much less exploitable a rule is once it plays the solution
+        there. Each takes a best reply, so only the sets that look worst are tried."""
         counts, found = np.diff(self.firsts), np.zeros(len(self.seats))
         place = np.arange(1, len(self.parents)) - np.repeat(self.firsts[:-1], counts)
         shares = self.shares(np.append(1.0, np.repeat(advised, counts) == place))
+        before, suspects = self.exploitability(self.reaches(shares)), self._regrets(shares)
+        suspects *= np.add.reduceat(abs(shares - solution), self.firsts[:-1]) > 1e-6
+        for one in np.argsort(-suspects, kind="stable")[: min(MOST_MENDED, (suspects > 0).sum())]:
+            mended, options = shares.copy(), slice(*self.firsts[one : one + 2])
+            mended[options] = solution[options]
+            found[one] = max(0.0, before - self.exploitability(self.reaches(mended)))
+        return found
+
+    def _regrets(self, shares: np.ndarray) -> np.ndarray:
+        """What a strategy loses in each information set, against the best reply to it."""
+        found, reaches = np.zeros(len(self.seats)), self.reaches(shares)
         for seat in (0, 1):
             reply = self.plan(1 - seat, self.best_reply(1 - seat, reaches[seat]))
             worths = self.worths(seat, reply[self.ends[1 - seat]])

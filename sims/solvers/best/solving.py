@@ -238,12 +238,13 @@ class Solver:
         elif left:
             found.exploitable[rule] = abs(found.value - left[0])
         is_alike = np.array_equal(graph.firsts, first_actions(found.built))
-        if built is not found.built and is_alike:
-            costs = graph.costs(advised, worths)
-            lost = found.value - graph.value(np.where(chooses, advised, BEST))
-            if np.isclose(
-                costs @ graph.signs, lost
-            ):  # They add up unless the cap has a part in it.
+        if built is not found.built and is_alike and left:
+            # As exploitability is, this is a mean over the sides, each against the best play.
+            each = [
+                graph.costs(np.where(side, advised, BEST), worths) for side in sides if side.any()
+            ]
+            costs = np.mean(each, axis=0)
+            if costs.sum() <= found.exploitable[rule] * (1 + 1e-6):  # else the cap has a part in it
                 found.mistakes[rule] = Mistakes(advised, costs)
 
     # Rivals with secrets
@@ -279,7 +280,7 @@ class Solver:
             advised = positions_of(again)["advised"]
             is_alike = np.array_equal(ruled.firsts, form.firsts) and g.MIXED_ADVICE not in advised
             if again is not built and is_alike:
-                found.mistakes[rule] = Mistakes(advised, ruled.costs(advised, theirs))
+                found.mistakes[rule] = Mistakes(advised, ruled.costs(advised, shares))
         return found
 
 

@@ -281,10 +281,12 @@ class PositionGraph:
         return found
 
     def costs(self, advised: np.ndarray, worths: np.ndarray) -> np.ndarray:
-        """What a game loses at each position, if all follow this advice, as if there were no cap."""
+        """What a game loses at each position, as if there were no cap. Where `advised` is BEST, the
+        seat plays its best."""
         held = advised.copy()
         held[self.horizons] = 0
-        shares = self._following(held)
+        is_free = np.repeat(held == BEST, self.counts)
+        shares = np.where(is_free, self.best_shares(worths), self._following(held))
         lost = np.add.reduceat(self.regrets(worths) * shares, self.firsts[:-1])
         lost[self.horizons] = 0.0
         return lost * self.visits(shares)
