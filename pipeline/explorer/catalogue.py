@@ -12,8 +12,9 @@ from cardlab.pipeline.config.compose import Files
 from cardlab.pipeline.config.grid import Grid
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.explorer.opening import opening_of
+from cardlab.pipeline.explorer.pins import Pin
 from cardlab.pipeline.explorer.view import SEAT, View
-from cardlab.pipeline.plan.plan import Plan, against
+from cardlab.pipeline.plan.plan import Plan
 from cardlab.pipeline.studies.registry import make_plan
 from cardlab.sims.decks.build import TYPES, build_deck, deck_keys
 from cardlab.sims.decks.deck import MAX_CARDS
@@ -57,6 +58,8 @@ class Catalogue:
         self.usual_deck = files.compose({})["deck"]["name"]
         self.watched: set[Path] = set()  # the user's files that some view has read
         self.last_keys: dict[tuple[str, str], dict[str, Key]] = {}  # for when a file is broken
+        self.pins: dict[str, Pin] = {}  # by address
+        self.logged: dict[tuple[str, str], str] = {}  # what was said, by command and identity
 
     def saved(self) -> dict[Path, float]:
         """When each watched file was last saved."""
@@ -122,6 +125,9 @@ class Catalogue:
         if len(plan.points) > 1:
             raise BadInput("That is a sweep, and the page shows one cell. Give one value.")
         cell = plan.points[0].cell
+        if absent := {f"{SEAT}{n + 1}" for n in range(cell.seats, SEATS)} & set(view.values):
+            values = {key: text for key, text in view.values.items() if key not in absent}
+            return self.plan(replace(view, values=values))
         if view.outcome in cell.outcomes:
             words.append(f"outcome={view.outcome}")
             plan = make_plan([*words, f"trials={view.trials}"], self.config_dirs)
@@ -133,15 +139,11 @@ class Catalogue:
                 return make_plan([*words, "method=exact"], self.config_dirs)
         return plan
 
-    def pinned_plan(self, view: View, plan: Plan) -> Plan | None:
-        """On the deals of the view's own plan, so that their difference is paired."""
-        if not (pinned := view.pinned):
-            return None
-        (point,) = plan.points
-        other = self.plan(replace(pinned, exact=bool(point.cell.counting.way)))
-        if point.cell.counting.way or other.points[0].cell.identity == point.cell.identity:
-            return replace(other, study=None)
-        return replace(other, points=[against(other.points[0], point)], study=None)
+    def pin_of(self, view: View) -> Pin | None:
+        """A link from elsewhere has only the pin's address, and is planned from today's files."""
+        if (pinned := view.pinned) and view.pin not in self.pins:
+            self.pins[view.pin] = Pin(replace(self.plan(pinned), study=None))
+        return self.pins.get(view.pin)
 
 
 def misfits(view: View, keys: Mapping[str, Key]) -> Iterator[tuple[str, str]]:

@@ -9,11 +9,13 @@ from typing import Any
 from bokeh.layouts import column, row
 from bokeh.models import Button, Checkbox, CustomJS, Div, Select
 
+from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.execution.progress import Progress
 from cardlab.pipeline.execution.session import Session
 from cardlab.pipeline.explorer.catalogue import Catalogue, Key, misfits
 from cardlab.pipeline.explorer.controls import WIDE, Panel, games_slider
 from cardlab.pipeline.explorer.picture import Picture, as_html, picture_of
+from cardlab.pipeline.explorer.pins import Pin, Pinned
 from cardlab.pipeline.explorer.plots import Plots
 from cardlab.pipeline.explorer.refining import refine
 from cardlab.pipeline.explorer.view import View
@@ -40,6 +42,10 @@ SLOW_MS, WATCH_MS = 1500, 500
 PIN_LABELS = ("Pin this view", "Unpin")
 PLAYING = "Playing …"
 COMPILING = "Playing. A game is compiled on its first use, which takes a few seconds."
+STALE = {
+    "opacity": "0.25",
+    "transition": "opacity 0s 0.4s",
+}  # late, so that a drag does not flicker
 _logging = threading.Lock()
 
 
@@ -60,7 +66,6 @@ class Page:
         self.view, self.saved = catalogue.opening.view.at_address(asked), catalogue.saved()
         self.cancelled = threading.Event()  # of the view in hand
         self.plan: Plan | None = None
-        self.logged: dict[str, str] = {}  # what was said of each command that was logged
         self.adjusting = False  # while the page itself sets a control
         names = "question notes message headline status command answer legend table logged"
         self.texts = {name: _text(name) for name in names.split()}
@@ -167,6 +172,10 @@ class Page:
             self._change(self.view)
 
     def _pin(self) -> None:
+        if not self.view.pin:
+            if not self.plan:
+                return
+            self.catalogue.pins[self.view.address] = Pin(replace(self.plan, study=None))
         self.pin.label = PIN_LABELS[not self.view.pin]
         self._change(replace(self.view, pin="" if self.view.pin else self.view.address))
 
@@ -175,7 +184,8 @@ class Page:
     def _restart(self) -> None:
         self.cancelled.set()
         self.cancelled = cancelled = threading.Event()
-        self.plan, self.log.disabled = None, True
+        self.plan, self.log.disabled, self.pin.disabled = None, True, not self.view.pin
+        self._dim(STALE)
         self.texts["status"].text, self.texts["logged"].text = PLAYING, ""
         threading.Thread(target=self._play, args=(self.view, cancelled), daemon=True).start()
 
@@ -184,6 +194,10 @@ class Page:
                 self.texts["status"].text = COMPILING
 
         self.document.add_timeout_callback(still_waiting, SLOW_MS)
+
+    def _dim(self, styles: dict[str, str]) -> None:
+        for box in (self.lead, self.fitted, self.results):
+            box.styles = dict(styles)
 
     def _soon(self, cancelled: threading.Event, change: Callable[..., None], *args: Any) -> None:
         """Only the server's own thread may touch the page."""
@@ -205,28 +219,36 @@ class Page:
             fits = [fit.formula for fit in plan.points[0].fits if fit.scope == "cell"]
             fit = view.fit if view.fit in fits else "".join(fits[:1])
             self._soon(cancelled, self._planned, plan, fits, fit)
-            self._draw(plan, self.catalogue.pinned_plan(view, plan), fit, cancelled)
+            self._draw(plan, view, fit, cancelled)
         except CardlabError as error:
             self._soon(cancelled, self._refuse, str(error))
         except Exception as error:  # or the page would wait for ever
             self._soon(cancelled, self._refuse, f"{type(error).__name__}: {first_line(error)}")
 
-    def _draw(self, plan: Plan, pinned: Plan | None, fit: str, cancelled: threading.Event) -> None:
-        """The pinned view comes last, once it has as many games."""
+    def _draw(self, plan: Plan, view: View, fit: str, cancelled: threading.Event) -> None:
+        """The pinned view comes last."""
 
         def tell(status: str) -> None:
             self._soon(cancelled, setattr, self.texts["status"], "text", escape(status))
 
+        def played(plan: Plan | None) -> CellResult | None:
+            studies = list(refine(self.session, plan, cancelled, tell)) if plan else []
+            return studies[-1].cells[0] if studies and not cancelled.is_set() else None
+
         study = None
         for study in refine(self.session, plan, cancelled, tell):
             if not cancelled.is_set():
-                status = "Playing the pinned view too …" if pinned else _status(plan, study)
+                status = "Playing the pinned view too …" if view.pin else _status(plan, study)
                 self._soon(cancelled, self._show, picture_of(study, fit), status)
-        others = list(refine(self.session, pinned, cancelled, tell)) if pinned and study else []
-        if study and others and not cancelled.is_set():
-            self._soon(
-                cancelled, self._show, picture_of(study, fit, others[-1]), _status(plan, study)
-            )
+        try:
+            if study and (pin := self.catalogue.pin_of(view)):
+                pin.result = pin.result or played(pin.plan)
+                paired = played(pin.on_the_deals_of(plan))
+                if pin.result:
+                    picture = picture_of(study, fit, Pinned(pin.result, paired))
+                    self._soon(cancelled, self._show, picture, _status(plan, study))
+        except CardlabError as error:
+            tell(f"The pinned view cannot be played, so unpin it. {error}")
 
     def _show_controls(self, view: View, keys: Mapping[str, Key], notes: Sequence[str]) -> None:
         self.view = view
@@ -239,8 +261,9 @@ class Page:
 
     def _planned(self, plan: Plan, fits: list[str], fit: str) -> None:
         cell = plan.points[0].cell
-        self.texts["logged"].text = self.logged.get(plan.command, "")
-        self.plan, self.log.disabled = plan, plan.command in self.logged
+        self.texts["logged"].text = self.catalogue.logged.get(_logged_as(plan), "")
+        self.plan, self.log.disabled = plan, _logged_as(plan) in self.catalogue.logged
+        self.pin.disabled = False
         self.texts["notes"].text += "".join(
             f'<p class="quiet">{as_html(note)}</p>' for note in plan.notes
         )
@@ -261,6 +284,7 @@ class Page:
         self.fitted.visible = picture.scatter is not None
         self.lead.css_classes = ["lead"] if picture.scatter else ["lead", "alone"]
         self.plots.show(picture)
+        self._dim({})
         for name, text in (picture.texts | {"message": "", "status": status}).items():
             self.texts[name].text = text
         self.document.unhold()
@@ -269,29 +293,32 @@ class Page:
         """The controls stay, so that the view can be mended."""
         self.results.visible = self.fitted.visible = self.plots.histogram.visible = False
         self.log.disabled, self.lead.css_classes = True, ["lead", "alone"]
+        self.pin.disabled = not self.view.pin
+        self._dim({})
         self.texts["message"].text = _error(reason)
         self.texts["question"].text = "<h1>This cannot be played</h1>"
         self.texts["status"].text = self.texts["command"].text = self.texts["headline"].text = ""
 
     def _log(self) -> None:
-        """A view is logged once, however often the button is pressed."""
+        """A view is logged once, however often the button is pressed, in whichever tab."""
+        logged = self.catalogue.logged
 
         def record(plan: Plan, cancelled: threading.Event) -> None:
             try:
                 with _logging:
                     study = launch(Study(plan), Store(), Progress(shown=False))
             except (CardlabError, OSError) as error:
-                del self.logged[plan.command]
+                del logged[_logged_as(plan)]
                 self._soon(threading.Event(), failed, str(error))  # whatever the view is by now
                 self._soon(cancelled, offer_again, plan)
                 return
             link = f'<a href="{escape(study.link or "")}" target="_blank">in MLflow</a>'
             text = f"Logged as run {study.run_id}: see it {link}, after <code>cardlab ui</code>."
-            self.logged[plan.command] = text
+            logged[_logged_as(plan)] = text
             self._soon(threading.Event(), done, plan, text)
 
         def done(plan: Plan, text: str) -> None:
-            if self.plan and self.plan.command == plan.command:
+            if self.plan and _logged_as(self.plan) == _logged_as(plan):
                 self.texts["logged"].text = text
 
         def failed(reason: str) -> None:
@@ -300,10 +327,15 @@ class Page:
         def offer_again(plan: Plan) -> None:
             self.plan, self.log.disabled = plan, False
 
-        if self.plan and self.plan.command not in self.logged:
-            self.logged[self.plan.command] = self.texts["logged"].text = "Logging …"
+        if self.plan and _logged_as(self.plan) not in logged:
+            logged[_logged_as(self.plan)] = self.texts["logged"].text = "Logging …"
             threading.Thread(target=record, args=(self.plan, self.cancelled), daemon=True).start()
             self.log.disabled = True
+
+
+def _logged_as(plan: Plan) -> tuple[str, str]:
+    """After an edit to a file, the same command has another identity."""
+    return plan.command, plan.points[0].cell.identity
 
 
 def _status(plan: Plan, study: StudyResult) -> str:

@@ -17,6 +17,7 @@ from cardlab.pipeline.analysis.fit_result import FitResult
 from cardlab.pipeline.analysis.pairing import difference_in
 from cardlab.pipeline.analysis.results import Results
 from cardlab.pipeline.config.formulas import SURVIVAL
+from cardlab.pipeline.explorer.pins import Pinned
 from cardlab.pipeline.plan.plan import label_of
 from cardlab.pipeline.reports.answers import of_group, plainly, question_of
 from cardlab.pipeline.reports.charts import MOST_BINS, bin_band, bins_for, histogram
@@ -57,7 +58,7 @@ def as_html(text: str) -> str:
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
 
 
-def picture_of(study: Results, formula: str = "", pinned: Results | None = None) -> Picture:
+def picture_of(study: Results, formula: str = "", pinned: Pinned | None = None) -> Picture:
     cell = study.cells[0]
     of_outcomes = (one for one in lead_groups(study) if not one.is_ratio)
     group = next(of_outcomes, Group([cell], cell.length, []))
@@ -79,13 +80,13 @@ def picture_of(study: Results, formula: str = "", pinned: Results | None = None)
         "legend": scatter.legend if scatter else "",
     }
     column, outline = cell.columns[group.outcome], Columns(x=[], y=[])
-    names = _bar_names([cell, *(pinned.cells if pinned else ())], group.outcome)
+    names = _bar_names([cell, pinned.own] if pinned else [cell], group.outcome)
     bars = _bars(cell, group.outcome, names)
     if pinned:
-        old, mark = pinned.cells[0], f'<span style="color:{COLOURS[1]}">━</span>'
+        old, mark = pinned.own, f'<span style="color:{COLOURS[1]}">━</span>'
         other = old.columns.get(group.outcome)
         alike = bool(other and (other.words, other.yes_or_no) == (column.words, column.yes_or_no))
-        texts["headline"] += f"<p>{mark} {escape(_against(group, old, alike))}</p>"
+        texts["headline"] += f"<p>{mark} {escape(_against(group, pinned, alike))}</p>"
         if alike:
             same = (
                 _bars(old, group.outcome, names) if names else _in_bins_of(cell, old, group.outcome)
@@ -111,35 +112,37 @@ def _in_bins_of(cell: CellResult, other: CellResult, outcome: str) -> Columns:
     return {"x": edges[:-1] + size / 2, "width": np.diff(edges), "top": top}
 
 
-def _gap(group: Group, old: CellResult, before: Estimate) -> Estimate:
-    """This view less the pinned one: paired, where they have played the same deals."""
-    (cell,), column = group.cells, old.columns[group.outcome]
+def _gap(group: Group, pinned: Pinned, before: Estimate) -> tuple[Estimate, bool]:
+    """This view less the pinned one, and whether that is on the same deals."""
+    (cell,), column = group.cells, pinned.own.columns[group.outcome]
     measure = f"{group.outcome}={column.words[0]}" if column.words else group.outcome
-    if f"paired {measure}" in old.tally.moments and not group.is_bound:
-        return difference_in(measure, old, cell).scaled(-1)
-    return group.values[cell] - before
+    if pinned.paired and f"paired {measure}" in pinned.paired.tally.moments and not group.is_bound:
+        return difference_in(measure, pinned.paired, cell).scaled(-1), True
+    return group.values[cell] - before, False
 
 
-def _against(group: Group, old: CellResult, alike: bool) -> str:
-    (cell,) = group.cells
+def _against(group: Group, pinned: Pinned, alike: bool) -> str:
+    (cell,), old = group.cells, pinned.own
     changed = [key for key in changed_keys(old, cell) if key not in ("trials", "paired", "goal")]
     params = {key: "as usual" for key in changed if key.startswith("deck.count.")} | old.params
     changed = [key for key in changed if key in params]
     name = label_of(params, ["game"] if "game" in changed else changed[:3]) if changed else ""
-    pinned = f"Pinned ({name})" if name else "Pinned"
+    name = name or ("before the edit" if old.identity != cell.identity else "")
+    start = f"Pinned ({name})" if name else "Pinned"
     if not alike:
-        return f"{pinned} has no such outcome."
+        return f"{start} has no such outcome."
     before = Group([old], group.outcome, []).values[old]
     if not math.isfinite(before.value + group.values[cell].value):
-        return f"{pinned}: there are no finished games to compare."
-    said = f"{pinned}: {plainly(before, group.is_chance)}."
+        return f"{start}: there are no finished games to compare."
+    said = f"{start}: {plainly(before, group.is_chance)}."
     if old.identity == cell.identity:
         return f"{said} Change something to see it against this."
-    gap = _gap(group, old, before).scaled(100 if group.is_chance else 1)
+    gap, is_paired = _gap(group, pinned, before)
+    gap = gap.scaled(100 if group.is_chance else 1)
     size = f"{gap.scaled(math.copysign(1, gap.value))}{' points' if group.is_chance else ''}"
     within = "" if gap.differs_from(0) or not gap.se else ", which may be chance"
-    deals = f" Both have played the same {old.trials:,} deals." * bool(old.tally.moments)
-    return f"{said} This view is {size} {'higher' if gap.value > 0 else 'lower'}{within}.{deals}"
+    subject = f"On the same {cell.trials:,} deals, this view" if is_paired else "This view"
+    return f"{said} {subject} is {size} {'higher' if gap.value > 0 else 'lower'}{within}."
 
 
 def _scatter(fits: Sequence[FitResult], cell: CellResult) -> Scatter:

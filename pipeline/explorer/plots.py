@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from bokeh.models import BasicTicker, ColumnDataSource, CustomJS, FixedTicker, PlainText
+from bokeh.models import (
+    BasicTicker,
+    BasicTickFormatter,
+    ColumnDataSource,
+    CustomJS,
+    CustomJSTickFormatter,
+    FixedTicker,
+    PlainText,
+)
 from bokeh.plotting import figure
 
 from cardlab.pipeline.explorer.controls import WIDE
@@ -53,6 +61,7 @@ class Plots:
         self.histogram.yaxis.formatter.use_scientific = False
         self.histogram.y_range.start = 0
         self.histogram.xaxis.ticker = self.numbers = _ticker()
+        self.names: list[str] = []  # of the bars
         self.scatter.xaxis.ticker, self.scatter.yaxis.ticker = _ticker(), _ticker()
 
     def reset_with(self, model: Any, attribute: str) -> None:
@@ -70,8 +79,10 @@ class Plots:
             _label(self.scatter, *picture.scatter.labels)
         self.bars.data, self.outline.data = picture.bars, picture.outline
         self.numbers.min_interval = int(picture.is_whole)
-        axis, names = self.histogram.xaxis[0], dict(enumerate(picture.bar_names))
-        if list(axis.major_label_overrides) != list(names) or names:
-            axis.ticker = FixedTicker(ticks=list(names)) if names else self.numbers
-            axis.major_label_overrides = {n: PlainText(text=name) for n, name in names.items()}
+        axis, names = self.histogram.xaxis[0], list(picture.bar_names)
+        if names != self.names:
+            self.names = names
+            axis.ticker = FixedTicker(ticks=list(range(len(names)))) if names else self.numbers
+            worded = CustomJSTickFormatter(args={"names": names}, code="return names[tick]")
+            axis.formatter = worded if names else BasicTickFormatter()
         _label(self.histogram, picture.bars_label, "probability")

@@ -40,11 +40,9 @@ class View:
 
     @property
     def pinned(self) -> "View | None":
-        """With this view's games and outcome."""
         if not self.pin:
             return None
-        other = self.at_address(dict(parse_qsl(self.pin.removeprefix("?"))))
-        return replace(other, trials=self.trials, outcome=self.outcome, pin="")
+        return replace(self.at_address(dict(parse_qsl(self.pin.removeprefix("?")))), pin="")
 
     def at_address(self, query: Mapping[str, str]) -> "View":
         """An address that names a game stands alone. Any other changes this view."""

@@ -3,7 +3,11 @@
 import re
 import shlex
 import signal
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 from processes import LOOPBACK, until
 
@@ -111,7 +115,7 @@ def test_a_link_holds_players_and_counts_and_a_view_is_pinned(start, new_page):
     page.get_by_role("button", name="Pin this view").click()
     page.locator(".deck-count-8 input").fill("12")
     page.locator(".deck-count-8 input").press("Enter")
-    expect(text(page, "headline")).to_contain_text(re.compile(r"Pinned.* This view is .* lower"))
+    expect(text(page, "headline")).to_contain_text(re.compile(r"Pinned.* this view is .* lower"))
     page.locator(".bots-2 select").select_option("long_suit")
     expect(text(page, "command")).to_contain_text(
         "deck.count.8=12 'bots=[random,long_suit,random]'"
@@ -157,3 +161,60 @@ def test_on_a_phone_each_slider_is_on_screen_with_the_plot(start, new_page):
         "all => all.map(td => td.getBoundingClientRect().right)"
     )
     assert 0 < max(ends) <= 390
+
+
+X_LABELS = """() => {
+    const view = [...Bokeh.index.all_views()].find(v => v.model.css_classes?.includes("histogram"))
+    const axis = [...Bokeh.index.all_views()].find(v => v.model === view.model.below[0])
+    return axis.compute_labels([0, 1]).items.map(label => label.text)
+}"""
+
+
+def test_an_edit_is_a_new_view_and_leaves_the_pin_alone(start, store, folder, page):
+    (file := folder / "mine.py").write_text(DICE)
+    page.goto(start("cardlab", "explore", "game=./mine.py", "--port", 0).says(r"http://\S+"))
+    expect(text(page, "headline")).to_contain_text("is 21.7")
+    until(lambda: page.evaluate(X_LABELS) == ["no", "yes"])
+    (log := page.get_by_role("button", name="Log this view")).click()
+    expect(text(page, "logged")).to_contain_text("Logged as run")
+    page.reload()
+    expect(text(page, "logged")).to_contain_text("Logged as run")
+    expect(log).to_be_disabled()
+
+    page.get_by_role("button", name="Pin this view").click()
+    expect(text(page, "headline")).to_contain_text("Pinned: 21.7")
+    file.write_text(DICE.replace("rules.hand]", "rules.hand + 2]"))
+    expect(text(page, "headline")).to_contain_text(re.compile(r"34.1.*before the edit.: 21.7"))
+    expect(text(page, "logged")).to_be_empty()
+    expect(log).to_be_enabled()
+    page.locator(".outcome select").select_option("cards")
+    until(lambda: page.evaluate(X_LABELS) == ["0", "1"])
+
+
+def test_a_bad_pin_and_an_absent_seat_spoil_no_view(start, page):
+    url = start("cardlab", "explore", "game=go_fish", "trials=200", "--port", 0).says(r"http://\S+")
+    page.goto(f"{url}?bots.3=steady&pin=%3Fgame%3Dwar%26deck%3Dnew_deck")
+    expect(text(page, "status")).to_contain_text("The pinned view cannot be played")
+    expect(text(page, "headline")).to_contain_text("questions asked")
+    expect(text(page, "command")).not_to_contain_text("bots")
+    page.locator(".game select").select_option("euchre")
+    expect(text(page, "question")).to_contain_text("euchre")
+    expect(text(page, "message")).to_be_empty()
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("localhost:9", "localhost:9", 101),  # through a tunnel
+        ("LocalHost:9", "LocalHost:9", 101),
+        ("localhost:9", "localhost:8", 403),
+        ("example.org:9", "example.org:9", 403),
+    ],
+)
+def test_only_its_own_page_may_talk_to_it(start, host, origin, status):
+    url = start("cardlab", "explore", "game=ride_the_bus", "--port", 0).says(r"http://\S+")
+    headers = {"Host": host, "Origin": f"http://{origin}", "Upgrade": "websocket"}
+    headers |= {"Connection": "Upgrade", "Sec-WebSocket-Key": "a", "Sec-WebSocket-Version": "13"}
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", "/ws", headers=headers)
+        assert connection.getresponse().status == status

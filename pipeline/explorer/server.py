@@ -1,0 +1,43 @@
+"""The Bokeh server. Only its own page may talk to it, on whichever port a tunnel shows it."""
+
+import socket
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import psutil
+from bokeh.server.server import BaseServer
+from bokeh.server.tornado import BokehTornado
+from tornado.httpserver import HTTPServer
+from tornado.httputil import HTTPServerRequest
+from tornado.ioloop import IOLoop
+from tornado.web import ErrorHandler
+
+
+def _own_names(host: str) -> set[str]:
+    names = {host, "127.0.0.1", "localhost"}
+    if host == "0.0.0.0":
+        addresses = (a for found in psutil.net_if_addrs().values() for a in found)
+        names |= {
+            socket.gethostname(),
+            *(a.address for a in addresses if a.family == socket.AF_INET),
+        }
+    return {name.lower() for name in names}
+
+
+class _SameOrigin(BokehTornado):
+    def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> Any:
+        origin = request.headers.get("Origin")
+        if origin and urlsplit(origin).netloc.lower() != request.host.lower():
+            return self.get_handler_delegate(request, ErrorHandler, {"status_code": 403})
+        return super().find_handler(request, **kwargs)
+
+
+def started(page: Callable[..., Any], host: str, port: int) -> BaseServer:
+    origins = [f"{name}:*" for name in _own_names(host)]
+    application = _SameOrigin({"/": page}, extra_websocket_origins=origins)
+    listener = HTTPServer(application)
+    listener.listen(port, host)
+    server = BaseServer(IOLoop.current(), application, listener)
+    server.start()
+    return server
