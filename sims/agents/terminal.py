@@ -41,7 +41,12 @@ def in_sight(seen: Observation) -> Iterator[str]:
     """The piles and the facts."""
     for pile in (pile for pile in seen.piles if pile.size):
         whose = " (yours)" if pile.owner == seen.seat else f" of player {(pile.owner or 0) + 1}"
-        content = f"{pile.size} unseen" if pile.cards is None else _cards(pile.cards)
+        content = (
+            f"{pile.size} unseen" if pile.cards is None else _cards(pile.as_hand or pile.cards)
+        )
+        if pile.cards and pile.in_trick is not None:
+            trick, earlier = pile.cards[: pile.in_trick], pile.cards[pile.in_trick :]
+            content = f"{_cards(trick[::-1])} in this round; before it, {_cards(earlier)}"
         yield f"{pile.name}{'' if pile.owner is None else whose}: {content}"
     yield from (f"{name}: {value}" for name, value in seen.facts.items())
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from cardlab.sims.compiler.stdlib.primitives import is_users_object
 from cardlab.sims.engine.dealers import PlainDealer
+from cardlab.sims.engine.table_talk import as_hand, present_trick, seat_facts
 from cardlab.sims.engine.variables import Path, name_of_pile, parts_of, pile_paths, users_variables
 from cardlab.sims.kit.card import Card
 from cardlab.sims.kit.dealer import Options
@@ -208,6 +209,17 @@ class Witness(PlainDealer):
             return f"{who}: {event.text}"
         return event.text if sees and event.kind == "die" else ""
 
+    def _in_trick(self, pile: Pile, seat: int) -> int | None:
+        """From what all have seen: the cards of the pile that were laid as they were picked."""
+        picks = [e for e in self.events if e.kind == "pick" and e.seats == EVERYONE and e.cards]
+        if pile._owner >= 0 or pile._seats != EVERYONE:
+            return None
+        laid = zip(reversed(picks), pile._cards, strict=False)
+        layers = [
+            pick.actor for pick, _ in itertools.takewhile(lambda p: p[0].cards == (p[1],), laid)
+        ]
+        return present_trick(layers[::-1], seat)
+
     def observation(self, table: Table, seat: int, options: Any, start: int = 0) -> Observation:
         """At a choice of this seat, with the events from `start` on."""
         self.name_piles()
@@ -217,10 +229,15 @@ class Witness(PlainDealer):
                 pile._owner if pile._owner >= 0 else None,
                 len(pile),
                 list(map(repr, pile._cards)) if pile._seats >> seat & 1 else None,
+                as_hand(pile._cards) if pile._owner == seat and pile._seats == 1 << seat else None,
+                self._in_trick(pile, seat),
             )
             for pile in self.piles
         ]
         facts = {name: in_words(value) for name, value in self.facts.items()}
+        for name in seat_facts(self.cell.game) & self.facts.keys():
+            if type(value := self.facts[name]) is int and 0 <= value < self.cell.seats:
+                facts[name] = f"player {value + 1}"
         if self.chosen:
             facts["chosen so far"] = in_words(self.chosen)
         named = [self.title(o) if isinstance(o, Pile) else in_words(o) for o in options]

@@ -15,6 +15,10 @@ class SeenPile:
     owner: int | None
     size: int
     cards: Sequence[str] | None
+    as_hand: Sequence[str] | None = None  # sorted, where only its owner sees it
+    in_trick: int | None = (
+        None  # how many of the top cards are the present trick, in a pile of tricks
+    )
 
 
 @dataclass(frozen=True)
