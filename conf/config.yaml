@@ -30,6 +30,7 @@ precision:       # stop a cell when its interval is narrow enough: set absolute 
   difference: false  # with paired, watch each cell's difference from the first
 
 paired: false    # all cells play the same deals and dice
+paired_by: []    # pair only cells that agree in these keys, such as [game]
 playtest: null   # the effort of a playtest; 1 takes from one to five minutes
 want: []         # what a search should find, such as [turns=30]
 settings: 400    # the most settings that a search tries

@@ -92,9 +92,14 @@ def sides(question: Question) -> Sheet:
 
 def funnel(figure: Any, question: Question) -> None:
     panels = zip(
-        figure.subplots(1, 3), CLAIMS[2:], question.estimates[2:], war_rules.CHANGES, strict=True
+        figure.subplots(1, 3),
+        CLAIMS[2:],
+        question.verdicts[2:],
+        question.estimates[2:],
+        war_rules.CHANGES,
+        strict=True,
     )
-    for ax, claim, estimate, change in panels:
+    for ax, claim, verdict, estimate, change in panels:
         games = np.geomspace(100, max(estimate.n, 100_000), 60)
         reach = estimate.reach * estimate.se * np.sqrt(estimate.n / games)
         ax.fill_between(
@@ -117,7 +122,8 @@ def funnel(figure: Any, question: Question) -> None:
             transform=ax.get_xaxis_transform(),
         )
         charts.log_scale(ax, "x")
-        ax.set(title=wrapped(claim, 30), xlabel="games", ylabel=change)
+        said = "is undecided" if verdict == "undecided" else verdict
+        ax.set(title=wrapped(f"“{claim.rstrip('.')}” {said}", 30), xlabel="games", ylabel=change)
         ax.set_xticks([10**power for power in range(2, int(math.log10(games[-1])) + 1, 2)])
 
 

@@ -82,8 +82,10 @@ class Difference:
 
 
 def from_first(cells: Sequence[Counted]) -> Iterator[Difference]:
-    """Each paired cell less the first, for every figure that both have and that no cap has moved."""
-    for cell in cells[1:]:
+    """Each paired cell less the first on its deals, in every common figure that no cap has moved."""
+    firsts = {cell.stream: cell for cell in reversed(cells)}
+    for cell in (cell for cell in cells if firsts[cell.stream] is not cell):
+        first = firsts[cell.stream]
         ratios = {str(ratio): ratio.name for ratio in cell.asked_ratios}
         for key, products in cell.tally.moments.items():
             kind, _, measure = key.partition(" ")
@@ -91,6 +93,6 @@ def from_first(cells: Sequence[Counted]) -> Iterator[Difference]:
             never = word in ("endless", "capped") and not products[0][2] + products[0][4]
             if kind != "paired" or never or name == "jokers" or not cell.has(name):
                 continue
-            if not any(one.has(name) and one.is_censored(name) for one in (cell, cells[0])):
-                gap = difference_in(measure, cell, cells[0])
-                yield Difference(cell.label, cells[0].label, ratios.get(measure, measure), gap)
+            if not any(one.has(name) and one.is_censored(name) for one in (cell, first)):
+                gap = difference_in(measure, cell, first)
+                yield Difference(cell.label, first.label, ratios.get(measure, measure), gap)

@@ -71,6 +71,7 @@ STUDY = _schema(
     ratios=Data(_, "ratios of means, such as {edge: won/bet}"),
     tags=Data(_, "tags for MLflow, such as {ticket: 42}"),
     paired=Flag(_, "all cells play the same deals and dice"),
+    paired_by=Data(_, "pair only cells that agree in these keys, such as [game]"),
     playtest=Real(_, 0.001, 1e6, "the effort of a playtest; 1 is about a minute"),
     want=Words(_, "for `tune`: the wants, such as [turns=30,winner.p1=0.5+-0.01]"),
     settings=Whole(_, 1, 100_000, "for `tune`: the most settings to try"),

@@ -198,8 +198,8 @@ def _labelled(points: list[Point], axes: list[str]) -> list[Point]:
     return labelled
 
 
-def _paired(points: list[Point], paired: bool) -> list[Point]:
-    if not paired:
+def _paired(points: list[Point], paired: bool, by: list[str]) -> list[Point]:
+    if not paired and not by:
         if any(point.precision and point.precision.difference for point in points):
             raise BadInput("precision.difference needs paired cells. Add paired=true.")
         return points
@@ -207,7 +207,11 @@ def _paired(points: list[Point], paired: bool) -> list[Point]:
         raise BadInput("paired=true needs a grid of two cells or more, such as game.stand=16,17.")
     if any(point.cell.counting.way or point.cell.seed != points[0].cell.seed for point in points):
         raise BadInput("paired=true needs one seed, and method=sample. Remove one or the other.")
-    return [against(point, points[0]) for point in points]
+    known = list(dict.fromkeys(key for point in points for key in point.params))
+    for key in (key for key in by if key not in known):
+        raise BadInput(f"paired_by names {key}, which no cell has. {nearest(str(key), known)}")
+    firsts: dict[str, Point] = {}
+    return [against(p, firsts.setdefault(str([p.params.get(k) for k in by]), p)) for p in points]
 
 
 def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
@@ -241,7 +245,7 @@ def expand(request: Request, title: str = "") -> Plan:
         )
     points, decks = list(unique.values()), list({digest_of(d): d for d in named_decks}.values())
     twice = len(named) - len(points)
-    points = _paired(points, keys["paired"])
+    points = _paired(points, keys["paired"], keys["paired_by"])
     repeats = f"{twice:,} of the cells named are repeats, and run once."
     axes = _axes(grid, [point.params for point in points] or list(map(deck_params, decks)))
     study = study_module(request)
@@ -275,6 +279,7 @@ def expand(request: Request, title: str = "") -> Plan:
         study=study,
         outcome=keys["outcome"],
         design=keys["design"],
+        paired_by=keys["paired_by"],
         tags=read_tags(group_of(tree, "tags")),
         cluster=cluster,
         log=keys["log"],

@@ -54,6 +54,7 @@ class StoredGrid(Grid):
         }
         whole["design"] = config.get("design", GRID)
         whole["paired"] = any(cell.get("paired") for cell in config["cells"])
+        whole["paired_by"] = config.get("paired_by", [])
         whole["ratios"] = {k: v for c in config["cells"] for k, v in c.get("ratios", {}).items()}
         for deck in config["decks"] if not config["cells"] else ():
             yield deck["name"], whole | {"game": None, "deck": dict(deck)}

@@ -130,6 +130,7 @@ class Plan:
     study: Source | None = None
     outcome: str | None = None
     design: str = GRID
+    paired_by: Sequence[str] = ()
     tags: Mapping[str, str] = field(default_factory=dict)
     cluster: Cluster = field(default_factory=lambda: read_cluster({}))
     log: bool = True

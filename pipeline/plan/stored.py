@@ -116,6 +116,7 @@ def to_config(plan: Plan) -> dict[str, Any]:
         "versions": dict(VERSIONS),
         "axes": list(plan.axes),
         "design": plan.design,
+        "paired_by": list(plan.paired_by),
         "tags": dict(plan.tags),
         "search": dict(plan.search),
         "study": source_to_json(plan.study) if plan.study else None,
@@ -136,6 +137,7 @@ def of_one_cell(config: Mapping[str, Any], position: int) -> dict[str, Any]:
         "question": None,
         "axes": [],
         "design": GRID,
+        "paired_by": [],
         "search": {},
         "study": None,
         "games": [config["games"][cell["game"]]],
@@ -210,6 +212,7 @@ def from_config(config: Mapping[str, Any], trust_code: bool = False, command: st
         study = config["study"] and source_of(config["study"], trust_code, study_source)
         points = [_point(config, cell, games[cell["game"]]) for cell in config["cells"]]
         pairs = zip(points, config["cells"], strict=True)
+        firsts = {point.cell.stream_key: point for point in reversed(points)}
         keys = read_keys("", STUDY, {key: config[key] for key in ("name", "question", "outcome")})
         if config["cells"] and keys["outcome"] not in (
             None,
@@ -224,7 +227,10 @@ def from_config(config: Mapping[str, Any], trust_code: bool = False, command: st
         return Plan(
             name=keys["name"] or "unnamed",
             command=command,
-            points=[against(p, points[0]) if cell.get("paired") else p for p, cell in pairs],
+            points=[
+                against(p, firsts[p.cell.stream_key]) if cell.get("paired") else p
+                for p, cell in pairs
+            ],
             search=dict(config.get("search", {})),
             axes=[str(axis) for axis in config["axes"]],
             decks=[] if config["cells"] else [deck_keys(keys) for keys in config["decks"]],
@@ -232,6 +238,7 @@ def from_config(config: Mapping[str, Any], trust_code: bool = False, command: st
             study=study,
             outcome=keys["outcome"],
             design=STUDY["design"].read("design", config.get("design", GRID)),
+            paired_by=STUDY["paired_by"].read("paired_by", config.get("paired_by")),
             tags=read_tags(group_of(config, "tags")),
         )
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:

@@ -82,7 +82,7 @@ def _of_differences(study: Results) -> list[str]:
     ratios = (name for name in first.ratios if study.outcome in (None, name))
     lead = next(ratios, lead_of(first, study.outcome))
     found = [d for d in study.differences if d.outcome.partition("=")[0] == lead]
-    found = [d for d in found if d.outcome == found[0].outcome]
+    found = [d for d in found if (d.outcome, d.baseline) == (found[0].outcome, found[0].baseline)]
     clear = [d for d in found if d.estimate.differs_from(0, len(found))]
     clear.sort(key=lambda d: -abs(d.estimate.value))
     parts = [
@@ -102,7 +102,11 @@ def _of_differences(study: Results) -> list[str]:
 def headline(study: Results) -> list[str]:
     if study.answer:
         return study.answer.split("\n")
-    if study.differences and study.cells and (lines := _of_differences(study)):
+    if (
+        len({d.baseline for d in study.differences}) == 1
+        and study.cells
+        and (lines := _of_differences(study))
+    ):
         return lines
     if study.findings:
         surprises = [f.claim for f in study.findings if f.verdict == "fails"]

@@ -47,7 +47,7 @@ def is_silence(error: Exception) -> bool:
 
 
 def may_pass(error: Exception, is_a_file: bool) -> bool:
-    from mlflow.exceptions import RestException
+    from mlflow.exceptions import MlflowException, RestException
     from requests.exceptions import RetryError
 
     if is_a_file:
@@ -56,6 +56,8 @@ def may_pass(error: Exception, is_a_file: bool) -> bool:
         return status in PASSING_STATUSES
     if isinstance(error, RestException):
         return error.error_code in PASSING
+    if isinstance(error, MlflowException) and error.error_code == "TEMPORARILY_UNAVAILABLE":
+        return True
     return is_silence(error) or bool(_first(error, RetryError))
 
 

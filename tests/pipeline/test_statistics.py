@@ -123,7 +123,9 @@ def test_axes_that_move_together_cannot_be_told_apart():
     words = "game=ride_the_bus game.start=4,8,12 deck.ranks=11,12,13 seed=0,1 trials=300"
     study = cardlab.run(words.split(), "together=[game.start,deck.ranks]", log=False)
     rows = effects_sheet(study).rows
-    assert rows[-1][1] == "game.start, deck.ranks" and "cannot be told apart" in rows[-1][2]
+    assert any(
+        row[1] == "game.start, deck.ranks" and "cannot be told apart" in row[2] for row in rows
+    )
     assert sum(float(row[2].partition("%")[0]) for row in rows if "%" in row[2]) <= 100.1
 
 

@@ -49,7 +49,12 @@ def test_the_study_draws_both_groups_though_its_first_cell_has_one(cli, store):
 
 
 def test_ride_the_bus_agrees_with_its_solver():
-    assert verdicts("experiment=ride_the_bus", "trials=50_000") == ["holds", "fails", "holds"]
+    assert verdicts("experiment=ride_the_bus", "trials=50_000") == [
+        "holds",
+        "fails",
+        "holds",
+        "holds",
+    ]
     assert verdicts("experiment=ride_the_bus", "game.start=3,4,11", "method=exact")[0] == "holds"
 
 
@@ -75,3 +80,14 @@ def test_deck_variants_compares_the_new_deck_with_the_standard_one():
     ).findings
     assert findings[0].claim == "With the new deck in place of the standard one, Shed is shorter."
     assert (findings[0].verdict, findings[11].verdict, len(findings)) == ("fails", "holds", 13)
+
+
+@pytest.mark.slow
+def test_house_rules_are_paired_game_by_game(store, cli):
+    found = cli("run", "experiment=house_rules", "trials=300", "--json").json
+    games = {cell["label"]: cell["params"]["game"] for cell in found["cells"]}
+    assert len({(d["cell"], d["baseline"]) for d in found["differences"]}) == 16
+    assert all(games[d["cell"]] == games[d["baseline"]] for d in found["differences"])
+    assert "In cribbage, target=61 lowers length." in [f["claim"] for f in found["findings"]]
+    again = cli("reproduce", "last", "--json").json
+    assert again["reproduced"] and again["differences"] == found["differences"]

@@ -231,7 +231,7 @@ def test_other_randomness_says_what_to_write(cli, folder):
         and "random.seed does nothing" in result.err
         and "dealt" not in result.out
     )
-    words = game(folder, "n=Count()", "out.n = np.random.randint(3)", "import numpy as np", "other")
+    words = game(folder, "n=Count()", "out.n = secrets.randbelow(3)", "import secrets", "other")
     assert "Write `import random`" in cli("run", words).err
 
 

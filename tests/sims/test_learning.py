@@ -64,7 +64,7 @@ def kuhn_strategy(bots):
 @slow
 def test_kuhn_poker_is_hard_to_exploit():
     assert best_reply_gain(kuhn_strategy("random")) == pytest.approx(0.458, abs=0.02)
-    assert best_reply_gain(kuhn_strategy("learned")) < 0.1
+    assert best_reply_gain(kuhn_strategy("learned:200000")) < 0.1
 
 
 @slow
@@ -75,11 +75,11 @@ def test_exploit_finds_the_best_reply():
 @slow
 @pytest.mark.parametrize(
     ("talk", "seed", "value"),
-    [("point", 0, 0.8), ("point", 2, 0.8), ("silent", 0, 1 / 3)],  # seed 2 needs a fresh start
+    [("point", 0, 0.8), ("point", 2, 0.8), ("silent", 0, 1 / 3)],
 )
 def test_partners_find_a_convention_and_nothing_else(talk, seed, value):
     words = f"{case('sight/blind_hand')} deck.ranks=3 deck.suits=2 game.talk={talk} seed={seed}"
-    assert played(f"{words} bots=learned trials=4000").mean("hit").value == pytest.approx(
+    assert played(f"{words} bots=learned:100000 trials=4000").mean("hit").value == pytest.approx(
         value, abs=0.05
     )
 
@@ -114,7 +114,7 @@ def test_training_goes_on_from_its_checkpoint_to_the_same_bits(cli, folder):
     words = f"{KUHN} bots=learned:4000 seed=5"
     (recipe,) = recipes_of(cell := cell_of(words))
     StrategyFolder(folder / FOLDER).save(advance(recipe, advance(recipe, None)))
-    assert "goes on from 400 games" in cli("play", *words.split()).err
+    assert "goes on from 200 games" in cli("play", *words.split()).err
     resumed = Strategy.from_bytes((folder / FOLDER / "players" / f"{recipe.key}.npz").read_bytes())
     strategies._held.clear()
     assert resumed.is_made and resumed.digest == make_here(cell)[0].digest
