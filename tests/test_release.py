@@ -21,12 +21,13 @@ from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.execution.checkpoints import read_tally
 from cardlab.sims.agents.strategies import Strategy
 from cardlab.sims.loading.game import built_in_games
-from cardlab.sims.loading.versions import CORRECTIONS, PLAYERS
+from cardlab.sims.loading.versions import CORRECTIONS, LEARNER, PLAYERS
 from cardlab.sims.sampling.tally import Tally
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"
 FORMAT_2 = FORMAT_1.with_name("format2")
 FORMAT_3 = FORMAT_1.with_name("format3")
+FORMAT_4 = FORMAT_1.with_name("format4")
 STORED = "7190a7b3395042790ec11ae9b78944fa67fe1ee8d1ad4e8265f1668f49c8f198"
 PINNED = {
     "game=ride_the_bus game.start=13": "d995e1cb37fd8489",
@@ -54,6 +55,14 @@ PINNED = {
     "game=pig bots=hold_at": "80ba27d0896bc5fe",
     "game=golf bots=tallest": "8b8a47131997077e",
     "game=blackjack game.split=true": "8c75523aaddf3174",
+    "game=hearts bots=[steady,random]": "a8267442121a4752",
+    "game=euchre bots=[steady,random]": "9a87c0255be6ef28",
+    "game=gin_rummy bots=[steady,random]": "6a1185a84a8c04d3",
+    "game=cribbage bots=[steady,random]": "103138d0dd07f56a",
+    "game=go_fish bots=[steady,random]": "532e51a1ebcd98bf",
+    "game=goofspiel bots=[steady,random]": "936206ab1aaef49b",
+    "game=scopa bots=[steady,random]": "c27bb9f5c8d2814b",
+    "game=president bots=[steady,random]": "7dc84c5aca2ddcb2",
 }
 
 
@@ -66,10 +75,12 @@ def test_pinned_digests(words, digest):
 @pytest.mark.parametrize(
     ("words", "digest"),
     [
-        # Version 4 of the players changed these two, from 3881206701fa3642 and b258101d8390b935.
-        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "b5f9f6e9b5eb499f"),
-        ("game=crazy_eights bots=mcts:10", "bf044eb821efb629"),
-        ("game=oh_hell bots=[learned:300,random]", "56edf4aee6f895ed"),
+        # Version 5 of the players changed these two, from b5f9f6e9b5eb499f and bf044eb821efb629.
+        ("game=oh_hell bots=[mcts:20,flat:10,peek:10]", "3f57d3c967e00236"),
+        ("game=crazy_eights bots=mcts:10", "fc54e98bb6ad30b2"),
+        # Version 2 of the learner changed this one, from 56edf4aee6f895ed.
+        ("game=oh_hell bots=[learned:300,random]", "0c9199158e17984d"),
+        ("game=euchre bots=[learned:3000+steady,steady]", "487a66cbdc09b7ae"),
         ("game=leduc deck.ranks=3 deck.suits=2 bots=[solved,random]", "e9c02cddced2cfe9"),
     ],
 )
@@ -131,11 +142,14 @@ def opened(run):
     [
         FORMAT_2 / "paired",
         FORMAT_2 / "tune",
-        pytest.param(FORMAT_3 / "learn", marks=pytest.mark.slow),
         pytest.param(FORMAT_3 / "solve", marks=pytest.mark.slow),
         FORMAT_3 / "decks",
+        *(
+            pytest.param(FORMAT_4 / run, marks=pytest.mark.slow)
+            for run in ("learn", "solve", "paired")
+        ),
     ],
-    ids=lambda run: run.name,
+    ids=lambda run: f"{run.parent.name}-{run.name}",
 )
 def test_a_run_opens_and_reproduces(store, cli, run):
     again = cli("reproduce", run / "config.yaml", "--json", "--trust-code").json
@@ -151,16 +165,26 @@ def test_a_playtest_of_format_2_opens_and_names_its_correction(store, cli):
 
 @pytest.mark.slow
 def test_reproduce_names_a_player_that_differs(store, cli, folder):
-    config = yaml.safe_load((FORMAT_3 / "learn/config.yaml").read_text())
-    config["cells"][0]["joint_digests"]["learned:200"] = "0"
+    config = yaml.safe_load((FORMAT_4 / "learn/config.yaml").read_text())
+    config["cells"][0]["joint_digests"]["learned:200+honest"] = "0"
     (folder / "edited.yaml").write_text(yaml.safe_dump(config))
     again = cli("reproduce", "edited.yaml")
-    assert again.status == 1 and "kuhn differs in learned:200." in again.out
+    assert again.status == 1 and "kuhn differs in learned:200+honest." in again.out
+
+
+@pytest.mark.slow
+def test_a_training_of_format_3_opens_whole_and_names_its_correction(store, cli):
+    learned = cardlab.load(FORMAT_3 / "learn").cell_extras["kuhn"]["learned"]
+    assert learned == opened(FORMAT_3 / "learn")["cells"][0]["learned"]
+    assert learned["curve"] and learned["rules"]
+    again = cli("reproduce", FORMAT_3 / "learn/config.yaml")
+    assert again.status == 1 and CORRECTIONS[LEARNER][0].text in again.out + again.err
 
 
 @pytest.mark.parametrize("run", ["learn", "solve"])
-def test_the_stored_players_open(run):
-    players = [Strategy.from_bytes(p.read_bytes()) for p in (FORMAT_3 / run).glob("players/*.npz")]
+@pytest.mark.parametrize("stored", [FORMAT_3, FORMAT_4], ids=lambda path: path.name)
+def test_the_stored_players_open(stored, run):
+    players = [Strategy.from_bytes(p.read_bytes()) for p in (stored / run).glob("players/*.npz")]
     assert players and all(player.about["done"] for player in players)
 
 
@@ -170,6 +194,16 @@ def test_a_checkpoint_of_format_2_is_resumed(store, cli, folder):
     found = cli("run", *words.split(), "--json").json
     assert [cell["played"] for cell in found["cells"]] == [50, 50]
     assert found["differences"][0]["n"] == 250
+
+
+@pytest.mark.parametrize("stored", ["release3", "format4"])
+def test_a_later_checkpoint_is_resumed(store, cli, folder, stored):
+    shutil.copytree(
+        FORMAT_1.with_name(stored) / "cardlab-checkpoints", folder / "cardlab-checkpoints"
+    )
+    words = "game=pig bots=hold_at trials=250"
+    (cell,) = cli("run", *words.split(), "--json").json["cells"]
+    assert (cell["played"], cell["digest"]) == (50, played(words).digest)
 
 
 def test_a_checkpoint_of_the_first_release_is_resumed(store, cli, folder):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, total
@@ -11,6 +11,23 @@ from cardlab.sims.loading.bots import LEARNED, LEARNED_RULES
 
 def estimate_of(data: Mapping[str, Any]) -> Estimate:
     return Estimate(data["estimate"], data["se"], data["n"])
+
+
+class Comparison(NamedTuple):
+    """The results of three players among the same hosts."""
+
+    hosts: str
+    random: Estimate
+    rules: Estimate
+    learned: Estimate
+
+    @property
+    def is_clear(self) -> bool:
+        return (self.learned - self.random).low > 0
+
+    @property
+    def kept(self) -> float:
+        return (self.rules.value - self.random.value) / (self.learned.value - self.random.value)
 
 
 @dataclass(frozen=True)
@@ -95,9 +112,18 @@ class Training:
         return list(self.about_rules.get("picks", []))
 
     @property
-    def kept(self) -> float | None:
-        """The written rules' share of the player's gain over random play, at a table of itself."""
+    def rules_at_their_worst(self) -> "Comparison | None":
+        """At the table where they keep least. Rules may do well at one only by exploiting it."""
         if not (found := self.results("among_learned")):
             return None
-        floor, rules, whole = (found[name] for name in ("random", "rules", "learned"))
-        return (rules.value - floor.value) / gain.value if (gain := whole - floor).low > 0 else None
+        tables = [Comparison("learned", found["random"], found["rules"], found["learned"])]
+        others = [self.results(f).get("random") for f in ("tables", "rules_against", "against")]
+        if len(known := [one for one in others if one]) == len(others):
+            tables.append(Comparison("random", *known))
+        return min((t for t in tables if t.is_clear), key=lambda t: t.kept, default=tables[0])
+
+    @property
+    def kept(self) -> float | None:
+        """The written rules' share of the player's gain over random play."""
+        worst = self.rules_at_their_worst
+        return worst.kept if worst and worst.is_clear else None

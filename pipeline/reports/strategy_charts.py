@@ -48,7 +48,7 @@ def in_words(play: Mapping[str, float]) -> str:
     parts = []
     for move, share in rare:
         near = Fraction(share).limit_denominator(10)
-        often = f"{share:.0%} of the time" if share >= 0.005 else f"{share:.1g} of the time"
+        often = f"{share:.0%} of the time" if share >= 0.005 else f"{100 * share:.1g}% of the time"
         if near and abs(near - share) < 0.005:
             times = "time" if near.numerator == 1 else "times"
             often = f"{COUNTS[near.numerator]} {times} in {COUNTS[near.denominator]}"

@@ -46,7 +46,8 @@ def in_sight(seen: Observation) -> Iterator[str]:
         )
         if pile.cards and pile.in_trick is not None:
             trick, earlier = pile.cards[: pile.in_trick], pile.cards[pile.in_trick :]
-            content = f"{_cards(trick[::-1])} in this round; before it, {_cards(earlier)}"
+            content = f"{_cards(trick[::-1])} in this round"
+            content += f"; before it, {_cards(earlier)}" if earlier else ""
         yield f"{pile.name}{'' if pile.owner is None else whose}: {content}"
     yield from (f"{name}: {value}" for name, value in seen.facts.items())
 

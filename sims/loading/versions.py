@@ -39,7 +39,7 @@ CORRECTIONS = {
             5,
             "3.0.0",
             "a search learns nothing from the place in the code, the scores, a die's odds, or a seat's "
-            "being asked in secret",
+            "being asked in secret, and it keeps its hidden cards from one decision to the next",
         ),
     ],
     LEARNER: [

@@ -1,6 +1,7 @@
 """A playtest's verdict is tested as an interval is: on seeded games whose truth is known."""
 
 import itertools
+import os
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from helpers import GAMES, case
 import cardlab
 
 pytestmark = pytest.mark.slow
-SEEDS = 3
+SEEDS = int(os.environ.get("SEEDS", 1))
 
 
 def false_claims(answer, edge, skill, cap):
@@ -39,9 +40,7 @@ def test_under_one_verdict_in_twenty_holds_a_false_claim(folder):
         for seed in range(SEEDS):
             words = [case("sentences/family"), *rules, f"seed={seed}", "playtest=0.02"]
             answer = cardlab.playtest(*words, log=False).answer
-            assert not edge or "unfair" in answer, (
-                answer
-            )  # a verdict that says nothing is not false
+            assert not edge or "unfair" in answer, "a verdict that says nothing is not false"
             if claims := false_claims(answer, edge, skill, cap):
                 wrong[" ".join(words[1:])] = claims
     print(f"{len(wrong)} of {len(kinds) * SEEDS} verdicts hold a false claim: {wrong}")

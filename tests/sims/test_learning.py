@@ -10,9 +10,13 @@ import cardlab
 from cardlab.pipeline.execution.checkpoints import FOLDER
 from cardlab.pipeline.execution.strategies import StrategyFolder
 from cardlab.sims.agents import strategies
+from cardlab.sims.agents.learned.pupils import Practice, Pupil
+from cardlab.sims.agents.network.layout import layout_of
+from cardlab.sims.agents.network.weights import Apprentice, untrained
 from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.agents.strategies import Strategy
 from cardlab.sims.checks.facts import missing_facts
+from cardlab.sims.loading.bots import Bots
 from cardlab.sims.sampling.preparation import advance, make_here
 
 KUHN = "game=kuhn deck.ranks=3 deck.suits=1"
@@ -133,8 +137,8 @@ def test_learn_reports_stores_and_reproduces(cli, store, folder):
         assert learned["self"]["estimate"] == pytest.approx(8 / 9, abs=0.12)
         assert set(learned["against"]) == set(learned["rules_against"]) == {"random", "always"}
         assert (
-            "price is at most 4" in learned["rules"][0]
-            or "price is at least 5" in learned["rules"][0]
+            "`price` is at most 4" in learned["rules"][0]
+            or "`price` is at least 5" in learned["rules"][0]
         )
     assert len(found["cells"]) == 2 and "Over 2 trainings" in found["answer"]
     assert cli("export", "last", "sent/").status == 0
@@ -195,3 +199,82 @@ def test_many_long_games_do_not_fill_a_players_memory(folder):
     assert (
         played(f"{game(folder, '', body)} bots=learned:100 trials=300").statuses["finished"] == 300
     )
+
+
+def test_the_gradient_equals_finite_differences(folder):
+    """In a game of one decision. The advantage counts as a constant, as in any actor-critic."""
+    body = """
+        hand, other = table.deck().deal(2, 5)
+        other.face_up()
+        table.facts(size=3, twice=lambda card: 2 * card.rank)
+        table.score(0, table.choose(0, hand, high=max(hand, key=lambda card: card.rank)).rank / 7)
+    """
+    (recipe,) = recipes_of(cell_of(f"{game(folder, '', body)} bots=learned:100+high"))
+    practice, start = Practice(recipe), untrained() | {"spreads": np.array([[1e6, 0.0, 1.0]] * 3)}
+
+    def after_a_game(arrays):
+        learner = Apprentice(arrays, layout_of(recipe.cell), trust=1.0, seed=1)
+        learner.optimiser.settings.batch, learner.optimiser.settings.penalty = 10**6, 0.3
+        pupil = Pupil(learner.weights, optimiser=learner.optimiser)
+        practice.rows(practice.players(Bots.of(recipe.bot), {recipe.bot: pupil}), range(1))
+        return learner
+
+    start = after_a_game(start).arrays() | {"spreads": start["spreads"]}
+    here, luck = after_a_game(start), np.random.default_rng(0)
+    gradient = here.gradients[: len(start["weights"])]
+
+    def objective(weights):
+        progress = after_a_game(start | {"weights": weights}).optimiser.progress
+        advantage = here.optimiser.progress.advantage
+        return advantage * progress.log_likelihood - progress.penalty - progress.squared_error / 2
+
+    for _ in range(8):
+        step = 2e-4 * luck.standard_normal(gradient.shape)
+        rise = (objective(start["weights"] + step) - objective(start["weights"] - step)) / 2
+        assert rise == pytest.approx(
+            (gradient * step).sum(), abs=0.02 * 2e-4 * float(np.linalg.norm(gradient))
+        )
+    assert np.linalg.norm(gradient) > 0.01
+
+
+@slow
+def test_a_rule_that_cannot_be_beaten_stays(cli, folder):
+    words = game(folder, "", "table.score(0, table.choose(0, range(9), best=8))")
+    found = cli("learn", words, "bots=learned:2000+best", "trials=200", "log=false", "--json").json
+    assert found["cells"][0]["learned"]["is_the_rule"] and "is that rule" in found["answer"]
+    assert found["cells"][0]["outcomes"]["p1_score"]["mean"] == 8
+
+
+@slow
+def test_a_rule_has_no_advice_after_a_pick_that_it_would_not_make():
+    words = f"{case('players/two_steps')} bots=learned:4000+trader trials=200"
+    assert played(words).mean("p1_score").value >= 10
+
+
+@slow
+def test_it_shows_where_the_rule_goes_wrong(cli, folder):
+    body = """
+        hand = table.deck().deal(1, 3)[0]
+        table.facts("Which card do you keep?")
+        table.score(0, table.choose(0, hand, first=hand.top).rank)
+        table.facts("Do you stop?")
+        table.score(0, table.choose(0, (0, 1), first=1))
+    """
+    words = [game(folder, "", body), "bots=learned:20000+first", "trials=200", "log=false"]
+    found = cli("learn", *words, "--json").json
+    learned = found["cells"][0]["learned"]
+    gains = {one["choice"]: one["estimate"] for one in learned["gain_by_choice"]}
+    assert gains["“Which card do you keep?”"] > 2.5 and abs(gains["“Do you stop?”"]) < 0.05
+    assert len(learned["positions"]) == 5 and "keep the highest card" in learned["rules"][0]
+    assert found["answer"].startswith("The learned player is better than your rule “first”")
+
+
+@slow
+def test_a_training_has_the_same_bits_on_any_number_of_workers(cli, no_strategies):
+    words, digests = [*KUHN.split(), "bots=learned:60000", "trials=50", "log=false", "--json"], []
+    for workers in (1, 2):
+        strategies._held.clear()
+        digests.append(
+            cli("run", *words, "resume=false", f"cluster.workers={workers}").json["digest"]
+        )
+    assert digests[0] == digests[1]

@@ -3,10 +3,12 @@
 from functools import cache
 
 import pytest
-from helpers import GAMES, case, cell_of, game, near, played, rows_of
+from helpers import GAMES, case, cell_of, game, near, played, rows_of, slow_but
 
+import cardlab
 from cardlab import BadInput
 from cardlab.pipeline.analysis.solutions import winnable
+from cardlab.pipeline.reports.strategy_charts import in_words
 from cardlab.sims.engine.notation import write_deal
 from cardlab.sims.sampling.preparation import make_here
 from cardlab.sims.solvers.best import equilibrium
@@ -197,3 +199,41 @@ def test_solve_takes_a_grid_and_is_stored(cli, store, folder):
         (folder / "sent/tables").glob("strategy*.csv")
     )
     assert cli("reproduce", "last", "--trust-code", "--json").json["reproduced"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    slow_but(
+        ["game=kuhn deck.ranks=3 deck.suits=1"],
+        [
+            "game=kuhn deck.ranks=3 deck.suits=1",
+            "game=kuhn",
+            "game=pig game.goal=25 game.hold=9",
+            BLACKJACK,
+        ],
+    ),
+)
+def test_a_mistake_differs_from_the_solution_and_costs_no_more_than_the_rule(words):
+    found = solution(words)
+    ((rule, mistakes),) = found["mistakes"].items()
+    assert mistakes
+    for row in mistakes:
+        assert row["play"].get(row["rule_plays"], 0) < 1
+        assert 0 < row["cost"] <= found["exploitable"][rule] + 1e-12
+
+
+@slow
+def test_each_situation_of_blackjack_has_one_row():
+    study = cardlab.solve(*BLACKJACK.split(), "trials=100", log=False)
+    table = study.tables()["strategy"].set_index(["hand", "dealer", "allowed moves"])
+    assert table.index.is_unique
+    assert table.loc[("hard 11", "6", "stand, hit, double"), "best move"] == "double"
+    assert table.loc[("hard 11", "6", "stand, hit"), "best move"] == "hit"
+    (axes,) = next(iter(study.figures().values())).axes
+    assert "ace" in [label.get_text() for label in axes.get_xticklabels()] and axes.get_title(
+        "left"
+    )
+
+
+def test_mixed_numbers_are_readable():
+    assert in_words({"9": 0.003, "10": 0.997}) == "pick 9 (0.3% of the time), else pick 10"

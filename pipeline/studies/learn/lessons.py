@@ -133,11 +133,12 @@ def written_rules(training: Training) -> Iterator[str]:
         return
     yield "As written rules:"
     yield from (f"- {rule}" for rule in training.rules)
-    found = training.results("among_learned")
+    if not (found := training.rules_at_their_worst):
+        return
     figures = (
-        f"Among learned players, a random player {_level(training, found['random'])}, one with these rules "
-        f"{_level(training, found['rules'])}, and the learned player {_level(training, found['learned'])} "
-        f"(n = {found['rules'].n:,} deals)."
+        f"Among {found.hosts} players, a random player {_level(training, found.random)}, one with these "
+        f"rules {_level(training, found.rules)}, and the learned player {_level(training, found.learned)} "
+        f"(n = {found.rules.n:,} deals)."
     )
     if (kept := training.kept) is None:
         yield figures

@@ -52,8 +52,10 @@ def _amount(rule: Rule) -> str:
     return f"at most {rule.high}" if rule.high < FAR else f"at least {rule.low}"
 
 
-def _whose(seat: int) -> str:
-    return ("the", "your", "the next player's")[seat + 1] if seat < 2 else f"player +{seat}'s"
+def _whose(seat: int, pile: str) -> str:
+    if seat < 2:
+        return f"{('the', 'your', 'the next player’s')[seat + 1]} `{pile}`"
+    return f"the `{pile}` of the player {seat} seats on"
 
 
 def reading_in_words(rule: Rule, parts: GameParts) -> str:
@@ -65,7 +67,7 @@ def reading_in_words(rule: Rule, parts: GameParts) -> str:
             return f"`{name}` is {'false' if rule.high < FAR else 'true'}"
         return f"`{name}{f'[{second}]' if second >= 0 else ''}` is {amount}"
     if topic is Topic.SIZE and first in parts.roles:
-        return f"{_whose(second)} {parts.roles[first]} has {amount} cards"
+        return f"there are {amount} cards in {_whose(second, parts.roles[first])}"
     if topic is Topic.STACK:
         return f"{amount} {parts.picks[first]} are left"
     if topic is Topic.PICKED and first in parts.picks:
