@@ -30,7 +30,7 @@ class _Waiting(BaseException):
 def _cards(cards: Sequence[str]) -> str:
     runs = [(name, len(list(run))) for name, run in itertools.groupby(cards)]
     parts = [part for name, n in runs for part in ([f"{n} × {name}"] if n > 3 else [name] * n)]
-    return in_words(parts[:MOST_CARDS]) + " ..." * (len(parts) > MOST_CARDS)
+    return in_words(parts[:MOST_CARDS]) + (" ..." if len(parts) > MOST_CARDS else "")
 
 
 def _wrapped(text: str) -> str:

@@ -110,22 +110,26 @@ def analyse(study: StudyResult) -> Iterator[Item]:
     if not solved and not patiences and not learned:
         raise BadInput("Nothing in it is solved. Use bots=solved, or bots=perfect for a patience.")
     several, lines, fields = len(solved) + len(patiences) + len(learned) > 1, [], {}
+
+    def named(cell: CellResult, text: str) -> str:
+        return f"{cell.label}: {text}" if several else text
+
     for cell, found in solved.items():
         fields[cell.label] = {"solution": {name: found.get(name) for name in FIELDS.split()}}
         fields[cell.label]["solution"] |= {"exact": found["exact"] and agrees(cell, found)}
         first, *rest = _of_solution(cell, found, not several)
-        lines += [f"{cell.label}: " * several + first, *rest] if len(fields) <= MOST_TOLD else []
+        lines += [named(cell, first), *rest] if len(fields) <= MOST_TOLD else []
     for cell in patiences:
         method = {"method": "depth-first search", "exact": False}
         share = winnable(cell)
         fields[cell.label] = {
             "solution": method | {"values": [share.value], "winnable": share.to_json()}
         }
-        lines.append(f"{cell.label}: " * several + " ".join(_of_patience(cell, study)))
+        lines.append(named(cell, " ".join(_of_patience(cell, study))))
     for cell in learned:
         text, solution = _unproved(cell, reasons[cell.label])
         fields[cell.label] = {"solution": solution}
-        lines.append(f"{cell.label}: {text}" if several else text)
+        lines.append(named(cell, text))
     yield Answer("\n".join(lines), cell_fields=fields)
     rows = [
         [cell.label, f"{f['values'][0]:.7g}", sampled(cell, f), cell.trials, f["information_sets"]]
@@ -139,7 +143,7 @@ def analyse(study: StudyResult) -> Iterator[Item]:
             claim = f"The solution of {cell.label} plays to its value."
             yield Finding(claim, "fails", f"It gives {sampled(cell, found)}.")
     for cell, found in list(solved.items())[:MOST_DRAWN]:
-        yield from _strategy(found, f" {cell.label}" * several)
+        yield from _strategy(found, f" {cell.label}" if several else "")
     if len(study.axes) == 1 and len(solved) > 1:
         values = {cell.label: found["values"][0] for cell, found in solved.items()}
         draw = partial(strategy_charts.values, values)
@@ -162,7 +166,7 @@ def _strategy(found: dict[str, Any], of: str) -> Iterator[Item]:
     if any(examples := [example(row) for row in strategy]):
         columns["for example"] = examples
     shown, size = len(found["strategy"]), found["information_sets"]
-    part = f" These are {shown:,} of its {size:,} situations." * (shown < size)
+    part = f" These are {shown:,} of its {size:,} situations." if shown < size else ""
     caption = (
         f"The {'best play' if found['exact'] else 'strategy'}, a row for each situation.{part}"
     )

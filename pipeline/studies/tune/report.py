@@ -42,7 +42,7 @@ def _evidence(standing: Standing, want: Want) -> str:
         return (
             f"{text} About {games:,.0f} games would settle it: raise `trials`, or allow more room."
         )
-    return text + " More room would settle it." * (standing.verdict(want) == "undecided")
+    return f"{text} More room would settle it." if standing.verdict(want) == "undecided" else text
 
 
 def analyse(study: StudyResult) -> Iterator[Item]:
