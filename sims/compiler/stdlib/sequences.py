@@ -45,14 +45,15 @@ def those_that_pass(pairs_of: Any, items: Any) -> Any:
         if is_known(passes) and not passes:
             continue
         if not is_sized(items):
-            shrink(made, count)
             push(made, item)
         elif n < room:
             put(made, count, item)
         else:
             raise MemoryError  # the items have grown meanwhile
         count += passes
-    shrink(made, count)
+        shrink(
+            made, count
+        )  # The next test may wait for chance, and a state's key needs the length.
     return made
 
 
