@@ -57,6 +57,7 @@ class GameLoop:
             job.stop = Stop.WAITING
             return pick
         self.context.dice.counter = (job.picks + 1) << 32  # Each decision has its own dice.
+        self.context.state.port.counter = 0
         for number, player in enumerate(self.players):
             if number == seat.player:
                 pick = player.pick(seat)
