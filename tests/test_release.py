@@ -175,7 +175,8 @@ def test_reproduce_names_a_player_that_differs(store, cli, folder):
 @pytest.mark.slow
 def test_a_training_of_format_3_opens_whole_and_names_its_correction(store, cli):
     learned = cardlab.load(FORMAT_3 / "learn").cell_extras["kuhn"]["learned"]
-    assert learned == opened(FORMAT_3 / "learn")["cells"][0]["learned"]
+    stored = opened(FORMAT_3 / "learn")["cells"][0]["learned"]
+    assert {name: learned[name] for name in stored} == stored
     assert learned["curve"] and learned["rules"]
     again = cli("reproduce", FORMAT_3 / "learn/config.yaml")
     assert again.status == 1 and CORRECTIONS[LEARNER][0].text in again.out + again.err

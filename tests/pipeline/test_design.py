@@ -59,7 +59,7 @@ def test_a_playtest_finds_planted_flaws_and_no_others(store, cli, folder):
     assert "No sign of skill" in playtest("game.meaning=0").answer
     assert "The first seat wins" in playtest("game.head_start=2", "goal=wins").answer
     found = cli("playtest", mine, "game.strong=100", "playtest=0.02", "--json").json
-    assert found["cards"][0]["name"] == "4c" and "4c is worth the most" in found["answer"]
+    assert found["cards"][0]["name"] == "4c" and "to be dealt 4c is worth" in found["answer"]
     assert [found["measures"][name]["estimate"] for name in ("length", "options")] == [6, 3]
     # With the card a seat always wins. Without it, the other seat has it 3 times in 49.
     assert found["cards"][0]["estimate"] == pytest.approx(1 - 46 / 49 / 2, abs=0.02)
@@ -88,7 +88,7 @@ def test_a_card_has_a_worth_where_a_label_names_the_winner(store, cli, folder):
         out.winner = f"p{1 + (holders[0] if holders else table.pick(2))}"
     """
     found = cli("playtest", game(folder, "winner=Label('p2', 'p1')", body), "--json").json
-    assert "4c is worth the most" in found["answer"]
+    assert "to be dealt 4c is worth" in found["answer"]
     best = found["cards"][0]
     assert abs(best["estimate"] - (1 - 46 / 49 / 2)) < 4 * best["se"]
     assert cli("reproduce", "last", "--trust-code", "--json").json["cards"] == found["cards"]

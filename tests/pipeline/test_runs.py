@@ -195,7 +195,10 @@ def test_a_grid_gets_a_report_with_no_study_module(cli, store, words, figures):
     page = store.local_artifact(found["run_id"], "report.html")
     assert {path.stem.removeprefix("dealt_") for path in page.parent.glob("figures/*")} == figures
     assert page.read_text().count("data:image/png") == len(figures)
-    assert f"cardlab reproduce {found['run_id']}" in page.read_text()
+    assert (
+        "cardlab reproduce config.yaml" in page.read_text()
+        and page.with_name("config.yaml").exists()
+    )
     assert ("game.start matters most" in page.read_text()) == (len(words) > 1)
 
 

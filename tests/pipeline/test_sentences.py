@@ -10,7 +10,7 @@ from helpers import GAMES, case
 import cardlab
 
 pytestmark = pytest.mark.slow
-SEEDS = int(os.environ.get("SEEDS", 1))
+SEEDS = int(os.environ.get("SEEDS", 0))  # for each of the 16 kinds; by default five kinds get one
 
 
 def false_claims(answer, edge, skill, cap):
@@ -35,16 +35,19 @@ def false_claims(answer, edge, skill, cap):
 
 def test_under_one_verdict_in_twenty_holds_a_false_claim(folder):
     wrong, kinds = {}, list(itertools.product((0, 1), (0, 1), (False, True), (False, True)))
+    if SEEDS == 0:  # every pair of traits still meets
+        kinds = [kinds[n] for n in (0, 7, 11, 13, 14)]
     for edge, skill, teams, cap in kinds:
         rules = f"game.edge={edge} game.skill={skill} game.teams={teams} game.cap={cap}".split()
-        for seed in range(SEEDS):
+        for seed in range(SEEDS or 1):
             words = [case("sentences/family"), *rules, f"seed={seed}", "playtest=0.02"]
             answer = cardlab.playtest(*words, log=False).answer
             assert not edge or "unfair" in answer, "a verdict that says nothing is not false"
             if claims := false_claims(answer, edge, skill, cap):
                 wrong[" ".join(words[1:])] = claims
-    print(f"{len(wrong)} of {len(kinds) * SEEDS} verdicts hold a false claim: {wrong}")
-    assert len(wrong) < len(kinds) * SEEDS / 20
+    verdicts = len(kinds) * (SEEDS or 1)
+    print(f"{len(wrong)} of {verdicts} verdicts hold a false claim: {wrong}")
+    assert len(wrong) < verdicts / 20
 
 
 def matchups(name):

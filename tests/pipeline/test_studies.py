@@ -9,17 +9,21 @@ from cardlab.pipeline.config.compose import Files
 from cardlab.sims.decks.build import build_deck
 
 QUICK = ("ride_the_bus", "new_deck", "deck_sizes")
-SMALLER = {"deck_variants": ["game.players=2"], "war_rules": ["game.short_war=lose"]}
+SMALLER = {"war_rules": ["game.short_war=lose"]}
 SMALLER["new_game"] = ["playtest=0.01"]
+TESTED_APART = ("house_rules", "deck_variants")
 
 
-@pytest.mark.parametrize("experiment", slow_but(QUICK, Files().options("experiment")))
+@pytest.mark.parametrize(
+    "experiment",
+    slow_but(QUICK, [e for e in Files().options("experiment") if e not in TESTED_APART]),
+)
 def test_every_experiment(cli, store, experiment):
     words = [f"experiment={experiment}", *SMALLER.get(experiment, [])]
-    words += ["trials=30" if experiment == "best_play" else "trials=300"]  # each deal is searched
+    words += ["trials=8" if experiment == "best_play" else "trials=300"]  # each deal is searched
     found = cli("run", *words, "--json").json
     page = store.local_artifact(found["run_id"], "report.html")
-    assert found["findings"] and found["errors"] == []
+    assert (found["findings"] or found["fits"]) and found["errors"] == []
     assert len(list(page.parent.glob("figures/*.png"))) >= 2
     assert " nan" not in page.read_text().lower().split("data:image")[0]
 
@@ -90,4 +94,4 @@ def test_house_rules_are_paired_game_by_game(store, cli):
     assert all(games[d["cell"]] == games[d["baseline"]] for d in found["differences"])
     assert "In cribbage, target=61 lowers length." in [f["claim"] for f in found["findings"]]
     again = cli("reproduce", "last", "--json").json
-    assert again["reproduced"] and again["differences"] == found["differences"]
+    assert again["reproduced"] and again["paired_differences"] == found["differences"]

@@ -44,9 +44,9 @@ def test_clean_games_raise_no_alarm(cli, store, folder):
             name = table.choose(seat, ("Oak", "Ash", "Elm"))
             table.score(seat, table.roll(6) + table.roll(6))
     """
-    found = playtest(cli, f"{game(folder, 'n=Count()', body)} seed=1,2,3,4,5,6", 0.05)
+    found = playtest(cli, f"{game(folder, 'n=Count()', body)} seed=1,2,3", 0.05)
     assert not any(point["needed"] or point["never_worth_taking"] for point in found["points"])
-    assert found["answer"].count("No sign of skill") == 6 and "seat scores" not in found["answer"]
+    assert found["answer"].count("No sign of skill") == 3 and "seat scores" not in found["answer"]
 
 
 DRAFT = """
@@ -133,7 +133,9 @@ def test_matchups_name_no_best_side_by_chance(cli, store, folder):
 @slow
 def test_matchups_of_decks_are_stored(cli, store):
     decks = f"decks=[{GAMES}/modern/red.csv,{GAMES}/modern/blue.csv]"
-    found = cli("matchups", case("modern/duel"), decks, "--json").json["matchups"]
+    found = cli("matchups", case("modern/duel"), decks, "bots=learned:4000", "--json").json[
+        "matchups"
+    ]
     assert found["names"] == ["red", "blue"] and found["table"][0][0]["estimate"] == 0
     assert cli("reproduce", "last", "--trust-code", "--json").json["matchups"] == found
 

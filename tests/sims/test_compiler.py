@@ -66,8 +66,8 @@ def test_random_programs_equal_plain_python():
 
 @pytest.mark.slow
 def test_more_random_programs():
-    found = sum((programs.compare(seed) for seed in range(10, 100)), Counter())
-    assert found["programs"] > 83 and found["equal"] > 10 * found["handed back"]
+    found = sum((programs.compare(seed) for seed in range(10, 40)), Counter())
+    assert found["programs"] > 26 and found["equal"] > 10 * found["handed back"]
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,7 @@ def test_learn_reports_stores_and_reproduces(cli, store, folder):
     assert cli("export", "last", "sent/").status == 0
     stored = sorted((folder / "sent/players").glob("learned_20000*.npz"))
     assert (
-        len(stored) == 2 and np.load(stored[0], allow_pickle=False)["weights"].dtype == np.float32
+        len(stored) == 4 and np.load(stored[0], allow_pickle=False)["weights"].dtype == np.float32
     )
     assert "Training" not in cli("run", *words, "log=false").err
     again = cli("reproduce", "last", "--trust-code", "cluster.workers=1", "--json")

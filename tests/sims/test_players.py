@@ -204,7 +204,7 @@ def test_a_human_sees_the_dice(cli, folder, monkeypatch):
     body = "out.n = table.roll(6)\ntable.score(0, table.choose(0, range(6)) + 1 == out.n)"
     monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
     shown = cli("play", game(folder, "n=Count()", body), "bots=human").out
-    die = shown.split("A die of 6 sides shows ")[1][0]
+    die = shown.split("A die shows ")[1][0]
     assert shown.index("A die") < shown.index("Your turn") and f"n={die}," in shown
 
 

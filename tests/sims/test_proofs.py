@@ -1,14 +1,16 @@
 """What is called exact, against an oracle and against games whose values are worked out by hand."""
 
 import fuzzing
+import numpy as np
 import oracle
 import pytest
-from helpers import GAMES, case, cell_of, game, near, played, slow_but
+from helpers import GAMES, case, cell_of, game, near, played, rows_of, slow_but
 
 import cardlab
 from cardlab import BadInput
 from cardlab.sims.checks.facts import suggestions
 from cardlab.sims.checks.sight import OPEN_PICK, slips_of
+from cardlab.sims.errors import FalseFact
 from cardlab.sims.sampling.preparation import make_here
 
 slow = pytest.mark.slow
@@ -91,7 +93,7 @@ def test_no_reply_to_the_solution_gains_from_a_secret(name, player):
 @slow
 @pytest.mark.parametrize("bots", ["solved", "learned:100"])
 def test_a_secret_as_a_fact_is_refused(bots):
-    with pytest.raises(BadInput, match=r"(?s)line 8.*table\.show"):
+    with pytest.raises((BadInput, FalseFact), match=r"(?s)line 8.*table\.show"):
         make_here(cell_of(f"{case('secrets/bluff_facts')} bots={bots}"))
 
 
@@ -148,3 +150,19 @@ def test_the_best_hold_of_a_video_poker_hand():
     """Of the 47 draws: the royal flush, a straight flush, 7 flushes, 6 straights and 8 high pairs."""
     found = solution(case("solve/video_poker"))
     assert found["exact"] and found["values"] == [pytest.approx((800 + 50 + 42 + 24 + 8) / 47)]
+
+
+@slow
+def test_a_list_that_is_half_made_is_part_of_the_state(folder):
+    body = """
+        offer = [prize for prize in (8, 1, 2, 4) if table.coin()]
+        table.score(0, table.choose(0, [0, *offer]))
+    """
+    assert solution(game(folder, "", body))["values"] == [pytest.approx(4 + 1 + 1 / 4 + 1 / 16)]
+
+
+@slow
+def test_a_search_carries_nothing_over_from_the_game_before():
+    cell = cell_of(f"{case('secrets/asked_in_secret')} bots=mcts:100")
+    alone = [rows_of(cell, trial + 1, trial) for trial in range(40)]
+    assert (np.concatenate(alone) == rows_of(cell, 40)).all()

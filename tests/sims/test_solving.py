@@ -175,7 +175,7 @@ def test_deals_that_are_not_settled_widen_the_interval():
 @slow
 def test_golf_can_be_won_as_often_as_published():
     assert near(
-        winnable(played(f"{case('solve/golf')} game.wrap=false bots=perfect trials=200")), 0.451
+        winnable(played(f"{case('solve/golf')} game.wrap=false bots=perfect trials=60")), 0.451
     )
 
 

@@ -195,5 +195,5 @@ def _strategy(found: dict[str, Any], of: str) -> Iterator[Item]:
             "Where each rule of thumb loses most in a game. Among rivals, a cost is a mean over the "
             "two seats, as exploitability is."
         )
-        columns = ["rule", "player", "situation", "it plays", "the solution plays", "cost"]
-        yield Sheet(f"mistakes{of}", caption, columns, mistakes)
+        headings = ["rule", "player", "situation", "it plays", "the solution plays", "cost"]
+        yield Sheet(f"mistakes{of}", caption, headings, mistakes)

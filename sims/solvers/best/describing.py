@@ -87,35 +87,36 @@ class Namer:
 
     def history(self, events: list[Event]) -> Facts:
         """From the events that a seat has seen: its cards, and what has happened."""
-        cards, story, held = list[str](), list[str](), list[int]()
+        cards, story = list[str](), list[str]()
         for event in events:
             if event.kind in (EventKind.ARRIVES, EventKind.SHOWN):
-                name = self.card(event.card)
-                (story if event.is_public else cards).append(name)
-                held += [] if event.is_public else [event.card]
+                (story if event.is_public else cards).append(self.card(event.card))
             elif event.kind is EventKind.PICKED:
                 story.append(self.option(event.key, event.value))
             elif event.kind is EventKind.DIE:
                 story.append(f"{'a die' if event.size else 'chance'}: {event.size + event.value}")
             elif event.kind is EventKind.VALUE and event.atom is not AtomKind.LENGTH:
                 story.append(str(self._atom(event.atom, event.value)))
-        place = self._place(held[0]) if len(held) == 1 else ""
-        return {"cards": " ".join(cards) + place, "so_far": ", ".join(story)}
+        return {"cards": " ".join(cards), "so_far": ", ".join(story)}
 
-    def _place(self, card: int) -> str:
-        deck = self.cell.deck
-        if not deck.ordered:
-            return ""
-        ranks = [Card(self.cell, n).rank for n in self.cell.likeness]
-        ends = {min(ranks): " (the lowest card)", max(ranks): " (the highest card)"}
-        return ends.get(Card(self.cell, card).rank, "") if len(ends) > 1 else ""
+    @cached_property
+    def _ends(self) -> dict[object, str]:
+        """The names of the lowest and the highest cards, with that said."""
+        cell = self.cell
+        ranks = {self.card(n): Card(cell, n).rank for n in cell.likeness if cell.deck.ordered}
+        if len(set(ranks.values())) < 2:
+            return {}
+        ends = {min(ranks.values()): "lowest", max(ranks.values()): "highest"}
+        return {name: f"{name} (the {ends[r]} card)" for name, r in ranks.items() if r in ends}
 
     def words_for(self, facts: Facts) -> Facts:
         """What the game's `name_facts` makes of them."""
         story = {name: facts[name] for name in ("cards", "so_far") if name in facts}
+        if story.get("cards") in self._ends:
+            story["cards"] = self._ends[story["cards"]]
         own, game = {n: v for n, v in facts.items() if n not in story}, self.cell.game
         if not game.name_facts or not own:
-            return facts
+            return story | own
         try:
             return story | {str(n): str(v) for n, v in game.name_facts(**own).items()}
         except Exception as error:

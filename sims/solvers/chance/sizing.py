@@ -155,7 +155,7 @@ def solvable(cell: Cell, by_deals: bool = False, by_classes: bool = False) -> tu
         cell = cell.with_counting(orders_copies=compares_cards(cell, SAMPLE))
     trusted = trusted and not cell.counting.orders_copies  # the deals take all copies for one
     dealt = deals <= MAX_DEALS and trusted and not any(uses_chance(cell, groups))
-    if by_classes and not (dealt and deals <= FEW_DEALS):
+    if by_classes and not cell.counting.orders_copies and not (dealt and deals <= FEW_DEALS):
         cell = replace(cell, classes=classes_of(cell, WALKING))
     try:
         checked = cell.has_twins and not cell.source.built_in
