@@ -58,7 +58,7 @@ class Line:
     def mean(self, values: np.ndarray) -> float:
         return float(np.dot(self.weights, values))
 
-    def _estimate(self, value: float, influence: np.ndarray, more: Any = 0) -> Estimate:
+    def _estimate(self, value: float, influence: np.ndarray, more: object = 0) -> Estimate:
         """A game with leverage hides its own residual, so its influence is as if left out."""
         if self.exact:
             return Estimate(value, 0.0)

@@ -4,10 +4,12 @@ The tail is fitted as a geometric distribution: past the median, each card ends 
 one and the same chance. That chance is the games that ended over the cards that they were at risk.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from cardlab.pipeline.analysis.findings import UNKNOWN
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.style import COLOURS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 NEEDS = ["cards", "result"]
 SAME_RATE = 0.05  # two rates within this share of each other count as the same
@@ -115,7 +120,7 @@ def findings(cell: CellResult, where: str) -> Iterator[Finding]:
     )
 
 
-def lengths(cell: CellResult, figure: Any) -> None:
+def lengths(cell: CellResult, figure: Figure) -> None:
     body, tail = figure.subplots(1, 2)
     charts.distributions(body, [cell], "cards")
     charts.tails(tail, [cell], "cards")

@@ -4,10 +4,12 @@ The bands and the limits on categories are those of Palmer and Denelsbeck (Bridg
 are counted by formula, so a design may be far larger than any deck that can be played.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from cardlab import Answer, BadInput, Finding, Plot, Sheet, Study
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.style import COLOURS, MARKERS
 from cardlab.sims.decks.build import size_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 BANDS = {"too small": 0, "small": 21, "ideal": 42, "large": 66, "too large": 84}
 SHADES = ("#f0f0f0", "#a6cee3", "#08519c", "#fdd49e", "#bdbdbd")
@@ -30,7 +35,7 @@ class Design(NamedTuple):
     size: int
 
     @staticmethod
-    def of(keys: Mapping[str, Any]) -> "Design":
+    def of(keys: Mapping[str, Any]) -> Design:
         return Design(keys["categories"], keys["options"], keys["copies"], size_of(keys))
 
     def __str__(self) -> str:
@@ -155,7 +160,7 @@ def sizes(designs: list[Design], figure: Any) -> None:
     )
 
 
-def connections(ideal: list[Design], figure: Any) -> None:
+def connections(ideal: list[Design], figure: Figure) -> None:
     ax, names = figure.subplots(), [f"{design}: {design.size} cards" for design in ideal]
     for n, relation in enumerate(("shares", "connects")):
         ax.plot(

@@ -5,11 +5,13 @@ that two cards are related. What connection does not explain is the deck's own. 
 regressions a deck is one observation, since it is from deck to deck that the measures scatter.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,9 @@ from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.style import COLOURS, GREY, MARKERS, clipped
 from cardlab.sims.checks.validation import make_cell
 from cardlab.sims.loading.game import built_in
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 NEEDS = ["winner", "blocked"]
 JOINT = [("turns", "choices")]
@@ -338,6 +343,6 @@ def scatter(decks: Decks, figure: Any) -> None:
     key.legend([marks[name] for name in names], map(clipped, names), loc="center")
 
 
-def triad_lengths(cells: list[CellResult], figure: Any) -> None:
+def triad_lengths(cells: list[CellResult], figure: Figure) -> None:
     names = [f"copies={c.params.get('deck.copies')}: {c.facts['size']} cards" for c in cells]
     charts.distributions(figure.subplots(), cells, "turned", names=names)

@@ -4,10 +4,12 @@ Length and edge are among players with the game's rule of thumb. Luck is the sha
 a player, in the first seat, does not win against random ones.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cardlab import Answer, CellResult, Estimate, Finding, Plot, Sheet, Study
 from cardlab.pipeline.analysis.comparison import changed_keys
@@ -16,6 +18,9 @@ from cardlab.pipeline.plan.plan import label_of
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.answers import listed
 from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LENGTH, LUCK, EDGE = "length", "luck", "the first seat's wins"
 UNITS = {
@@ -79,7 +84,7 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     yield Sheet("effects", caption, ["house rule", "measure", "change", "usually"], rows)
 
 
-def _draw(effects: list[Effect], unit: str, figure: Any) -> None:
+def _draw(effects: list[Effect], unit: str, figure: Figure) -> None:
     ax = figure.subplots()
     charts.intervals(ax, [effect.rule for effect in effects], [effect.change for effect in effects])
     charts.reference_line(ax, 0, "no change")

@@ -4,9 +4,11 @@ They are from Palmer and Denelsbeck, "The Mathematics and Design of a New Deck o
 Bridges 2024. The paper uses `connects` for its percentages and `shares` for its distances.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,9 @@ from cardlab.sims.decks.connections import bridges, distances
 from cardlab.sims.decks.deck import Deck
 from cardlab.sims.decks.face import CHARACTERISTIC, COMPLETE
 from cardlab.sims.decks.relations import matrix
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 ITSELF = "The paper seems to divide by the whole deck, the card itself included"
 
@@ -212,7 +217,7 @@ def analyse(study: Study) -> Iterator[Answer | Finding | Plot | Sheet]:
     )
 
 
-def percentages(figures: list[Published], figure: Any) -> None:
+def percentages(figures: list[Published], figure: Figure) -> None:
     ax, rows = figure.subplots(), range(len(figures))
     ax.plot(
         [f.published for f in figures],

@@ -3,9 +3,11 @@
 A hypothesis in five parts, each judged on its own. `_joker_question.py` has the statistics.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +21,9 @@ from cardlab.pipeline.reports.answers import plainly
 from cardlab.pipeline.reports.fit_charts import fit_plot
 from cardlab.pipeline.reports.style import COLOURS, GREY, wrapped
 from cardlab.pipeline.reports.survival_charts import survival_plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 JOINT = _joker_question.JOINT
 FIRST_TRIED = 200
@@ -90,7 +95,7 @@ def sides(question: Question) -> Sheet:
     return Sheet("with_and_without", caption, ["games with", "n", *names.values()], rows)
 
 
-def funnel(figure: Any, question: Question) -> None:
+def funnel(figure: Figure, question: Question) -> None:
     panels = zip(
         figure.subplots(1, 3),
         CLAIMS[2:],
@@ -127,7 +132,7 @@ def funnel(figure: Any, question: Question) -> None:
         ax.set_xticks([10**power for power in range(2, int(math.log10(games[-1])) + 1, 2)])
 
 
-def lengths(figure: Any, question: Question) -> None:
+def lengths(figure: Figure, question: Question) -> None:
     ax, cells = figure.subplots(), question.cells
     charts.band(
         ax, [c.params["deck.joker_probability"] for c in cells], [c.mean("rounds") for c in cells]

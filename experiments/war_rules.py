@@ -3,16 +3,21 @@
 The five parts of the joker hypothesis, judged under each rule of the grid.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab import Answer, Estimate, Finding, Plot, Sheet, Study
 from cardlab.experiments import _joker_question
 from cardlab.experiments._joker_question import CLAIMS, Question, questions
 from cardlab.pipeline.analysis.findings import Verdict, proportion
 from cardlab.pipeline.reports import charts
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 JOINT = _joker_question.JOINT
 CHANGES = ("change in mean rounds", "change in R²", "change in residual sd")
@@ -94,7 +99,7 @@ def _names(asked: list[Question]) -> list[str]:
     return [q.label.replace("pickup=", "").replace(" short_war=", ", ") for q in asked]
 
 
-def effects(asked: list[Question], figure: Any) -> None:
+def effects(asked: list[Question], figure: Figure) -> None:
     for ax, part, change in zip(
         figure.subplots(1, 3, sharey=True), (2, 3, 4), CHANGES, strict=True
     ):

@@ -26,13 +26,13 @@ def replacing(path: Path, only_if_new: bool = False) -> Iterator[Path]:
             spare.unlink()
 
 
-def inert(value: Any) -> Any:
+def inert(value: object) -> Any:
     """A spreadsheet would run text that begins like a formula."""
     risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if risky else value
 
 
-def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([inert(value) for value in row] for row in [columns, *rows])

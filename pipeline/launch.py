@@ -181,7 +181,7 @@ def launch(
     study: Study,
     store: Store | None,
     progress: Progress,
-    client: Any = None,
+    client: object = None,
     tags: Mapping[str, str] | None = None,
     checkpoints: bool = True,
     known: Callable[[StudyResult], None] = lambda result: None,

@@ -146,7 +146,7 @@ class Reanalysis:
             "cells": cells,
         }
 
-    def _with_counts(self, config: Mapping[str, Any], progress: Progress) -> list[CellResult]:
+    def _with_counts(self, config: Mapping[str, object], progress: Progress) -> list[CellResult]:
         cells = list(self.study.all_cells)
         lacking = {n: list(_not_kept(cell, self.views[n])) for n, cell in enumerate(cells)}
         lacking = {n: views for n, views in lacking.items() if views}

@@ -94,7 +94,7 @@ def load_yaml(text: str, path: Path, loader: Any) -> Any:
         ) from None
 
 
-def parse_yaml(text: str, path: Path, loader: Any = TypedLikeOverrides) -> dict[str, Any]:
+def parse_yaml(text: str, path: Path, loader: object = TypedLikeOverrides) -> dict[str, Any]:
     """A YAML mapping."""
     content = load_yaml(text, path, loader)
     if content is not None and not isinstance(content, dict):

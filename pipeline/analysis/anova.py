@@ -29,7 +29,7 @@ def shares_of_variation(
     def fitted(axes: Sequence[np.ndarray]) -> Any:
         return OLS(np.array(values), np.column_stack([np.ones(len(values)), *axes])).fit()
 
-    def gains(*models: Any) -> np.ndarray:
+    def gains(*models: object) -> np.ndarray:
         return np.maximum(anova_lm(*models)["ss_diff"].to_numpy()[1:], 0) / spread
 
     columns = [_indicators(one) if isinstance(one[0], str) else _cubic(one) for one in levels]

@@ -206,7 +206,7 @@ class Sheet:
             for name in ([column, f"{column} se"] if both else [column])
         ]
 
-        def parts(value: Any, both: bool) -> list[Any]:
+        def parts(value: object, both: bool) -> list[Any]:
             if isinstance(value, Estimate):
                 return [finite(value.value), finite(value.se)]
             value = value.item() if hasattr(value, "item") else value
@@ -220,7 +220,7 @@ class Sheet:
         return names, rows
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A value of a sheet, for people."""
     if isinstance(value, bool) or value is None:
         return {True: "yes", False: "no", None: ""}[value]

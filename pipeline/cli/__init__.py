@@ -22,7 +22,7 @@ exit status: 0 done, 1 failed, 2 bad input, 130 interrupted"""
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 
 
-def _arg(*names: str, **options: Any) -> Argument:
+def _arg(*names: str, **options: object) -> Argument:
     return names, options
 
 

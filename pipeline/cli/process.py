@@ -68,7 +68,7 @@ def _after(seconds: float, action: Callable[[], None]) -> None:
     timer.start()
 
 
-def _on_signal(number: int, frame: Any) -> None:
+def _on_signal(number: int, frame: object) -> None:
     for later in SIGNALS:
         signal.signal(later, signal.SIG_IGN)  # a second one must not cut the saving short
     interrupted.set()

@@ -27,7 +27,7 @@ WHOLE = "\0whole "  # stands in for a value that Hydra must neither merge nor re
 Tree = dict[str, Any]
 
 
-def beside(folder: Path, value: Any) -> Any:
+def beside(folder: Path, value: object) -> Any:
     """A path written in a file means the file next to it, if there is one."""
     if isinstance(value, str) and value.lower().endswith((*SUFFIXES, ".py")):
         return str(folder / value) if (folder / value).exists() else value
@@ -66,7 +66,7 @@ class Files:
         found = (name.partition("/") for name in self.paths)
         return sorted(name for g, _, name in found if g == group and not name.startswith("_"))
 
-    def option(self, group: str, given: Any) -> str | None:
+    def option(self, group: str, given: object) -> str | None:
         """The name by which Hydra knows a choice. A path gets a name of its own."""
         text = str(given).strip()
         if given is None and group in ("game", "experiment"):
@@ -165,7 +165,7 @@ class Files:
             wrapped[str(key)] = value
         return wrapped
 
-    def _unwrap(self, value: Any) -> Any:
+    def _unwrap(self, value: object) -> Any:
         if isinstance(value, str) and value.startswith(WHOLE):
             return self._wholes[int(value.removeprefix(WHOLE))]
         return {k: self._unwrap(v) for k, v in value.items()} if isinstance(value, dict) else value
@@ -209,7 +209,7 @@ class Files:
                 return self.keys_of(group, first) | body
         return dict(self.compose({group: name})[group])
 
-    def compose(self, choices: Mapping[str, Any]) -> Tree:
+    def compose(self, choices: Mapping[str, object]) -> Tree:
         """The merged files for one choice of groups. Hydra is asked once for each such choice."""
         options = {g: self.option(g, v) if g in GROUPS else v for g, v in choices.items()}
         chosen = tuple(f"{group}='{option}'" for group, option in options.items() if option)
@@ -250,7 +250,7 @@ def without_text(tree: Tree) -> Tree:
     return dict(_plain(kept | {"deck": deck}))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     return {k: _plain(v) for k, v in value.items()} if isinstance(value, dict) else value
 
 

@@ -224,12 +224,12 @@ class Fit:
         return {key: list(self.by) if key == "by" else getattr(self, key) for key in _KEYS}
 
 
-def read_fits(given: Any) -> list[Fit]:
+def read_fits(given: object) -> list[Fit]:
     """One fit or a list of them, each a formula or a mapping."""
     return [_read_fit(item) for item in (given if isinstance(given, list | tuple) else [given])]
 
 
-def _read_fit(given: Any) -> Fit:
+def _read_fit(given: object) -> Fit:
     keys = given if isinstance(given, Mapping) else {"formula": given}
     for key in keys:
         if key not in _KEYS:
@@ -249,7 +249,7 @@ def _read_fit(given: Any) -> Fit:
 
 
 def faults(
-    fit: Fit, outcomes: Mapping[str, tuple[str, ...]], keys: Mapping[str, Any]
+    fit: Fit, outcomes: Mapping[str, tuple[str, ...]], keys: Mapping[str, object]
 ) -> Iterator[str]:
     """Why a cell cannot carry the fit. `outcomes` has each with its words, if it is a label."""
     for name in fit.names:

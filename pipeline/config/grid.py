@@ -28,7 +28,7 @@ class Additions(dict[str, Any]):
     """Entries for a mapping whose other entries are the game's defaults."""
 
 
-def apply(tree: Tree, setting: Setting, value: Any) -> None:
+def apply(tree: Tree, setting: Setting, value: object) -> None:
     *parents, last = setting.key.split(".", 2)
     node = tree
     for depth, name in enumerate(parents):
@@ -144,7 +144,7 @@ class Grid:
             else:
                 yield grammar.parse(text, self.files.options)
 
-    def _further(self, entry: Any) -> list[Setting]:
+    def _further(self, entry: object) -> list[Setting]:
         """An entry of `also` is a grid, and may hold one under `grid` as an experiment does."""
         if not isinstance(entry, Mapping):
             return self._read(entry)
@@ -156,7 +156,7 @@ class Grid:
             raise BadInput(f"{key} is the same for a whole study. Move it out of `also`.")
         return found
 
-    def _read(self, grid: Any) -> list[Setting]:
+    def _read(self, grid: object) -> list[Setting]:
         return [
             replace(setting, values=tuple(beside(self.folder, value) for value in setting.values))
             for setting in grammar.read_grid(grid, self.files.options)
@@ -192,7 +192,7 @@ class Grid:
         for words, given in combinations(block):
             yield words, self.tree(given, main)
 
-    def tree(self, given: Sequence[tuple[Setting, Any]], main: bool = True) -> Tree:
+    def tree(self, given: Sequence[tuple[Setting, object]], main: bool = True) -> Tree:
         choices = {s.key: value for s, value in given if s.key in ("game", "deck")}
         tree = self._with_its_deck(self.fixed | choices, "deck" in self.files.overridden)
         if not main:  # takes no game or deck keys from the experiment
@@ -200,7 +200,7 @@ class Grid:
             tree |= {"game": bare.get("game"), "deck": bare["deck"]}
         return self.changed(tree, given)
 
-    def _with_its_deck(self, choices: Mapping[str, Any], has_deck: bool) -> Tree:
+    def _with_its_deck(self, choices: Mapping[str, object], has_deck: bool) -> Tree:
         """Unless a deck is chosen, the game's own takes the place of the standard one."""
         tree = self.files.compose(choices)
         if has_deck or "deck" in choices or "name" not in group_of(tree, "game"):
@@ -212,7 +212,7 @@ class Grid:
             deck = self.files.deck_with({**default_keys(deck), "name": source.name, **deck})
         return self.files.compose({**choices, "deck": beside(Path(source.filename).parent, deck)})
 
-    def changed(self, tree: Tree, given: Sequence[tuple[Setting, Any]]) -> Tree:
+    def changed(self, tree: Tree, given: Sequence[tuple[Setting, object]]) -> Tree:
         for setting, value in given:
             if setting.prefix == "~" and setting.key not in GROUPS:
                 self._check_deletion(tree, setting)
@@ -308,7 +308,7 @@ def combinations(block: Block) -> Iterator[tuple[str, list[tuple[Setting, Any]]]
         )
 
 
-def _in_step(grids: Sequence[Sequence[Setting]], together: Any) -> list[Block]:
+def _in_step(grids: Sequence[Sequence[Setting]], together: object) -> list[Block]:
     """`together` is a list of axes, or several such lists."""
     if not isinstance(together, list):
         raise BadInput("together is a list of axes: 'together=[game.players,game.hand]'.")

@@ -22,7 +22,7 @@ INSTEAD = {
 }
 
 
-def notice_for(key: str, value: Any) -> str:
+def notice_for(key: str, value: object) -> str:
     """For a harmless `hydra.…` key or `hydra/…` group. Any other is refused."""
     name = key[len("hydra.") :].replace("/", ".")
     reason = next((r for k, r in HARMLESS.items() if f"{name}.".startswith(f"{k}.")), None)
@@ -34,7 +34,7 @@ def notice_for(key: str, value: Any) -> str:
     raise BadInput(f"{key}={value} cannot be honoured by cardlab. Remove it. {instead}".strip())
 
 
-def flattened(node: Any, key: str = "hydra") -> Iterator[tuple[str, Any]]:
+def flattened(node: object, key: str = "hydra") -> Iterator[tuple[str, Any]]:
     """Each key under `hydra:` in full. A sweep's parameters stay one value."""
     if isinstance(node, Mapping) and key != SWEEP:
         for name, inner in node.items():

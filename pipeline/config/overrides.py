@@ -50,7 +50,7 @@ class Interval:
     log: bool
 
 
-def written(value: Any) -> str:
+def written(value: object) -> str:
     """A value as it is typed in an override."""
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
@@ -154,7 +154,7 @@ def _values(text: str, value: Any, options: list[str]) -> list[Any]:
     return [value]
 
 
-def _unquoted(value: Any) -> Any:
+def _unquoted(value: object) -> Any:
     if isinstance(value, list):
         return list(map(_unquoted, value))
     if isinstance(value, dict):
@@ -162,7 +162,7 @@ def _unquoted(value: Any) -> Any:
     return value.text if isinstance(value, QuotedString) else value
 
 
-def _range(text: str, bounds: Sequence[Any]) -> list[Any]:
+def _range(text: str, bounds: Sequence[object]) -> list[Any]:
     """In decimal, so that rounding never lets a range include its end."""
     start, stop, step = (Decimal(str(bound)) for bound in bounds)
     if not step or not all(bound.is_finite() for bound in (start, stop, step)):
@@ -181,7 +181,7 @@ def too_many_cells(count: int, what: str = "The grid") -> BadInput:
     )
 
 
-def read_grid(grid: Any, options: Options) -> list[Setting]:
+def read_grid(grid: object, options: Options) -> list[Setting]:
     """An experiment's grid. A list is a sweep, and text is read as on the command line."""
     if not isinstance(grid, Mapping):
         raise BadInput(f"grid must be lines such as `game.start: range(6,14)`, not {grid}.")
@@ -198,7 +198,7 @@ def read_grid(grid: Any, options: Options) -> list[Setting]:
     return settings
 
 
-def _dotted(grid: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+def _dotted(grid: Mapping[object, object]) -> Iterator[tuple[str, Any]]:
     for key, value in grid.items():
         if key in (*GROUPS, "precision") and isinstance(value, Mapping):
             yield from _dotted({f"{key}.{inner}": item for inner, item in value.items()})

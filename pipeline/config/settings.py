@@ -123,7 +123,7 @@ CLUSTERS = {
 }
 
 
-def group_of(tree: Mapping[str, Any], name: str) -> dict[str, Any]:
+def group_of(tree: Mapping[str, object], name: str) -> dict[str, Any]:
     keys = tree.get(name) or {}
     if not isinstance(keys, Mapping):
         example = "precision.absolute=0.1" if name == "precision" else f"{name}.KEY=VALUE"
@@ -142,7 +142,7 @@ def read_tags(given: Mapping[str, object]) -> dict[str, str]:
     return {name: written(value) for name, value in given.items()}
 
 
-def _changed(given: Mapping[str, Any], schema: Mapping[str, Option]) -> dict[str, Any]:
+def _changed(given: Mapping[str, object], schema: Mapping[str, Option]) -> dict[str, Any]:
     return {k: v for k, v in given.items() if k not in schema or v != schema[k].default}
 
 

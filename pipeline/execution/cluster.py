@@ -36,7 +36,7 @@ def _address(keys: Cluster) -> str:
         ) from None
 
 
-def _connect(target: Any, timeout: float) -> Any:
+def _connect(target: object, timeout: float) -> Any:
     from distributed import Client
 
     try:
@@ -55,7 +55,7 @@ def _close(thing: Any) -> None:
         thing.close(timeout=10)
 
 
-def _own_client(target: Any, timeout: float, stack: ExitStack) -> Any:
+def _own_client(target: object, timeout: float, stack: ExitStack) -> Any:
     stack.callback(_close, client := _connect(target, timeout))
     return client
 

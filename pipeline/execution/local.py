@@ -38,7 +38,7 @@ def local_cluster(threads: int, dashboard: bool) -> Any:
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **options | {"dashboard": False})
 
-        def start_http_server(self, *args: Any, **options: Any) -> None:
+        def start_http_server(self, *args: object, **options: object) -> None:
             pass
 
     with dask.config.set(_QUIET | ({} if dashboard else NO_PAGES)):

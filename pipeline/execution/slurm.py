@@ -85,7 +85,7 @@ def _private_classes() -> tuple[type, type]:
                 yield file.name
 
     class PrivateCluster(slurm.SLURMCluster):  # type: ignore[name-defined]
-        def _get_worker_security(self, security: Any) -> Any:
+        def _get_worker_security(self, security: object) -> Any:
             is_in_memory = "\n" in (getattr(security, "tls_worker_key", None) or "")
             return None if is_in_memory else security
 

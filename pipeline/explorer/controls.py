@@ -50,7 +50,7 @@ def _widget(name: str, key: Key, text: str) -> Any:
     return TextInput(title=title, value=text, **named)
 
 
-def value_name(widget: Any) -> str:
+def value_name(widget: object) -> str:
     return "active" if isinstance(widget, Checkbox) else "value"
 
 
@@ -118,7 +118,7 @@ class Panel:
             made_for, text, widget, [widget, small_print(about)] if about else [widget]
         )
 
-        def moved(attr: str, before: Any, now: Any) -> None:
+        def moved(attr: str, before: object, now: object) -> None:
             control.text = written(key.default if now in (None, "") else now)
             self.changed(name, None if control.text == written(key.default) else control.text)
 

@@ -74,7 +74,7 @@ def _chosen(grid: Grid, tree: Tree, group: str) -> str:
     return name if name in grid.files.options("deck") else grid.files.compose({})["deck"]["name"]
 
 
-def _changes(keys: Mapping[str, Any], usual: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _changes(keys: Mapping[str, object], usual: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in keys.items():
         if isinstance(value, Mapping) and key != "relations":
             changed = _changes(value, usual.get(key) or {})

@@ -137,7 +137,7 @@ class Page:
     # What changes the view
 
     def _watch(self, widget: Any, view_for: Callable[[Any], View], name: str = "value") -> None:
-        def changed(attr: str, old: Any, new: Any) -> None:
+        def changed(attr: str, old: object, new: object) -> None:
             if not self.adjusting:
                 self._change(view_for(new))
 
@@ -199,7 +199,7 @@ class Page:
         for box in (self.lead, self.fitted, self.results):
             box.styles = dict(styles)
 
-    def _soon(self, cancelled: threading.Event, change: Callable[..., None], *args: Any) -> None:
+    def _soon(self, cancelled: threading.Event, change: Callable[..., None], *args: object) -> None:
         """Only the server's own thread may touch the page."""
 
         def if_still_wanted() -> None:

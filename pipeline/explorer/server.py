@@ -26,14 +26,14 @@ def _own_names(host: str) -> set[str]:
 
 
 class _SameOrigin(BokehTornado):
-    def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> Any:
+    def find_handler(self, request: HTTPServerRequest, **kwargs: object) -> Any:
         origin = request.headers.get("Origin")
         if origin and urlsplit(origin).netloc.lower() != request.host.lower():
             return self.get_handler_delegate(request, ErrorHandler, {"status_code": 403})
         return super().find_handler(request, **kwargs)
 
 
-def started(page: Callable[..., Any], host: str, port: int) -> BaseServer:
+def started(page: Callable[..., object], host: str, port: int) -> BaseServer:
     origins = [f"{name}:*" for name in _own_names(host)]
     application = _SameOrigin({"/": page}, extra_websocket_origins=origins)
     listener = HTTPServer(application)

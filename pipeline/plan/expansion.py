@@ -214,7 +214,7 @@ def _paired(points: list[Point], paired: bool, by: list[str]) -> list[Point]:
     return [against(p, firsts.setdefault(str([p.params.get(k) for k in by]), p)) for p in points]
 
 
-def _axes(grid: Grid, params: list[dict[str, Any]]) -> list[str]:
+def _axes(grid: Grid, params: list[dict[str, object]]) -> list[str]:
     """The keys that were set to different values, and that do differ once resolved."""
     further = (setting.key for block in grid.also for setting in block)
     named = [*grid.swept, *(key for key in further if key != "trials")]

@@ -170,7 +170,7 @@ def deck_params(keys: Mapping[str, Any]) -> dict[str, Any]:
     return params
 
 
-def variables(params: Mapping[str, Any], facts: Facts) -> dict[str, Any]:
+def variables(params: Mapping[str, object], facts: Facts) -> dict[str, Any]:
     """The keys that a formula can name: `game.start`, or just `start`."""
     short = {key.partition(".")[2]: params[key] for key in reversed(list(params)) if "." in key}
     cards = {re.sub(r"[^\w.]+", "_", key): v for key, v in params.items() if key.count(".") > 1}
@@ -198,7 +198,7 @@ def label_of(params: Mapping[str, Any], axes: Iterable[str]) -> str:
     return " ".join(parts) or params.get("game") or params["deck"]
 
 
-def labels_of(cells: Sequence[Mapping[str, Any]], axes: Sequence[str]) -> list[str]:
+def labels_of(cells: Sequence[Mapping[str, object]], axes: Sequence[str]) -> list[str]:
     """Each cell's game and deck, and the keys that tell it from others with the same two."""
     groups = [key for key in ("game", "deck", "decks") if key in axes]
     seen: dict[tuple[Any, ...], set[str]] = {}
@@ -219,7 +219,7 @@ def with_fits(point: Point, fits: Iterable[Fit], joint: Iterable[Sequence[str]] 
 
 
 def checked_fits(
-    fits: Iterable[Fit], words: Mapping[str, tuple[str, ...]], keys: Mapping[str, Any]
+    fits: Iterable[Fit], words: Mapping[str, tuple[str, ...]], keys: Mapping[str, object]
 ) -> tuple[Fit, ...]:
     """One that names a key is a fit across the grid."""
     scoped = []

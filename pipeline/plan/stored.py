@@ -31,7 +31,7 @@ FORMAT = 4
 MAX_BYTES = 100_000_000
 
 
-def check_format(content: Any, what: str) -> None:
+def check_format(content: object, what: str) -> None:
     """Every stored file carries `format`. docs/formats.md has the keys of each."""
     found = content.get("format") if isinstance(content, Mapping) else None
     if not isinstance(found, int):
@@ -148,7 +148,7 @@ def of_one_cell(config: Mapping[str, Any], position: int) -> dict[str, Any]:
 
 
 class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
 
@@ -159,7 +159,7 @@ _Dumper.add_representer(
 _Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
 
 
-def dump_config(config: Mapping[str, Any]) -> str:
+def dump_config(config: Mapping[str, object]) -> str:
     options: dict[str, Any] = {
         "sort_keys": False,
         "allow_unicode": True,
@@ -292,7 +292,7 @@ def _point(config: Mapping[str, Any], stored: Mapping[str, Any], game: Source) -
     return with_fits(point, read_fits([config["fits"][n] for n in stored["fits"]]), stored["joint"])
 
 
-def stored_versions(config: Mapping[str, Any]) -> dict[str, int]:
+def stored_versions(config: Mapping[str, object]) -> dict[str, int]:
     """Formats 1 to 3 had the first version of each part, but for the players."""
     versions = config.get("versions", {"players": config.get("players_version", 1)})
     if not isinstance(versions, Mapping):

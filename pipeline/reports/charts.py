@@ -1,14 +1,20 @@
 """The kinds of chart that reports and studies share. Each draws on axes that it is given."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import Estimate, share_bounds
 from cardlab.pipeline.reports.style import COLOURS, DASHES, GREY, MARKERS, clipped, wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MOST_BINS = 130
 ORDERED, DIVERGING = "cividis", "RdBu"  # colour maps
@@ -80,7 +86,7 @@ def distributions(
     ax: Any,
     cells: Sequence[CellResult],
     outcome: str,
-    colours: Sequence[Any] = COLOURS,
+    colours: Sequence[object] = COLOURS,
     names: Sequence[str] = (),
 ) -> None:
     """Overlaid, each with its 95% band."""
@@ -119,7 +125,9 @@ def distributions(
         ax.figure.legend(lines, names, loc="outside upper left", ncols=across)
 
 
-def stacked(figure: Any, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any]) -> None:
+def stacked(
+    figure: Figure, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any]
+) -> None:
     """A row for each cell, each as high as its own peak. Its heading has the line of its tail."""
     from matplotlib.lines import Line2D
 
@@ -146,7 +154,7 @@ def stacked(figure: Any, cells: Sequence[CellResult], outcome: str, colours: Seq
 
 
 def tails(
-    ax: Any, cells: Sequence[CellResult], outcome: str, colours: Sequence[Any] = COLOURS
+    ax: Axes, cells: Sequence[CellResult], outcome: str, colours: Sequence[object] = COLOURS
 ) -> None:
     """The chance of at least each value, on a log scale."""
     for n, (cell, colour) in enumerate(zip(cells, colours, strict=False)):
@@ -178,7 +186,7 @@ def panels(figure: Any, count: int, across: int = 3, **options: Any) -> list[Any
     return made[:count]
 
 
-def log_scale(ax: Any, which: str = "y") -> None:
+def log_scale(ax: Axes, which: str = "y") -> None:
     from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
     ax.set(**{f"{which}scale": "log"})
@@ -198,12 +206,12 @@ def whole_ticks(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def nothing(ax: Any, text: str = "no game finished") -> None:
+def nothing(ax: Axes, text: str = "no game finished") -> None:
     ax.text(0.5, 0.5, text, ha="center", va="center", color=GREY, transform=ax.transAxes)
     ax.set(xticks=[], yticks=[])
 
 
-def band(ax: Any, xs: Sequence[float], estimates: Sequence[Estimate], style: int = 0) -> Any:
+def band(ax: Axes, xs: Sequence[float], estimates: Sequence[Estimate], style: int = 0) -> Any:
     """A line through estimates, with their 95% band."""
     x, value, low, high = np.array(
         sorted((x, e.value, e.low, e.high) for x, e in zip(xs, estimates, strict=True))
@@ -223,7 +231,7 @@ def reaches(estimates: Sequence[Estimate]) -> np.ndarray:
 
 
 def intervals(
-    ax: Any, labels: Sequence[str], estimates: Sequence[Estimate], style: int = 0, shift: float = 0
+    ax: Axes, labels: Sequence[str], estimates: Sequence[Estimate], style: int = 0, shift: float = 0
 ) -> Any:
     """A row for each estimate, the first on top, with its 95% interval."""
     rows = np.arange(len(labels))
@@ -241,7 +249,7 @@ def intervals(
     return drawn
 
 
-def reference_line(ax: Any, x: float, name: str) -> None:
+def reference_line(ax: Axes, x: float, name: str) -> None:
     ax.axvline(x, color=GREY, linewidth=1)
     ax.annotate(name, (x, 1.01), xycoords=ax.get_xaxis_transform(), ha="center", color=GREY)
 
@@ -260,7 +268,7 @@ def colour_limits(estimates: Sequence[Estimate]) -> tuple[float, float]:
 
 
 def heat_map(
-    ax: Any,
+    ax: Axes,
     columns: Sequence[str],
     rows: Sequence[str],
     values: np.ndarray,
@@ -293,7 +301,7 @@ def heat_map(
     return image
 
 
-def label_square(ax: Any, row: int, column: int, text: str, dark: bool) -> None:
+def label_square(ax: Axes, row: int, column: int, text: str, dark: bool) -> None:
     colour = "white" if dark else "black"
     ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
 

@@ -1,16 +1,22 @@
 """A deck's cards and its relation matrices. Nothing in them depends on telling colours apart."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections import Counter
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cardlab.pipeline.analysis.findings import Plot
 from cardlab.pipeline.reports.charts import panels
 from cardlab.pipeline.reports.style import COLOURS, GREY, clipped
 from cardlab.sims.decks.deck import Deck
 from cardlab.sims.decks.face import Face
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 SUITS = {"spades": "♠", "hearts": "♡", "clubs": "♣", "diamonds": "♢"}
 SHAPES = {"circle": "o", "square": "s", "triangle": "^", "star": "*", "cross": "P", "hexagon": "h"}
@@ -59,7 +65,9 @@ def deck_plots(deck: Deck) -> list[Plot]:
     ]
 
 
-def _cards(deck: Deck, faces: list[Face], copies: Counter[str], across: int, figure: Any) -> None:
+def _cards(
+    deck: Deck, faces: list[Face], copies: Counter[str], across: int, figure: Figure
+) -> None:
     from matplotlib.patches import FancyBboxPatch
 
     ax = figure.subplots()
@@ -78,7 +86,7 @@ def _cards(deck: Deck, faces: list[Face], copies: Counter[str], across: int, fig
             ax.text(x + 0.9, y + 0.09, f"×{copies[face.name]}", ha="right", va="top", fontsize=7)
 
 
-def _face(ax: Any, face: Face, x: float, y: float) -> None:
+def _face(ax: Axes, face: Face, x: float, y: float) -> None:
     """What can be drawn is drawn, and every option is written too."""
     values = list(face.attributes.values())
     words = {value.casefold() for value in values}
@@ -132,7 +140,7 @@ def _face(ax: Any, face: Face, x: float, y: float) -> None:
     )
 
 
-def _matrices(deck: Deck, relations: list[str], wide: int, figure: Any) -> None:
+def _matrices(deck: Deck, relations: list[str], wide: int, figure: Figure) -> None:
     by_kind = deck.ordered and len({face.kind for face in deck.faces}) > 1
     runs, start = [], 0
     for name, group in itertools.groupby(

@@ -1,9 +1,11 @@
 """A regression as a picture: the games with each group's line, and what the line leaves over."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from cardlab.pipeline.reports.charts import nothing, whole_ticks
 from cardlab.pipeline.reports.sheets import words_for
 from cardlab.pipeline.reports.style import COLOURS, DASHES, GREY, MARKERS, clipped, slug
 from cardlab.pipeline.reports.survival_charts import survival_plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_POINTS, MOST_MEANS, MOST_ROWS = 1200, 30, 500_000
 
@@ -32,7 +37,7 @@ class Rows:
     are_cells: bool  # whether x depends on keys alone, or has few values
 
     @staticmethod
-    def of(fit: FitResult) -> "Rows":
+    def of(fit: FitResult) -> Rows:
         assert fit.design and isinstance(fit.solved, Regression)
         frame, parsed = fit.design.rows, fit.fit.parsed
         names = [name for name in parsed.names if name not in parsed.response]
@@ -89,7 +94,7 @@ def legend_text(fit: FitResult, name: str) -> str:
 
 
 def draw_fits(
-    figure: Any, fits: Sequence[FitResult], cell: CellResult, names: Sequence[str] = ()
+    figure: Figure, fits: Sequence[FitResult], cell: CellResult, names: Sequence[str] = ()
 ) -> Any:
     """Returns the left axes. `cell` supplies the words for the labels."""
     from matplotlib.lines import Line2D

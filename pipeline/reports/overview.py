@@ -23,6 +23,9 @@ from cardlab.pipeline.reports.sheets import REST, words_for
 from cardlab.pipeline.reports.style import COLOURS, clipped, ordered_colours, wrapped
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_OVERLAID = 3  # more distributions than these get a row each
@@ -112,7 +115,7 @@ def _ever_varies(group: Group, outcome: str) -> bool:
     )
 
 
-def _along(ax: Any, group: Group, axis: str, width: int = 50) -> None:
+def _along(ax: Axes, group: Group, axis: str, width: int = 50) -> None:
     found = group.averages(axis)
     levels = group.levels(axis)
     estimates, name = [found[(level,)] for level in levels], words_for(axis, group.cells[0])
@@ -147,7 +150,7 @@ def _distributions(group: Group, cells: Sequence[CellResult], figure: Any) -> No
     charts.tails(tail, cells, group.outcome, colours)
 
 
-def _others(group: Group, names: Sequence[str], figure: Any) -> None:
+def _others(group: Group, names: Sequence[str], figure: Figure) -> None:
     cell = group.cells[0]
     for n, (ax, name) in enumerate(zip(charts.panels(figure, len(names)), names, strict=True)):
         column = cell.columns[name]
@@ -235,7 +238,7 @@ def _lines(group: Group, across: str, by: str, figure: Any) -> None:
     )
 
 
-def _effects(group: Group, figure: Any) -> None:
+def _effects(group: Group, figure: Figure) -> None:
     ax, found = figure.subplots(), effects(group)
     shares = {e.axis: e.share if e.clear or e.confounded else None for e in found}
     if any(e.confounded for e in found):

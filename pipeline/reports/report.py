@@ -4,7 +4,6 @@ import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
@@ -19,7 +18,7 @@ MOST_ROWS, OPEN_ROWS = 1000, 40
 TEMPLATES = Path(__file__).parents[1] / "templates"
 
 
-def shared_params(cells: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+def shared_params(cells: Iterable[Mapping[str, object]]) -> dict[str, str]:
     """The keys that have one value in the parameters of every cell."""
     every = [{k: written(v) for k, v in params.items()} for params in cells] or [{}]
     return {k: v for k, v in every[0].items() if all(other.get(k) == v for other in every)}

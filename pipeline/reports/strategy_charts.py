@@ -1,16 +1,21 @@
 """A strategy for people: in words, and drawn over its facts."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cardlab.pipeline.analysis.findings import Plot
 from cardlab.pipeline.reports.style import COLOURS, GREY, clipped
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Row = Mapping[str, Any]
 MOST_CHARTS, MOST_BARS, MOST_LETTERED, MOST_ACROSS = 4, 30, 22, 13
@@ -96,7 +101,7 @@ def _colour(moves: Sequence[str], move: str) -> Any:
     return COLOURS[moves.index(move) % len(COLOURS)]
 
 
-def _legend(figure: Any, moves: Sequence[str], used: set[str]) -> None:
+def _legend(figure: Figure, moves: Sequence[str], used: set[str]) -> None:
     from matplotlib.patches import Patch
 
     patches = [Patch(color=_colour(moves, m), label=clipped(m, 14)) for m in moves if m in used]
@@ -156,7 +161,7 @@ class Chart:
         _legend(figure, self.moves, used)
 
 
-def _bars(rows: Sequence[Row], moves: Sequence[str], figure: Any) -> None:
+def _bars(rows: Sequence[Row], moves: Sequence[str], figure: Figure) -> None:
     ax = figure.subplots()
     for n, row in enumerate(rows):
         left = 0.0
@@ -170,7 +175,7 @@ def _bars(rows: Sequence[Row], moves: Sequence[str], figure: Any) -> None:
     _legend(figure, moves, {move for row in rows for move in row["play"]})
 
 
-def values(by_cell: Mapping[str, float], figure: Any) -> None:
+def values(by_cell: Mapping[str, float], figure: Figure) -> None:
     ax = figure.subplots()
     ax.plot(
         list(by_cell.values()), [clipped(label, 28) for label in by_cell], "o", color=COLOURS[0]

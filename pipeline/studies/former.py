@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def _purpose(study: str | None, cell: Mapping[str, Any]) -> dict[str, object]:
+def _purpose(study: str | None, cell: Mapping[str, object]) -> dict[str, object]:
     label = str(cell["label"])
     if study == "matchups":
         subject, _, rival = label.partition(" v ")

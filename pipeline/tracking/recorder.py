@@ -149,7 +149,7 @@ class Recorder:
     def _log(
         self,
         run_id: str,
-        params: Mapping[str, Any],
+        params: Mapping[str, object],
         measured: Iterable[metrics.Metric],
         tags: Mapping[str, str],
     ) -> None:

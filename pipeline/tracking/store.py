@@ -112,7 +112,7 @@ def owner_of(run: Any) -> str:
     return str(run.data.tags.get(USER) or NOBODY)
 
 
-def is_own(run: Any) -> bool:
+def is_own(run: object) -> bool:
     """The first releases stored no user."""
     return owner_of(run) in (current_user(), NOBODY)
 
@@ -173,7 +173,7 @@ class Store:
             _follow_the_folder(self.file)
         return client
 
-    def patiently(self, call: Callable[..., T], *args: Any, **options: Any) -> T:
+    def patiently(self, call: Callable[..., T], *args: object, **options: object) -> T:
         """Try again while a server is down or a database is locked, for up to `patience`."""
         deadline = time.monotonic() + self.patience
         for attempt in count():

@@ -86,7 +86,7 @@ class Program:
             found.setdefault(line, set()).update(names)
         return found
 
-    def image(self, given: Any) -> np.ndarray:
+    def image(self, given: object) -> np.ndarray:
         """The start of the frame. Raises TypeMismatch for inputs of other types than it has met."""
         image = Image(self.built.words, self.built.fixed_size)
         for table in self.built.inputs.values():
@@ -101,7 +101,7 @@ class Program:
             image.put(table.address, slots)
         return np.array(image.slots, np.int64)
 
-    def fits(self, given: Any) -> bool:
+    def fits(self, given: object) -> bool:
         """Whether this input has the types, and the constants, that it was compiled for."""
         try:
             same = all(get(given) == was for get, was in self.built.assumed.items())
@@ -109,7 +109,7 @@ class Program:
         except TypeMismatch:
             return False
 
-    def bind(self, given: Any) -> Runnable:
+    def bind(self, given: object) -> Runnable:
         b, image = self.built, self.image(given)
         answer = answerer(b.questions, b.words, given)
         return Runnable(

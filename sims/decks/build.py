@@ -77,13 +77,13 @@ LISTED: dict[str, Option] = {**READING, "tags": Names("the columns that hold sev
 ALL_KEYS = {*COMMON, *OPTIONAL, *LISTED, *itertools.chain(*TYPES.values())}
 
 
-def _type_of(given: Mapping[str, Any]) -> str:
+def _type_of(given: Mapping[str, object]) -> str:
     guess = "attributes" if {"categories", "options"} & set(given) else "ranked"
     named = given.get("type", "listed" if "cards" in given else guess)
     return str(COMMON["type"].read("deck.type", named))
 
 
-def default_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+def default_keys(given: Mapping[str, object]) -> dict[str, Any]:
     """The keys of this type of deck, at their defaults."""
     kind = _type_of(given)
     return {key: o.default for key, o in (COMMON | TYPES[kind]).items()} | {"type": kind}
@@ -130,7 +130,7 @@ def deck_keys(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_seated(
-    keys: Mapping[str, Any], decks: Sequence[Mapping[str, Any]], has_common: bool
+    keys: Mapping[str, object], decks: Sequence[Mapping[str, Any]], has_common: bool
 ) -> dict[str, Any]:
     """Without `decks`, each seat has a copy of the deck. Its dials then apply to all the decks."""
     whole = deck_keys(keys)
@@ -140,7 +140,7 @@ def as_seated(
     return {"name": name, "type": SEATED, **parts, **dials}
 
 
-def _by_card(key: str, given: Mapping[Any, Any], option: Option) -> dict[str, Any]:
+def _by_card(key: str, given: Mapping[object, object], option: Option) -> dict[str, Any]:
     return {str(name): option.read(f"deck.{key}.{name}", value) for name, value in given.items()}
 
 
@@ -194,7 +194,7 @@ def _build(text: str) -> Deck:
     )
 
 
-def _check_size(keys: Mapping[str, Any], size: int, least: int = 2) -> None:
+def _check_size(keys: Mapping[str, object], size: int, least: int = 2) -> None:
     if not least <= size <= MAX_CARDS:
         raise BadInput(
             f"deck={keys['name']} would have {size:,} cards. "
@@ -202,7 +202,7 @@ def _check_size(keys: Mapping[str, Any], size: int, least: int = 2) -> None:
         )
 
 
-def _with_aces(rows: list[tuple[Face, int]], keys: Mapping[str, Any]) -> list[tuple[Face, int]]:
+def _with_aces(rows: list[tuple[Face, int]], keys: Mapping[str, object]) -> list[tuple[Face, int]]:
     if keys.get("aces") != "high":
         return rows
     if not any(face.rank == 1 for face, _ in rows):

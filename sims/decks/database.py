@@ -21,7 +21,7 @@ TYPES = ("type", "types", "type_line", "type line")
 Record = Mapping[str, Any]
 
 
-def _from_json(content: Any, name: str | None = None) -> Iterator[Record]:
+def _from_json(content: object, name: str | None = None) -> Iterator[Record]:
     """A list of cards, or cards by name; either may lie under a key such as `data`."""
     if isinstance(content, list):
         for item in content:
@@ -61,7 +61,7 @@ def _under_header(rows: Iterator[list[str]]) -> Iterator[Record]:
     return (dict(itertools.zip_longest(header, cells[: len(header)])) for cells in rows)
 
 
-def _key(name: Any) -> str:
+def _key(name: object) -> str:
     return tidy(name).casefold().replace("’", "'").lstrip("0")
 
 

@@ -21,7 +21,7 @@ SPELLINGS = {"card": "name", "color": "colour"} | dict.fromkeys(
 NUMBERS = {letter: number for number, letter in LETTERS.items()}
 
 
-def tidy(value: Any) -> str:
+def tidy(value: object) -> str:
     """A cell's text without stray spaces. Spreadsheets write 3 as 3.0, 3,00 or 3E+00."""
     text = unicodedata.normalize("NFKC", "" if value is None else str(value))
     text = " ".join(text.replace("\u200b", "").split())
@@ -30,11 +30,11 @@ def tidy(value: Any) -> str:
     return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
 
 
-def column_name(value: Any) -> str:
+def column_name(value: object) -> str:
     return SPELLINGS.get(tidy(value).casefold(), tidy(value).casefold())
 
 
-def clean_cards(rows: Sequence[Any], places: Sequence[str] = ()) -> list[dict[str, Any]]:
+def clean_cards(rows: Sequence[object], places: Sequence[str] = ()) -> list[dict[str, Any]]:
     """Rows in one canonical form. `places` name the rows in messages."""
     cards: list[dict[str, Any]] = []
     spelt: dict[tuple[str, str], str] = {}
@@ -64,7 +64,7 @@ def clean_cards(rows: Sequence[Any], places: Sequence[str] = ()) -> list[dict[st
     return cards
 
 
-def _combinations(row: Mapping[str, Any], place: str) -> list[dict[str, Any]]:
+def _combinations(row: Mapping[str, object], place: str) -> list[dict[str, Any]]:
     """A row whose values are lists stands for every combination of them."""
     choices = [value if isinstance(value, list) else [value] for value in row.values()]
     if any(isinstance(value, list | dict) for values in choices for value in values):

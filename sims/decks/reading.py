@@ -61,14 +61,14 @@ def _document(path: Path, encoding: str | None, doubts: list[str] | None = None)
         raise BadInput(f"{path} is not valid JSON: {error}. Check its commas.") from None
 
 
-def _each_once(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _each_once(path: Path, pairs: list[tuple[str, object]]) -> dict[str, Any]:
     names = [name for name, _ in pairs]
     if len(set(names)) < len(names):
         raise BadInput(f"{path} gives '{max(names, key=names.count)}' twice. Keep one.")
     return dict(pairs)
 
 
-def _deck_keys_in(content: Any) -> dict[str, Any] | None:
+def _deck_keys_in(content: object) -> dict[str, Any] | None:
     """None for a bare list of cards, or for cards by name."""
     if not isinstance(content, dict) or is_a_saved_object(content):
         return None
@@ -76,7 +76,7 @@ def _deck_keys_in(content: Any) -> dict[str, Any] | None:
     return keys if len(keys) == 1 or {*ALL_KEYS, "defaults"} & set(keys) else None
 
 
-def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
+def _document_records(path: Path, content: object) -> tuple[SheetRows, list[str]]:
     """The cards, and their columns of tags. Under `cards:` in YAML a list stands for each value."""
     if is_a_saved_object(content):
         return saved_object_records(path, content), []
@@ -104,7 +104,7 @@ def _document_records(path: Path, content: Any) -> tuple[SheetRows, list[str]]:
     return found, tags
 
 
-def _table(path: Path, rows: list[Row], keys: Mapping[str, Any]) -> SheetRows:
+def _table(path: Path, rows: list[Row], keys: Mapping[str, object]) -> SheetRows:
     by_their_column(found := table_records(path, rows, keys))
     return found
 
@@ -129,7 +129,7 @@ def _records(path: Path, keys: Mapping[str, Any], doubts: list[str]) -> tuple[Sh
     return _table(path, csv_rows(path, text), keys), []
 
 
-def with_cards(keys: Mapping[str, Any], path: Path) -> tuple[dict[str, Any], list[str]]:
+def with_cards(keys: Mapping[str, object], path: Path) -> tuple[dict[str, Any], list[str]]:
     """The keys with the file's cards in them, and lines that say what was read."""
     given = {key: keys[key] for key in (*READING, "tags", "relate", "aces") if key in keys}
     files = [path, Path(str(keys.get("database") or path)).expanduser()]
@@ -177,7 +177,7 @@ def _read(path: Path, given: str, _version: object) -> tuple[dict[str, Any], lis
     return {"cards": cards} | ({"tags": tags} if tags else {}), [line, *records.doubts, *doubts]
 
 
-def _relating(cards: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
+def _relating(cards: list[dict[str, object]]) -> tuple[list[str], list[str]]:
     columns = [c for c in roles.columns_of(cards) if c not in ("name", "count", "kind")]
     if not columns or "rank" in columns:
         return [], []

@@ -1,7 +1,6 @@
 """Relations are data: a rule such as `{same: [rank, suit]}` becomes a matrix over the cards."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from cardlab.sims.errors import BadInput, nearest
 RULES = ("same", "different", "adjacent", "pairs", "siblings", "any", "all")
 
 
-def matrix(faces: Sequence[Face], rule: Any, where: str) -> np.ndarray:
+def matrix(faces: Sequence[Face], rule: object, where: str) -> np.ndarray:
     related = _apply(faces, rule, where)
     np.fill_diagonal(related, False)
     return related
 
 
-def _apply(faces: Sequence[Face], rule: Any, where: str) -> np.ndarray:
+def _apply(faces: Sequence[Face], rule: object, where: str) -> np.ndarray:
     if not isinstance(rule, Mapping) or len(rule) != 1:
         raise BadInput(
             f"{where} is {rule}, and must be one rule, such as {{same: suit}}. "
@@ -72,7 +71,7 @@ def _compare(faces: Sequence[Face], how: str, attribute: str, where: str) -> np.
     return np.outer(shown, shown) & (same == (how == "same"))
 
 
-def _pair(faces: Sequence[Face], pair: Any, where: str) -> np.ndarray:
+def _pair(faces: Sequence[Face], pair: object, where: str) -> np.ndarray:
     if not isinstance(pair, list) or len(pair) != 2:
         raise BadInput(f"{where}: write pairs as [[rock, paper], [paper, scissors]], not {pair}.")
     sides = []

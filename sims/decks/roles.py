@@ -32,11 +32,11 @@ def _values(rows: Rows, column: str) -> list[str]:
     return [text for row in rows if (text := tidy(row.get(column)))]
 
 
-def columns_of(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def columns_of(rows: Sequence[Mapping[str, object]]) -> list[str]:
     return list(dict.fromkeys(column for row in rows for column in row))
 
 
-def named_column(key: str, given: Any, columns: Sequence[str]) -> str:
+def named_column(key: str, given: object, columns: Sequence[str]) -> str:
     for spelt in (lambda name: tidy(name).casefold(), column_name):
         for column in columns:
             if spelt(column) == spelt(given):

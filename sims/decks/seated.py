@@ -17,7 +17,7 @@ def with_seats(keys: Mapping[str, Any], seats: int) -> dict[str, Any]:
 
 
 def _own_dials(
-    dials: Mapping[str, Any], deck: Deck, prefixes: list[str], used: set[str]
+    dials: Mapping[str, object], deck: Deck, prefixes: list[str], used: set[str]
 ) -> dict[str, Any]:
     """Those that name a card of this deck: `Scout`, or for it alone `p1_Scout` or `red_Scout`."""
     found = {}
@@ -58,7 +58,7 @@ def parts_of(
     return parts
 
 
-def joined(keys: Mapping[str, Any], parts: list[Deck | None]) -> Deck:
+def joined(keys: Mapping[str, object], parts: list[Deck | None]) -> Deck:
     decks, ends = [deck for deck in parts if deck], [0]
     for deck in parts:
         ends.append(ends[-1] + len(deck or ()))

@@ -33,7 +33,7 @@ class SheetRows:
     doubts: list[str] = field(default_factory=list)
     maybe_aside: list[int] = field(default_factory=list)  # rows that may be a sideboard
 
-    def add(self, row: dict[str, Any], place: str) -> None:
+    def add(self, row: dict[str, object], place: str) -> None:
         self.rows.append(row)
         self.places.append(place)
 

@@ -71,7 +71,7 @@ def _zones(meanings: dict[Line, Meaning]) -> dict[Line, str | None]:
 
 
 def _check_totals(
-    reader: ListReader, meanings: dict[Line, Meaning], rows: dict[Line, dict[str, Any]]
+    reader: ListReader, meanings: dict[Line, Meaning], rows: dict[Line, dict[str, object]]
 ) -> None:
     """A heading counts its cards or its lines, and a total one zone or several."""
     lines = list(meanings)

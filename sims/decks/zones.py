@@ -49,7 +49,7 @@ def by_their_column(found: SheetRows) -> None:
                 row[ZONE] = zone
 
 
-def size_of(rows: list[dict[str, Any]]) -> int:
+def size_of(rows: list[dict[str, object]]) -> int:
     return sum(int(n) if (n := str(row.get("count", 1))).isdecimal() else 1 for row in rows)
 
 

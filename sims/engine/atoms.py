@@ -66,7 +66,7 @@ def atoms_of(
         )
 
 
-def _order(part: Any) -> int:
+def _order(part: object) -> int:
     total = 0
     for kind, path, value in atoms_of(part, 0, 1, False):
         total = (total + blend(path + number_of(kind), value)) & KEY_BITS
@@ -82,7 +82,7 @@ def atom_key(kind: AtomKind, path: int, value: int, classes: Classes) -> int:
     return blend(path + number_of(kind), value) & KEY_BITS
 
 
-def identity_of(option: Any, classes: Classes) -> tuple[int, int]:
+def identity_of(option: object, classes: Classes) -> tuple[int, int]:
     """Its key, and its first card or NO_CARD."""
     key, card = 0, NO_CARD
     for kind, path, value in atoms_of(option, 0, DEPTH, False):

@@ -95,7 +95,7 @@ class Trial:
         return [repr(c) for c in pack if not held[c]], [repr(c) for c in pack if held[c] > 1]
 
 
-def row_of(table: Table, out: Any, reported: Sequence[Reported]) -> Iterator[int]:
+def row_of(table: Table, out: object, reported: Sequence[Reported]) -> Iterator[int]:
     """The trial's columns as they are counted. Compiled code calls this too."""
     yield table._status
     for one in reported:

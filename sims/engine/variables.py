@@ -23,7 +23,7 @@ def users_variables(innermost: bool = False) -> dict[str, Any]:
     return found
 
 
-def parts_of(thing: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def parts_of(thing: object, path: Path) -> Iterator[tuple[Path, Any]]:
     """The thing, and all that lies in it."""
     yield path, thing
     inner: Any = ()
@@ -39,12 +39,12 @@ def parts_of(thing: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         yield from parts_of(part, (*path, step))
 
 
-def all_parts(variables: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
+def all_parts(variables: dict[str, object]) -> Iterator[tuple[Path, Any]]:
     for name, value in variables.items():
         yield from parts_of(value, (name,))
 
 
-def pile_paths(variables: dict[str, Any]) -> dict[Pile, Path]:
+def pile_paths(variables: dict[str, object]) -> dict[Pile, Path]:
     """`hands[1]` says more than `hand` or `me.hand`, which mean another pile on each turn."""
     found: dict[Pile, Path] = {}
     for path, part in all_parts(variables):

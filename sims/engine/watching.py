@@ -5,8 +5,6 @@ holds tokens, which are settled only when a seat or the rules look. So a copy of
 given another future, without a change to anything that the rules have worked out.
 """
 
-from typing import Any
-
 from cardlab.sims.compiler.records import float_bits
 from cardlab.sims.compiler.stdlib.primitives import (
     is_users_object,
@@ -94,7 +92,7 @@ class WatchingDealer(Dealer):
         event = self.log(kind, seats)
         event.pile, event.card = pile, card
 
-    def _log_atoms(self, kind: EventKind, seats: int, thing: Any, root: int) -> None:
+    def _log_atoms(self, kind: EventKind, seats: int, thing: object, root: int) -> None:
         for atom, path, value in atoms_of(thing, root, DEPTH, kind is EventKind.VALUE):
             if kind is EventKind.VALUE and atom is AtomKind.CARD:
                 self._log_card(EventKind.SHOWN, seats, NO_PILE, value)
@@ -302,14 +300,14 @@ class WatchingDealer(Dealer):
                 if self.logs_cards:
                     self._log_card(EventKind.SHOWN, pile._seats, pile._number, index_of(card))
 
-    def shown(self, thing: Any, seats: int) -> None:
+    def shown(self, thing: object, seats: int) -> None:
         if self.logs:
             self._log_atoms(EventKind.VALUE, seats, thing, self._line())
 
     def listens(self) -> bool:
         return self.logs and self.port.gives_facts
 
-    def told(self, name: str, fact: Any) -> None:
+    def told(self, name: str, fact: object) -> None:
         if self.listens():
             self._log_atoms(EventKind.FACT, 0, fact, number_of(name) & KEY_BITS)
 
@@ -321,7 +319,7 @@ class WatchingDealer(Dealer):
         is_wanted = self.port.gives_views or self.port.audits
         return is_wanted and self.listens() and self.asks & (1 << seat) != 0
 
-    def told_of_option(self, position: int, name: str, fact: Any) -> None:
+    def told_of_option(self, position: int, name: str, fact: object) -> None:
         if self.port.audits:
             self._log_atoms(EventKind.FACT, 0, fact, number_of(name) & KEY_BITS)
         for kind, path, value in atoms_of(fact, number_of(name) & KEY_BITS, DEPTH, False):
@@ -366,7 +364,7 @@ class WatchingDealer(Dealer):
                 self._log_parts(options[position])
         return position
 
-    def _log_parts(self, option: Any) -> None:
+    def _log_parts(self, option: object) -> None:
         if isinstance(option, tuple | list) or is_users_object(option):
             self._log_atoms(EventKind.PART, 0, option, 0)
 

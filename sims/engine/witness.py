@@ -41,7 +41,7 @@ class MadeChoice:
     pick: int
 
 
-def in_words(thing: Any, depth: int = 3) -> str:
+def in_words(thing: object, depth: int = 3) -> str:
     if isinstance(thing, Pile | tuple | list | range) and depth:
         parts = [in_words(part, depth - 1) for part in thing]
         return (", " if any(" " in part for part in parts) else " ").join(parts) or "nothing"
@@ -60,12 +60,12 @@ def _has_own_text(thing: object) -> bool:
     return type(thing).__str__ is not object.__str__
 
 
-def option_in_words(option: Any) -> str:
+def option_in_words(option: object) -> str:
     """To be offered a pile is not to see into it."""
     return f"pile {option._number + 1}" if isinstance(option, Pile) else in_words(option)
 
 
-def cards_in(thing: Any) -> tuple[Card, ...]:
+def cards_in(thing: object) -> tuple[Card, ...]:
     return tuple(part for _, part in parts_of(thing, ()) if isinstance(part, Card))
 
 
@@ -109,14 +109,14 @@ class Witness(PlainDealer):
         super().shuffle(pile)
         self._add("shuffle", EVERYONE, pile=pile)
 
-    def shown(self, thing: Any, seats: int) -> None:
+    def shown(self, thing: object, seats: int) -> None:
         piles = [list(part) for _, part in parts_of(thing, ()) if isinstance(part, Pile)]
         self._add("shown", seats, in_words(thing), cards=cards_in(thing) + cards_in(piles))
 
     def ask(self, question: str) -> None:
         self.question = question or self.question
 
-    def told(self, name: str, fact: Any) -> None:
+    def told(self, name: str, fact: object) -> None:
         self.facts[name] = fact
 
     def goes_on(self, picked: int) -> None:
@@ -125,7 +125,7 @@ class Witness(PlainDealer):
     def weighs_options(self, seat: int) -> bool:
         return True
 
-    def told_of_option(self, position: int, name: str, fact: Any) -> None:
+    def told_of_option(self, position: int, name: str, fact: object) -> None:
         self.option_facts.setdefault(name, []).append(in_words(fact))
 
     def _thrown(self, what: str, result: object, seats: int) -> None:

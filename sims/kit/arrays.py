@@ -26,7 +26,7 @@ class PlainArray(np.ndarray):
         return array.item() if return_scalar else super().__array_wrap__(array, context, False)
 
 
-def plain_array(made: Any) -> Any:
+def plain_array(made: object) -> Any:
     if type(made) is tuple and all(isinstance(part, np.ndarray) for part in made):
         return tuple(map(plain_array, made))
     return made.view(PlainArray) if type(made) is np.ndarray else as_python(made)

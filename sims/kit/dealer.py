@@ -144,7 +144,7 @@ class Dealer:
     def exposed(self, pile: Pile, before: int) -> None:
         """Its order has changed, or those who see it, who were `before`."""
 
-    def shown(self, thing: Any, seats: int) -> None:
+    def shown(self, thing: object, seats: int) -> None:
         pass
 
     def listens(self) -> bool:
@@ -154,7 +154,7 @@ class Dealer:
     def ask(self, question: str) -> None:
         pass
 
-    def told(self, name: str, fact: Any) -> None:
+    def told(self, name: str, fact: object) -> None:
         pass
 
     def goes_on(self, picked: int) -> None:
@@ -164,5 +164,5 @@ class Dealer:
         """Whether `told_of_option` does anything before this seat's choice."""
         return False
 
-    def told_of_option(self, position: int, name: str, fact: Any) -> None:
+    def told_of_option(self, position: int, name: str, fact: object) -> None:
         pass

@@ -12,7 +12,7 @@ from cardlab.sims.kit.arrays import plain_array
 from cardlab.sims.kit.transcript import about_to_shuffle
 
 
-def _array(items: Any) -> Any:
+def _array(items: object) -> Any:
     return plain_array(np.array(items)) if in_python() else np.array(items)
 
 
@@ -26,7 +26,7 @@ def _drawn(size: Any, draw: Any) -> Any:
     return _array([draw() for _ in range(np.prod(size))]).reshape(size)
 
 
-def random(size: Any = None) -> Any:
+def random(size: object = None) -> Any:
     return _drawn(size, python.random)
 
 
@@ -34,11 +34,13 @@ def rand(*shape: int) -> Any:
     return random(None if len(shape) == 0 else shape[0] if len(shape) == 1 else shape)
 
 
-def uniform(low: float = 0.0, high: float = 1.0, size: Any = None) -> Any:
+def uniform(low: float = 0.0, high: float = 1.0, size: object = None) -> Any:
     return _drawn(size, lambda: python.uniform(low, high))
 
 
-def integers(low: int, high: int | None = None, size: Any = None, *, endpoint: bool = False) -> Any:
+def integers(
+    low: int, high: int | None = None, size: object = None, *, endpoint: bool = False
+) -> Any:
     first, stop = (0, low) if high is None else (low, high)
     return _drawn(size, lambda: python.randrange(first, stop + endpoint))
 
@@ -52,12 +54,12 @@ def shuffle(x: Any) -> None:
         swap(x, last, python.randrange(last + 1))
 
 
-def permutation(x: Any) -> Any:
+def permutation(x: object) -> Any:
     shuffle(made := _array(range(x) if isinstance(x, int) else x))
     return made
 
 
-def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+def choice(a: object, size: Any = None, replace: bool = True, p: Any = None) -> Any:
     items = _array(range(a) if isinstance(a, int) else a)
     if p is not None and abs(sum(p) - 1) > 1e-8:
         raise ValueError("the probabilities do not add up to 1")
@@ -74,7 +76,7 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
     return items[_drawn(size, place)]
 
 
-def default_rng(seed: Any = None) -> ModuleType:
+def default_rng(seed: object = None) -> ModuleType:
     """All generators are this one."""
     return GENERATOR
 

@@ -17,7 +17,7 @@ class Option:
     default: Any
     about: str
 
-    def read(self, key: str, value: Any) -> Any:
+    def read(self, key: str, value: object) -> Any:
         raise NotImplementedError
 
     def allowed(self) -> str:
@@ -39,7 +39,7 @@ class Whole(Option):
     def allowed(self) -> str:
         return f"a whole number from {self.low:_} to {self.high:_}"
 
-    def read(self, key: str, value: Any) -> int | None:
+    def read(self, key: str, value: object) -> int | None:
         if value is None and self.default is None:
             return None
         try:
@@ -63,7 +63,7 @@ class Real(Option):
     def allowed(self) -> str:
         return f"a number from {self.low:g} to {self.high:g}"
 
-    def read(self, key: str, value: Any) -> float | None:
+    def read(self, key: str, value: object) -> float | None:
         if value is None and self.default is None:
             return None
         try:
@@ -86,7 +86,7 @@ class Flag(Option):
     def allowed(self) -> str:
         return "true or false"
 
-    def read(self, key: str, value: Any) -> bool:
+    def read(self, key: str, value: object) -> bool:
         word = str(value).strip().lower()
         if word not in ("true", "on", "yes", "1", "false", "off", "no", "0"):
             raise self.refuse(key, value)
@@ -104,7 +104,7 @@ class Choice(Option):
     def allowed(self) -> str:
         return " | ".join(self.words)
 
-    def read(self, key: str, value: Any) -> Any:
+    def read(self, key: str, value: object) -> Any:
         for word in self.words:
             if word.casefold() == str(value).strip().casefold():
                 return word
@@ -129,7 +129,7 @@ class PerSeat(Choice):
     def allowed(self) -> str:
         return f"{super().allowed()}, or a list by seat such as [{self.words[-1]},{self.default}]"
 
-    def read(self, key: str, value: Any) -> str | list[str]:
+    def read(self, key: str, value: object) -> str | list[str]:
         given = list(value) if isinstance(value, list | tuple) else [value]
         if not 1 <= len(given) <= self.seats:
             raise self.refuse(key, value, f"Give from 1 to {self.seats} words.")
@@ -151,7 +151,7 @@ class Text(Option):
     def allowed(self) -> str:
         return "text"
 
-    def read(self, key: str, value: Any) -> str | None:
+    def read(self, key: str, value: object) -> str | None:
         if isinstance(value, list | dict):
             raise self.refuse(key, value)
         return self.default if value is None else str(value).strip()
@@ -167,7 +167,7 @@ class Words(Option):
     def allowed(self) -> str:
         return "a word, or a list such as [mcts:1000,random]"
 
-    def read(self, key: str, value: Any) -> Any:
+    def read(self, key: str, value: object) -> Any:
         return self.default if value is None else value
 
 
@@ -180,7 +180,7 @@ class Names(Option):
     def allowed(self) -> str:
         return "a list of names, such as [suit,cost]"
 
-    def read(self, key: str, value: Any) -> list[str]:
+    def read(self, key: str, value: object) -> list[str]:
         names = value if isinstance(value, list) else [] if value is None else [value]
         if any(isinstance(name, list | dict) for name in names):
             raise self.refuse(key, value)
@@ -207,7 +207,7 @@ class Points(Option):
     def allowed(self) -> str:
         return "names with whole numbers, such as {A:4,Joker:5}"
 
-    def read(self, key: str, value: Any) -> dict[str, int]:
+    def read(self, key: str, value: object) -> dict[str, int]:
         if not isinstance(value, Mapping):
             raise self.refuse(key, value)
         points: dict[str, Any] = {}
@@ -228,7 +228,7 @@ class Data(Option):
     def allowed(self) -> str:
         return "a list" if isinstance(self.default, list) else "a mapping"
 
-    def read(self, key: str, value: Any) -> Any:
+    def read(self, key: str, value: object) -> Any:
         if value in (None, ""):
             return self.default
         if not isinstance(value, type(self.default)):
@@ -236,7 +236,9 @@ class Data(Option):
         return value
 
 
-def read_keys(group: str, schema: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
+def read_keys(
+    group: str, schema: Mapping[str, Option], given: Mapping[str, object]
+) -> dict[str, Any]:
     """Every key of the schema, checked, with defaults filled in. Faults are reported together."""
     prefix = f"{group}." if group else ""
     faults = [

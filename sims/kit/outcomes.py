@@ -74,7 +74,7 @@ class YesNo(Count):
             )
         return int(value)
 
-    def counted(self, name: str, value: Any, status: int) -> int:
+    def counted(self, name: str, value: object, status: int) -> int:
         if status != FINISHED and not self.at_deal:
             return 0
         return Count.counted(self, name, value, status)
@@ -97,7 +97,7 @@ class Amount(Count):
     def scale(self) -> int:
         return FINE if self.decimals is None else int(10**self.decimals)
 
-    def accepted(self, name: str, value: Any) -> Any:
+    def accepted(self, name: str, value: object) -> Any:
         if value is None:
             return None
         most = MAX_COUNT / (HUNDREDTHS if self.is_fine else self.scale)
@@ -105,7 +105,7 @@ class Amount(Count):
             raise Mistake(f"out.{name} is a number within ±{most:,.0f}, and cannot be {value!r}")
         return value
 
-    def counted(self, name: str, value: Any, status: int) -> int:
+    def counted(self, name: str, value: object, status: int) -> int:
         parts = Count.counted(self, name, value, status)
         return parts + 1 if parts == LEFT_OUT and value is not None else parts
 
@@ -136,7 +136,7 @@ class WinShare(Count):
     def scale(self) -> int:
         return 840
 
-    def accepted(self, name: str, value: Any) -> Any:
+    def accepted(self, name: str, value: object) -> Any:
         return value
 
 
@@ -159,14 +159,14 @@ class Label:
         self.words = (*self.declared, *STATUSES[1:])
         self.about = about
 
-    def accepted(self, name: str, value: Any) -> Any:
+    def accepted(self, name: str, value: object) -> Any:
         if value is None:
             return ""  # since None is what it has before it is set
         if value not in self.declared:
             raise Mistake(f"out.{name} cannot be {value!r}. {nearest(value, self.declared)}")
         return value
 
-    def counted(self, name: str, value: Any, status: int) -> int:
+    def counted(self, name: str, value: object, status: int) -> int:
         if status != FINISHED:
             return len(self.declared) - 1 + status
         if value is None:

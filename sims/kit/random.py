@@ -39,11 +39,11 @@ def _below(n: int) -> int:
     return int(dealer_in_play().below(n, 0))
 
 
-def seed(a: Any = None, version: int = 2) -> None:
+def seed(a: object = None, version: int = 2) -> None:
     """Does nothing: each trial has its own stream, which the key `seed` chooses."""
 
 
-def Random(seed: Any = None) -> ModuleType:
+def Random(seed: object = None) -> ModuleType:
     """All generators are this one."""
     return _THIS_MODULE
 

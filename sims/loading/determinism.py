@@ -78,7 +78,7 @@ class _StandsIn(type):
 def _ordered(base: Any) -> type:
     """The class with a known order. What Python's operators make of it is of that class again."""
 
-    def keeping(method: Callable[..., Any]) -> Callable[..., Any]:
+    def keeping(method: Callable[..., object]) -> Callable[..., Any]:
         return lambda *args: own_set(method(*args))
 
     def pop(self: Any) -> Any:
@@ -102,16 +102,16 @@ OWN_SETS: dict[type, type] = {}
 OWN_SETS |= {base: _ordered(base) for base in (set, frozenset)}
 
 
-def own_set(value: Any) -> Any:
+def own_set(value: object) -> Any:
     return OWN_SETS[type(value)](value) if type(value) in OWN_SETS else value
 
 
-def unordered(items: Any) -> Any:
+def unordered(items: object) -> Any:
     """For a use that the order cannot change, so that the trial need not be played again."""
     return list(_plainly(items)) if type(items) in OWN_SETS.values() else items
 
 
-def stable_hash(value: Any) -> int:
+def stable_hash(value: object) -> int:
     """Python's own differs between processes for words, None and objects."""
     if isinstance(value, str | bytes | Enum | None):
         return hash(word_number(value if type(value) is str else repr(value)))

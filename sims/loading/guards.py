@@ -56,7 +56,7 @@ def check_clock() -> bool:
     return True
 
 
-def watched(items: Any) -> Any:
+def watched(items: object) -> Any:
     """An endless iterator that is handed to a built-in function would never meet a guard."""
     if not isinstance(items, itertools.count | itertools.cycle | itertools.repeat):
         return items

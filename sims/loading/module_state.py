@@ -19,7 +19,7 @@ DECLARATIONS = ("OPTIONS", "OUTCOMES", "FITS", "DEFAULT_DECK", "CORRECTIONS")
 Container = list | deque | set | dict | np.ndarray
 
 
-def own_names(names: dict[str, Any]) -> dict[str, Any]:
+def own_names(names: dict[str, object]) -> dict[str, Any]:
     return {n: v for n, v in names.items() if not n.startswith("__") and n not in DECLARATIONS}
 
 
@@ -89,7 +89,7 @@ class ModuleCopy:
         self.loaded = [(holder, _content(holder)) for holder in _holders(self.names, {})]
 
     def changed(self) -> list[tuple[Container | type, list[Any]]]:
-        def differs(holder: Container | type, before: list[Any]) -> bool:
+        def differs(holder: Container | type, before: list[object]) -> bool:
             now, other = (
                 _content(holder),
                 operator.ne if isinstance(holder, np.ndarray) else operator.is_not,

@@ -61,7 +61,7 @@ def print_as_note(*values: Any, sep: str | None = " ", **options: Any) -> None:
 print_as_note.STANDS_FOR = print  # type: ignore[attr-defined]
 
 
-def if_heard(function: Any) -> Any:
+def if_heard(function: object) -> Any:
     """The function, unless it only talks and nobody listens."""
     talks = function is print_as_note or getattr(function, "__func__", None) is Table.note
     return None if talks and in_play.transcript and not in_play.transcript.listens else function

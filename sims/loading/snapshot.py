@@ -57,7 +57,7 @@ class _Walk:
             yield names.get("__source__") or Path(names["__file__"]).read_text("utf-8", "replace")
             yield from self._fields(names)
 
-    def _fields(self, fields: Mapping[str, Any]) -> Iterator[str]:
+    def _fields(self, fields: Mapping[str, object]) -> Iterator[str]:
         for name, value in list(fields.items()):
             if not name.startswith(("__", "_abc_", "_passes_", "_heard")):
                 yield name
@@ -97,7 +97,7 @@ class _Walk:
             with suppress(Exception):  # what cannot be pickled is known by its type alone
                 yield hashlib.sha256(pickle.dumps(obj, 4)).hexdigest()
 
-    def _definition(self, obj: Any) -> Iterator[str]:
+    def _definition(self, obj: object) -> Iterator[str]:
         yield from self.module(vars(sys.modules[obj.__module__]))
         if not (isinstance(obj, type) and issubclass(obj, Enum)):
             yield from self._fields(vars(obj))

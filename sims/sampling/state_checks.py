@@ -63,7 +63,7 @@ def line_that_changes(
 ) -> str:
     last = [(1, source.filename)]
 
-    def trace(frame: Any, event: str, arg: Any) -> Any:
+    def trace(frame: Any, event: str, arg: object) -> Any:
         if "__source__" not in frame.f_globals:
             return None
         if has_changed():

@@ -258,7 +258,7 @@ class Tally:
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> Tally:
-        def read(stored: Mapping[str, list[Any]]) -> dict[View, Counts]:
+        def read(stored: Mapping[str, list[object]]) -> dict[View, Counts]:
             tables = {tuple(view.split()): Counts.from_json(t) for view, t in stored.items()}
             if data.get("parts", 1) > 1:  # they will be added to others, and may grow past 64 bits
                 return {view: Counts(t.keys, t.counts.astype(object)) for view, t in tables.items()}

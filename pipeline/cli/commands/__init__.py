@@ -20,7 +20,7 @@ class Output:
     def __exit__(self, *error: Any) -> None:
         self._redirect.__exit__(*error)
 
-    def json(self, content: Any) -> None:
+    def json(self, content: object) -> None:
         if self.as_json:
             print(json.dumps(content), file=self._stream, flush=True)
 

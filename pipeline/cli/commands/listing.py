@@ -16,7 +16,7 @@ from cardlab.sims.loading.game import declared_by
 from cardlab.sims.textfiles import read_text
 
 
-def _keys(prefix: str, schema: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
+def _keys(prefix: str, schema: Mapping[str, Option], given: Mapping[str, object]) -> dict[str, Any]:
     return {
         prefix + key: {
             "default": given.get(key, o.default),

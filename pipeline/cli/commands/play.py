@@ -46,7 +46,7 @@ class _Commentator(Witness):
         super().__init__(cell, trial, given, script.picks)
         self.advice, self.scripted, self.json = script.advice, 0, list[dict[str, Any]]()
 
-    def decide(self, table: Table, seat: int, options: Any, secret: bool, advised: int) -> int:
+    def decide(self, table: Table, seat: int, options: object, secret: bool, advised: int) -> int:
         pick = super().decide(table, seat, options, secret, advised)
         names = self.made_decisions[-1].options
         self.json.append({"seat": seat, "options": names, "pick": names[pick]})
@@ -79,7 +79,7 @@ def _script(cell: Cell, number: int, given: Hands) -> Script:
 def _show_as_seen(cell: Cell, number: int, seat: int, output: Output) -> None:
     seen, since, withheld = list[Observation](), [0], withheld_in(cell)
 
-    def at_choice(table: Table, chooser: int, options: Any) -> None:
+    def at_choice(table: Table, chooser: int, options: object) -> None:
         witness.name_piles()
         if chooser == seat:
             seen.append(

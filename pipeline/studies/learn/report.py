@@ -3,10 +3,12 @@
 The report of `cardlab learn`.
 """
 
+from __future__ import annotations
+
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import (
@@ -24,6 +26,9 @@ from cardlab.pipeline.reports.style import GREY, MARKERS
 from cardlab.pipeline.studies.learn import lessons
 from cardlab.sims.checks.facts import suggestions
 from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 KIND, TRIALS = "learn", 10_000
 MOST_TOLD, MOST_PICKS = 4, 14
@@ -138,7 +143,7 @@ def _share(taken: int, offered: int) -> Estimate | None:
     return proportion(taken, offered) if offered else None
 
 
-def _curves(found: Mapping[CellResult, Training], unit: str, figure: Any) -> None:
+def _curves(found: Mapping[CellResult, Training], unit: str, figure: Figure) -> None:
     ax = figure.subplots()
     for style, (cell, training) in enumerate(found.items()):
         games = [point["games"] for point in training.about["curve"]]

@@ -3,10 +3,12 @@
 The report of `cardlab playtest`.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import UNKNOWN, Answer, Estimate, Finding, Item, Plot, Sheet
@@ -18,6 +20,9 @@ from cardlab.pipeline.studies.playtest import verdict
 from cardlab.pipeline.studies.playtest.cures import cures_of
 from cardlab.pipeline.studies.playtest.measures import WITHOUT, Playtest, is_clear
 from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CHOOSES_ITS_CELLS = True
 ABOUT = {
@@ -341,7 +346,7 @@ def _curve(test: Playtest, training: Any, figure: Any) -> None:
     ax.legend()
 
 
-def _lengths(tests: Sequence[Playtest], length: str, figure: Any) -> None:
+def _lengths(tests: Sequence[Playtest], length: str, figure: Figure) -> None:
     cells: list[Any] = [test.equal for test in tests]
     charts.distributions(
         ax := figure.subplots(), cells, length, names=[test.label for test in tests]

@@ -62,7 +62,7 @@ class Want:
         return max(self.low - value, value - self.high) / self.unit
 
 
-def read_want(text: Any) -> Want:
+def read_want(text: object) -> Want:
     if not (found := WANT.fullmatch(str(text).strip())) or (
         found["how"] != "=" and (found["end"] or found["room"])
     ):

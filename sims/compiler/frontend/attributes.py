@@ -119,12 +119,12 @@ def get_attribute(b: Builder, value: Value, name: str) -> Value:
     )
 
 
-def _first_value(b: Builder, owner: Value, name: str, function: Callable[..., Any]) -> Value:
+def _first_value(b: Builder, owner: Value, name: str, function: Callable[..., object]) -> Value:
     set_field(b, owner, name, value := b.run(function, owner))
     return value
 
 
-def fresh_or_constant(b: Builder, obj: Any) -> Value:
+def fresh_or_constant(b: Builder, obj: object) -> Value:
     b.known.kept.append(obj)
     return lower_constant(b, obj)
 

@@ -22,7 +22,7 @@ def _text_of(filename: str) -> str:
     return Path(filename).read_text("utf-8")
 
 
-def source_of(function: Any) -> str | None:
+def source_of(function: object) -> str | None:
     """The text of a function's file, if it is a user's, cardlab's, or made by `total_ordering`."""
     if not isinstance(function, FunctionType) or function.__code__.co_filename == "<string>":
         return None

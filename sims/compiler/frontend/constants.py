@@ -69,7 +69,7 @@ CONTAINERS: dict[Any, Any] = {
 }
 
 
-def type_of(b: Builder, obj: Any, site: object = None) -> Type:
+def type_of(b: Builder, obj: object, site: object = None) -> Type:
     """Containers with one `site` share a type. By default each has its own."""
     obj = as_python(obj)
     if isinstance(obj, int) and not -(2**63) <= obj < 2**63:
@@ -121,7 +121,7 @@ def _box_for(b: Builder, obj: Any, site: object) -> Box:
     return box.root
 
 
-def _instance_for(b: Builder, obj: Any) -> Instance:
+def _instance_for(b: Builder, obj: object) -> Instance:
     if not is_plain(type(obj)):
         raise Unsupported(
             f"an object of {type(obj).__name__}", "Use a class of plain fields and methods."
@@ -157,7 +157,7 @@ def lower_constant(b: Builder, obj: Any) -> Value:
 def input_table(
     b: Builder,
     key: object,
-    rows: Callable[[Any], Sequence[Any]],
+    rows: Callable[[object], Sequence[object]],
     room: int,
     kind: Type | None = None,
 ) -> Input:
@@ -198,7 +198,7 @@ def known_value(b: Builder, value: Value) -> Any:
     raise KeyError
 
 
-def fresh_value(b: Builder, obj: Any) -> Value:
+def fresh_value(b: Builder, obj: object) -> Value:
     """The result of a function that was called while compiling."""
     if type(obj) is list:
         box = b.types.box(b.site("list"), sequences.List)
@@ -208,7 +208,7 @@ def fresh_value(b: Builder, obj: Any) -> Value:
 
 
 def ask_python(
-    b: Builder, function: Callable[..., Any], args: list[Value], gives: Type | None = None
+    b: Builder, function: Callable[..., object], args: list[Value], gives: Type | None = None
 ) -> Value:
     """Python's own answer, for a pure function of scalars that gets the program's input first."""
     b.dialect.question(b, args)
@@ -220,7 +220,7 @@ def ask_python(
             fixed[n] = known_value(b, arg)
     free = [arg for n, arg in enumerate(args) if n not in fixed]
 
-    def bound(given: Any, *values: Any) -> Any:
+    def bound(given: object, *values: object) -> Any:
         rest = iter(values)
         return function(given, *(fixed[n] if n in fixed else next(rest) for n in range(len(args))))
 
@@ -238,7 +238,7 @@ def ask_python(
     return Value(gives, (answer,))
 
 
-def _result_type(b: Builder, function: Callable[..., Any], free: list[Value]) -> Type:
+def _result_type(b: Builder, function: Callable[..., object], free: list[Value]) -> Type:
     """By trying it. An answer of another type fails when it is given."""
     for word, number in (("1", 1), ("a", 0), ("", 2), ("A1 b", -1)):
         with suppress(Exception):
@@ -263,7 +263,7 @@ def _result_type(b: Builder, function: Callable[..., Any], free: list[Value]) ->
 
 
 def call_pure(
-    b: Builder, function: Callable[..., Any], args: list[Value], gives: Type | None = None
+    b: Builder, function: Callable[..., object], args: list[Value], gives: Type | None = None
 ) -> Value:
     """As `ask`, for a function that needs no input. On constants it is called now."""
     try:

@@ -63,7 +63,7 @@ class TypeMismatch(Exception):
     """A value is not of the type that the code was compiled for."""
 
 
-def as_python(obj: Any) -> Any:
+def as_python(obj: object) -> Any:
     """Plain games have stand-ins for `set` and `print`, which compiled code knows as Python's own."""
     if isinstance(obj, type | FunctionType) and obj.__module__.startswith("cardlab.sims.loading."):
         return getattr(obj, "STANDS_FOR", obj)
@@ -155,13 +155,13 @@ class Image:
             else int(obj)
         ]
 
-    def _box(self, obj: Any, box: Box) -> None:
+    def _box(self, obj: object, box: Box) -> None:
         items, data = items_of(obj), len(self.slots) + HEADER
         end = data + len(items) * (box.item.width if box.item else 0)
         self.slots += [len(items), data, end, data, 0, *[0] * (end - data)]
         self.put(data, [slot for item in items for slot in self.encode(item, box.item)])
 
-    def _instance(self, obj: Any, kind: Instance) -> None:
+    def _instance(self, obj: object, kind: Instance) -> None:
         start, given = len(self.slots), fields_of(obj)
         self.slots += [0] * (1 + sum(field.width for field in kind.fields.values()))
         at = start + 1
@@ -172,7 +172,7 @@ class Image:
             at += field.width
 
 
-def container_class(obj: Any, kind: Box | Instance) -> type | None:
+def container_class(obj: object, kind: Box | Instance) -> type | None:
     """The type's own class if it suits the object, and else None."""
     suits = (
         python_class(obj) is class_of(kind)
@@ -201,7 +201,7 @@ class HostCall:
     gives: Type
 
 
-def answerer(questions: Sequence[HostCall], words: WordTable, given: Any) -> Any:
+def answerer(questions: Sequence[HostCall], words: WordTable, given: object) -> Any:
     """The callback of `@ask`. It marks the line as answered only if all goes well."""
 
     def answer(number: int, address: int) -> None:

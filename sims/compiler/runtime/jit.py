@@ -17,12 +17,12 @@ INLINE = {"forceinline": True, **_NO_WRAPPERS}
 _lock = threading.Lock()
 
 
-def inline(function: Callable[..., Any]) -> Any:
+def inline(function: Callable[..., object]) -> Any:
     """A part of a kernel that melts into its caller."""
     return numba.njit(**INLINE)(function)
 
 
-def part(function: Callable[..., Any]) -> Any:
+def part(function: Callable[..., object]) -> Any:
     """A part of a kernel that is called."""
     return numba.njit(**_NO_WRAPPERS)(function)
 
@@ -42,7 +42,7 @@ def _folder() -> Path:
     return folder
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., object]) -> Callable[..., Any]:
     """A function that Python calls, that runs without the GIL, and that is cached on disk."""
     with _lock:
         callers, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder())

@@ -12,12 +12,12 @@ LONGEST_COUNT = 20_000_000
 
 
 @replaces(itertools.combinations)
-def combinations(iterable: Any, r: int) -> Any:
+def combinations(iterable: object, r: int) -> Any:
     return _rising(list(iterable), r, 1)
 
 
 @replaces(itertools.combinations_with_replacement)
-def combinations_with_replacement(iterable: Any, r: int) -> Any:
+def combinations_with_replacement(iterable: object, r: int) -> Any:
     return _rising(list(iterable), r, 0)
 
 
@@ -40,7 +40,7 @@ def _rising(pool: Any, r: int, gap: int) -> Iterator[Any]:
 
 
 @replaces(itertools.permutations)
-def permutations(iterable: Any, r: Any = None) -> Any:
+def permutations(iterable: object, r: object = None) -> Any:
     pool = list(iterable)
     return _orders(pool, len(iterable if type(iterable) is tuple else pool) if r is None else r)
 
@@ -97,7 +97,7 @@ def pairwise(items: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.chain)
-def chain(*sources: Any) -> Any:
+def chain(*sources: object) -> Any:
     return chain_from(sources)
 
 
@@ -124,7 +124,7 @@ class Counting(Cursor):
 
 
 @replaces(itertools.cycle)
-def cycle(items: Any) -> Any:
+def cycle(items: object) -> Any:
     return Cycle(items if isinstance(items, Cursor) else Cursor(with_places(items)))
 
 
@@ -151,7 +151,7 @@ class Cycle(Cursor):
 
 
 @replaces(itertools.repeat)
-def repeat(item: Any, times: Any = None) -> Any:
+def repeat(item: object, times: object = None) -> Any:
     return (item for _ in (itertools.count() if times is None else range(times)))
 
 
@@ -191,7 +191,7 @@ def filterfalse(function: Any, items: Any) -> Any:
 
 
 @replaces(itertools.compress)
-def compress(data: Any, selectors: Any) -> Any:
+def compress(data: object, selectors: object) -> Any:
     return (item for item, wanted in zip(data, selectors, strict=False) if wanted)
 
 
@@ -201,14 +201,14 @@ def starmap(function: Any, items: Any) -> Any:
 
 
 @replaces(itertools.zip_longest)
-def zip_longest(*sources: Any, fillvalue: Any = None) -> Iterator[Any]:
+def zip_longest(*sources: object, fillvalue: Any = None) -> Iterator[Any]:
     rows = tuple_of(len(sources), lambda k: Cursor(with_places(sources[k])))
     while sum(row.has_next() for row in rows):
         yield tuple_of(len(rows), lambda k: next(rows[k], fillvalue))
 
 
 @replaces(itertools.accumulate)
-def accumulate(items: Any, func: Any = operator.add, *, initial: Any = None) -> Iterator[Any]:
+def accumulate(items: Any, func: Any = operator.add, *, initial: object = None) -> Iterator[Any]:
     started = initial is not None
     if started:
         yield (so_far := initial)
@@ -218,7 +218,7 @@ def accumulate(items: Any, func: Any = operator.add, *, initial: Any = None) -> 
 
 
 @replaces(itertools.groupby)
-def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+def groupby(iterable: object, key: object = None) -> Iterator[Any]:
     """`ahead` has the item that was read last, with its key, until a group has given it."""
     items = Cursor(with_places(iterable))
     ahead: list[Any] = []

@@ -25,7 +25,7 @@ def _context() -> Any:
     return context
 
 
-def _nearest(usual: Callable[..., Any], precise: Callable[..., Any]) -> Callable[..., Any]:
+def _nearest(usual: Callable[..., object], precise: Callable[..., Any]) -> Callable[..., Any]:
     """Errors, whole numbers and infinities are Python's own."""
 
     @wraps(usual)
@@ -60,7 +60,7 @@ def power(base: Any, exponent: Any, modulus: Any = None) -> Any:
     return builtins.pow(base, exponent, modulus)
 
 
-def total(items: Iterable[Any], /, start: Any = 0) -> Any:
+def total(items: Iterable[object], /, start: Any = 0) -> Any:
     """From left to right. Since Python 3.12, `sum` corrects the rounding of floats as it goes."""
     for item in items:
         start = start + item

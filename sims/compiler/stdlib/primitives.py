@@ -16,7 +16,7 @@ USERS_MODULES = "cardlab_user"
 NOT_GIVEN: Any = object()
 
 
-def replaces(*originals: Any) -> Callable[[F], F]:
+def replaces(*originals: object) -> Callable[[F], F]:
     """Compiled code calls this in place of the originals."""
 
     def register(override: F) -> F:
@@ -39,7 +39,7 @@ def raises_as_python(function: F) -> F:
 
 
 def declared(about: str) -> Callable[..., Any]:
-    def primitive(*args: Any) -> Any:
+    def primitive(*args: object) -> Any:
         raise NotImplementedError(f"Only compiled code can call this: {about}")
 
     return primitive
@@ -99,7 +99,7 @@ vector_dot = declared("the sum of a * b")
 # Code that Python runs too can use these.
 
 
-def tuple_of(length: int, item: Callable[[int], Any]) -> Any:
+def tuple_of(length: int, item: Callable[[int], object]) -> Any:
     """Compiled, a length that is a constant gives a tuple in registers."""
     return tuple(map(item, range(length)))
 
@@ -142,14 +142,14 @@ def is_users_object(value: Any) -> bool:
     )
 
 
-def fields_in(value: Any) -> Any:
+def fields_in(value: object) -> Any:
     """An object's fields, as pairs of name and value, in any order."""
     names = [name for cls in type(value).__mro__ for name in getattr(cls, "__slots__", ())]
     fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
     return list((fields | getattr(value, "__dict__", {})).items())
 
 
-def sorted_fields(value: Any) -> Any:
+def sorted_fields(value: object) -> Any:
     return sorted(fields_in(value), key=lambda pair: pair[0])
 
 
@@ -157,7 +157,7 @@ def restart_clock() -> None:
     """Compiled, a loop fails once the time limit has passed since the last call of this."""
 
 
-def number_of(value: Any) -> int:
+def number_of(value: object) -> int:
     """Compiled, the first word of the value. Python knows it for numbers, words and members."""
     if isinstance(value, Enum):
         return members_of(type(value)).index(value)

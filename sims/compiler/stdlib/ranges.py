@@ -25,7 +25,7 @@ class Slice(NamedTuple):
         )
 
 
-def clipped(given: Any, usual: int, low: int, high: int, length: int) -> int:
+def clipped(given: object, usual: int, low: int, high: int, length: int) -> int:
     if given is None:
         return usual
     n = operator.index(given)
@@ -33,7 +33,7 @@ def clipped(given: Any, usual: int, low: int, high: int, length: int) -> int:
 
 
 @raises_as_python
-def position(index: Any, length: int) -> int:
+def position(index: object, length: int) -> int:
     n = operator.index(index)
     if is_below(n, length):
         return n
@@ -68,7 +68,7 @@ class Range(NamedTuple):
             )
         return self.start + position(index, len(self)) * self.step
 
-    def __contains__(self, item: Any) -> bool:
+    def __contains__(self, item: object) -> bool:
         if isinstance(item, int):
             inside = (
                 self.start <= item < self.stop if self.step > 0 else self.stop < item <= self.start
@@ -76,7 +76,7 @@ class Range(NamedTuple):
             return inside and operator.sub(item, self.start) % self.step == 0
         return any(n == item for n in self)
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, range)
             and len(self) == len(other)
@@ -88,12 +88,12 @@ Slice.STANDS_FOR, Range.STANDS_FOR = slice, range  # type: ignore[attr-defined]
 
 
 @replaces(slice)
-def slice_(first: Any, second: Any = NOT_GIVEN, step: Any = None) -> Slice:
+def slice_(first: object, second: object = NOT_GIVEN, step: object = None) -> Slice:
     return Slice(None, first, None) if second is NOT_GIVEN else Slice(first, second, step)
 
 
 @replaces(range)
-def range_(first: Any, second: Any = NOT_GIVEN, step: Any = 1) -> Range:
+def range_(first: object, second: object = NOT_GIVEN, step: object = 1) -> Range:
     if second is NOT_GIVEN:
         return Range(0, operator.index(first), 1)
     if step == 0:

@@ -29,7 +29,7 @@ from cardlab.sims.compiler.stdlib.ranges import Slice, clipped, position
 LONGEST_SORT = 3000  # sorting is by insertion, so Python is quicker past this
 
 
-def push_all(box: Any, items: Any) -> Any:
+def push_all(box: object, items: Any) -> Any:
     if not push_at_once(box, items):
         for item in items:
             push(box, item)
@@ -64,7 +64,7 @@ def in_turn(items: Any) -> Iterator[Any]:
         n += 1
 
 
-def indexable(items: Any) -> Any:
+def indexable(items: object) -> Any:
     return items if isinstance(items, list | tuple | range | str) else list(items)
 
 
@@ -75,7 +75,7 @@ def exactly(items: Any, count: int) -> Any:
     return tuple_of(count, lambda n: listed[n])
 
 
-def starred(items: Any, before: int, after: int) -> Any:
+def starred(items: object, before: int, after: int) -> Any:
     listed = list(items)
     if len(listed) < before + after:
         raise ValueError
@@ -86,14 +86,14 @@ def starred(items: Any, before: int, after: int) -> Any:
     return (*tuple_of(before, lambda n: listed[n]), middle, *last)
 
 
-def joined(first: Any, rest: Any, skipped: int) -> Any:
+def joined(first: object, rest: object, skipped: int) -> Any:
     """`rest` is a new tuple, which nothing else has seen."""
     for _ in range(skipped):
         drop_first(rest)
     return rest if len(first) == 0 else push_all(push_all(new(LongTuple), first), rest)
 
 
-def same_items(a: Any, b: Any) -> bool:
+def same_items(a: object, b: Any) -> bool:
     if len(a) != len(b):
         return False
     for n, item in enumerate(a):
@@ -111,13 +111,13 @@ def in_order(how: Any, a: Any, b: Any) -> Any:
     return how(len(a), len(b))
 
 
-def _same_class(a: Any, b: Any) -> bool:
+def _same_class(a: object, b: object) -> bool:
     if isinstance(a, tuple):
         return isinstance(b, tuple)
     return isinstance(b, list) if isinstance(a, list) else type(a) is type(b)
 
 
-def _empty_like(items: Any) -> Any:
+def _empty_like(items: object) -> Any:
     return new(LongTuple) if isinstance(items, tuple) else new(items)
 
 
@@ -127,24 +127,24 @@ class Sequence:
     def __eq__(self: Any, other: Any) -> Any:
         return same_items(self, other) if _same_class(self, other) else NotImplemented
 
-    def __lt__(self, other: Any) -> Any:
+    def __lt__(self, other: object) -> Any:
         return in_order(operator.lt, self, other)
 
-    def __le__(self, other: Any) -> Any:
+    def __le__(self, other: object) -> Any:
         return in_order(operator.le, self, other)
 
-    def __gt__(self, other: Any) -> Any:
+    def __gt__(self, other: object) -> Any:
         return in_order(operator.gt, self, other)
 
-    def __ge__(self, other: Any) -> Any:
+    def __ge__(self, other: object) -> Any:
         return in_order(operator.ge, self, other)
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: object) -> Any:
         if not _same_class(self, other):
             return NotImplemented
         return push_all(push_all(_empty_like(self), self), other)
 
-    def __mul__(self, times: Any) -> Any:
+    def __mul__(self, times: object) -> Any:
         made = _empty_like(self)
         for _ in range(times):
             push_all(made, self)
@@ -153,7 +153,7 @@ class Sequence:
     __rmul__ = __mul__
 
     @raises_as_python
-    def index(self: Any, item: Any, start: int = 0, stop: Any = None) -> int:
+    def index(self: Any, item: object, start: int = 0, stop: object = None) -> int:
         part = Slice(start, stop, 1).within(len(self))
         for n, other in enumerate(self):
             if (start == 0 and stop is None or part.start <= n < part.stop) and matches(
@@ -171,7 +171,7 @@ class Sequence:
     def _asdict(self: Any) -> Any:
         return dict(zip(type(self)._fields, self, strict=True))
 
-    def _replace(self: Any, **changes: Any) -> Any:
+    def _replace(self: Any, **changes: object) -> Any:
         names = type(self)._fields
         for name, _ in changes.items():
             names.index(name)
@@ -227,11 +227,11 @@ class List(LongTuple):
                 kept += 1
         shrink(self, kept)
 
-    def __iadd__(self, items: Any) -> Any:
+    def __iadd__(self, items: object) -> Any:
         self.extend(items)
         return self
 
-    def __imul__(self, times: Any) -> Any:
+    def __imul__(self, times: object) -> Any:
         self[:] = self * times
         return self
 
@@ -257,14 +257,14 @@ class List(LongTuple):
         put(self, place, item)
 
     @raises_as_python
-    def pop(self, index: Any = -1) -> Any:
+    def pop(self, index: object = -1) -> Any:
         n = position(index, size(self))
         item = at(self, n)
         remove_at(self, n)
         return item
 
     @raises_as_python
-    def remove(self, item: Any) -> None:
+    def remove(self, item: object) -> None:
         remove_at(self, self.index(item))
 
     def clear(self) -> None:
@@ -342,11 +342,11 @@ class Deque(List):
             raise IndexError
         List.insert(self, index, item)
 
-    def extend(self, items: Any) -> None:
+    def extend(self, items: object) -> None:
         for item in list(items):
             self.append(item)
 
-    def extendleft(self, items: Any) -> None:
+    def extendleft(self, items: object) -> None:
         for item in list(items):
             self.appendleft(item)
 
@@ -364,17 +364,17 @@ class Deque(List):
                 push(self, List.pop(self, 0))
 
 
-def _unmoved(a: Any, b: Any) -> bool:
+def _unmoved(a: object, b: object) -> bool:
     return a is b if isinstance(a, list | dict | set) else bool(a == b)
 
 
 @replaces(list)
-def list_(items: Any = ()) -> Any:
+def list_(items: object = ()) -> Any:
     return push_all(new(List), items)
 
 
 @replaces(tuple)
-def tuple_(items: Any = (), long: bool = False) -> Any:
+def tuple_(items: object = (), long: bool = False) -> Any:
     return items if type(items) is tuple and not long else push_all(new(LongTuple), items)
 
 
@@ -390,7 +390,7 @@ def deque_(iterable: Any = (), maxlen: Any = None) -> Any:
     return made
 
 
-def announce_search(items: Any, name: object, search: object) -> None:
+def announce_search(items: object, name: object, search: object) -> None:
     """`search` is what the name `next` means to the caller."""
     if hasattr(items, "_about_to_take") and isinstance(name, str) and search is next:
         items._about_to_take(name)

@@ -15,12 +15,12 @@ from cardlab.sims.compiler.stdlib.primitives import (
 from cardlab.sims.compiler.stdlib.sequences import push_all
 
 
-def unordered(items: Any) -> Iterator[Any]:
+def unordered(items: object) -> Iterator[Any]:
     """For a use that the order of a set cannot change."""
     yield from Keyed.__iter__(items) if isinstance(items, set | frozenset) else items
 
 
-def _is_set(value: Any) -> bool:
+def _is_set(value: object) -> bool:
     return isinstance(value, set | frozenset)
 
 
@@ -35,7 +35,7 @@ def _precedes(a: Any, b: Any) -> bool:
     raise MemoryError
 
 
-def _in_order(box: Any) -> Any:
+def _in_order(box: object) -> Any:
     """The order that a set has in a plain game too."""
     keys = list(Keyed.__iter__(box))
     for n in range(1, len(keys)):
@@ -56,7 +56,7 @@ class FrozenSet(Keyed):
             if size(self) != len(keys):
                 raise RuntimeError
 
-    def _add(self, key: Any) -> None:
+    def _add(self, key: object) -> None:
         if find(self, key) < 0:
             add(self, key, None)
 
@@ -69,25 +69,25 @@ class FrozenSet(Keyed):
         keys = other if _is_set(other) else set(other)
         return push_all(new(self), (pair for pair in pairs(self) if (pair[0] in keys) == inside))
 
-    def union(self, *others: Any) -> Any:
+    def union(self, *others: object) -> Any:
         made = self.copy()
         for other in others:
             made._add_all(other)
         return made
 
-    def intersection(self, *others: Any) -> Any:
+    def intersection(self, *others: object) -> Any:
         made = self.copy()
         for other in others:
             made = made._where(other, True)
         return made
 
-    def difference(self, *others: Any) -> Any:
+    def difference(self, *others: object) -> Any:
         made = self.copy()
         for other in others:
             made = made._where(other, False)
         return made
 
-    def symmetric_difference(self, other: Any) -> Any:
+    def symmetric_difference(self, other: object) -> Any:
         theirs: Any = set(other)
         return self._where(theirs, False)._add_all(theirs._where(self, False))
 
@@ -95,22 +95,22 @@ class FrozenSet(Keyed):
         keys = other if _is_set(other) else set(other)
         return all(key in keys for key in unordered(self))
 
-    def issuperset(self, other: Any) -> bool:
+    def issuperset(self, other: object) -> bool:
         return all(key in self for key in unordered(other))
 
-    def isdisjoint(self, other: Any) -> bool:
+    def isdisjoint(self, other: object) -> bool:
         return not any(key in self for key in unordered(other))
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: object) -> Any:
         return self.union(other) if _is_set(other) else NotImplemented
 
-    def __and__(self, other: Any) -> Any:
+    def __and__(self, other: object) -> Any:
         return self._where(other, True) if _is_set(other) else NotImplemented
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: object) -> Any:
         return self._where(other, False) if _is_set(other) else NotImplemented
 
-    def __xor__(self, other: Any) -> Any:
+    def __xor__(self, other: object) -> Any:
         return self.symmetric_difference(other) if _is_set(other) else NotImplemented
 
     def __eq__(self, other: Any) -> Any:
@@ -118,7 +118,7 @@ class FrozenSet(Keyed):
             size(self) == size(other) and self.issubset(other) if _is_set(other) else NotImplemented
         )
 
-    def __le__(self, other: Any) -> Any:
+    def __le__(self, other: object) -> Any:
         return self.issubset(other) if _is_set(other) else NotImplemented
 
     def __lt__(self, other: Any) -> Any:
@@ -131,16 +131,16 @@ class Set(FrozenSet):
     STANDS_FOR = set
     add, clear = FrozenSet._add, Dict.clear
 
-    def _become(self, other: Any) -> Any:
+    def _become(self, other: object) -> Any:
         self.clear()
         return push_all(self, pairs(other))
 
-    def discard(self, key: Any) -> None:
+    def discard(self, key: object) -> None:
         if (n := find(self, key)) >= 0:
             drop(self, n)
 
     @raises_as_python
-    def remove(self, key: Any) -> None:
+    def remove(self, key: object) -> None:
         if key not in self:
             raise KeyError
         self.discard(key)
@@ -154,22 +154,22 @@ class Set(FrozenSet):
         for other in others:
             self._add_all(other)
 
-    def difference_update(self, other: Any) -> None:
+    def difference_update(self, other: object) -> None:
         self._become(self._where(other, False))
 
-    def intersection_update(self, other: Any) -> None:
+    def intersection_update(self, other: object) -> None:
         self._become(self._where(other, True))
 
-    def __ior__(self, other: Any) -> Any:
+    def __ior__(self, other: object) -> Any:
         return self._add_all(other) if _is_set(other) else NotImplemented
 
-    def __iand__(self, other: Any) -> Any:
+    def __iand__(self, other: object) -> Any:
         return self._become(self & other)
 
-    def __isub__(self, other: Any) -> Any:
+    def __isub__(self, other: object) -> Any:
         return self._become(self - other)
 
-    def __ixor__(self, other: Any) -> Any:
+    def __ixor__(self, other: object) -> Any:
         return self._become(self ^ other)
 
 

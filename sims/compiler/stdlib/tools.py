@@ -28,7 +28,7 @@ from cardlab.sims.compiler.stdlib.sets import unordered
 
 
 @replaces(functools.reduce)
-def reduce(function: Any, items: Any, start: Any = NOT_GIVEN) -> Any:
+def reduce(function: Any, items: Any, start: object = NOT_GIVEN) -> Any:
     started = start is not NOT_GIVEN
     if started:
         so_far = start
@@ -45,12 +45,12 @@ def partial(function: Any, /, *first: Any, **named: Any) -> Any:
 
 
 @replaces(operator.itemgetter)
-def itemgetter(*keys: Any) -> Any:
+def itemgetter(*keys: object) -> Any:
     return lambda x: x[keys[0]] if len(keys) == 1 else tuple_of(len(keys), lambda n: x[keys[n]])
 
 
 @replaces(operator.attrgetter)
-def attrgetter(*names: Any) -> Any:
+def attrgetter(*names: object) -> Any:
     return lambda x: (
         getattr(x, names[0])
         if len(names) == 1
@@ -59,30 +59,30 @@ def attrgetter(*names: Any) -> Any:
 
 
 @replaces(operator.not_)
-def not_(value: Any) -> bool:
+def not_(value: object) -> bool:
     return not value
 
 
 @replaces(operator.ne)
-def differ(a: Any, b: Any) -> Any:
+def differ(a: object, b: object) -> Any:
     return a != b
 
 
 @replaces(typing.cast)
-def cast(kind: Any, value: Any) -> Any:
+def cast(kind: object, value: object) -> Any:
     return value
 
 
 # Copies
 
 
-def _refuse_a_subclass(value: Any) -> None:
+def _refuse_a_subclass(value: object) -> None:
     if isinstance(value, list | dict) and is_users_class(type(value)):
         unsupported("a copy of your own kind of list or dict", "Make a new one from its items.")
 
 
 @replaces(copy.copy)
-def copy_(value: Any) -> Any:
+def copy_(value: object) -> Any:
     _refuse_a_subclass(value)
     if isinstance(value, list | dict | set | collections.deque):
         return value.copy()
@@ -92,11 +92,11 @@ def copy_(value: Any) -> Any:
 
 
 @replaces(copy.deepcopy)
-def deepcopy(value: Any) -> Any:
+def deepcopy(value: object) -> Any:
     return _deep(value, [])
 
 
-def _deep(value: Any, met: list[int]) -> Any:
+def _deep(value: object, met: list[int]) -> Any:
     _refuse_a_subclass(value)
     if type(value) is tuple:
         return tuple_of(len(value), lambda n: _deep(value[n], met))
@@ -120,7 +120,7 @@ def _deep(value: Any, met: list[int]) -> Any:
     return made
 
 
-def _unchanging(value: Any) -> Any:
+def _unchanging(value: object) -> Any:
     if hasattr(value, "__iter__") and not isinstance(value, str | tuple | frozenset | range):
         unsupported("a copy of this", "For a pile write `list(pile)`, and for an array `.copy()`.")
     return value
@@ -167,7 +167,7 @@ def heappop(heap: Any) -> Any:
 
 
 @replaces(heapq.heapify)
-def heapify(heap: Any) -> None:
+def heapify(heap: object) -> None:
     for top in range(len(heap) // 2 - 1, -1, -1):
         _sink(heap, top)
 
@@ -189,12 +189,12 @@ def _sink(heap: Any, top: int) -> None:
 
 
 @replaces(heapq.nsmallest)
-def nsmallest(n: int, iterable: Any, key: Any = None) -> Any:
+def nsmallest(n: int, iterable: object, key: object = None) -> Any:
     return _leading(n, sorted(iterable, key=key))
 
 
 @replaces(heapq.nlargest)
-def nlargest(n: int, iterable: Any, key: Any = None) -> Any:
+def nlargest(n: int, iterable: object, key: object = None) -> Any:
     return _leading(n, sorted(iterable, key=key, reverse=True))
 
 
@@ -208,19 +208,19 @@ def _leading(n: int, items: Any) -> Any:
 
 
 @replaces(statistics.mean)
-def mean(data: Any) -> Any:
+def mean(data: object) -> Any:
     """Whole where it can be, as Python's is."""
     total, count = _total_of_wholes(data)
     return total // count if total % count == 0 else total / count
 
 
 @replaces(statistics.fmean)
-def fmean(data: Any) -> float:
+def fmean(data: object) -> float:
     total, count = _total_of_wholes(data)
     return total / count
 
 
-def _total_of_wholes(data: Any) -> tuple[int, int]:
+def _total_of_wholes(data: object) -> tuple[int, int]:
     total = count = 0
     for item in unordered(data):
         total, count = total + _small_whole(item), count + 1
@@ -236,7 +236,7 @@ def _small_whole(item: Any) -> int:
 
 
 @replaces(statistics.median)
-def median(data: Any) -> Any:
+def median(data: object) -> Any:
     items = sorted(data)
     half = len(items) // 2
     return items[half] if len(items) % 2 else operator.add(items[half - 1], items[half]) / 2

@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from cardlab.sims.compiler.runtime.jit import inline, part
@@ -19,10 +22,10 @@ REJECTS = np.array([2**64 % int(ways) for ways in RANGES], u64)
 
 
 @intrinsic
-def high(context: Any, a: Any, b: Any) -> Any:
+def high(context: BaseContext, a: Any, b: Any) -> Any:
     """The upper 64 bits of a product."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         wide = ir.IntType(128)
         product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
         return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))

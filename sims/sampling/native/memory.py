@@ -4,23 +4,26 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder
 from numba import from_dtype, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 
 @intrinsic
-def start(context: Any, array: Any) -> Any:
+def start(context: BaseContext, array: Any) -> Any:
     """A pointer to an array's first element."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         return context.make_array(array)(context, builder, args[0]).data
 
     return types.CPointer(array.dtype)(array), emit
 
 
 @intrinsic
-def offset(context: Any, pointer: Any, elements: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def offset(context: BaseContext, pointer: Any, elements: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         return builder.gep(args[0], [args[1]], inbounds=True)
 
     return pointer(pointer, types.int64), emit
@@ -29,8 +32,8 @@ def offset(context: Any, pointer: Any, elements: Any) -> Any:
 def viewer(kind: Any) -> Any:
     """`view(pointer, index)`: the same memory, from this element on, as numbers of this kind."""
 
-    def view(context: Any, pointer: Any, elements: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def view(context: BaseContext, pointer: Any, elements: Any) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
             place = builder.gep(args[0], [args[1]], inbounds=True)
             return builder.bitcast(place, context.get_value_type(signature.return_type))
 
@@ -43,8 +46,8 @@ def record_viewer(dtype: np.dtype) -> Any:
     """`view(pointer, index)`: of the records that lie in these bytes, the one at this index."""
     record = from_dtype(dtype)
 
-    def view(context: Any, pointer: Any, index: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def view(context: BaseContext, pointer: Any, index: Any) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
             records = builder.bitcast(args[0], context.get_value_type(record))
             return builder.gep(records, [args[1]], inbounds=True)
 
@@ -60,8 +63,8 @@ def stack(kind: Any, count: int = 1) -> Any:
     """
     result, size = types.CPointer(kind), count * kind.bitwidth // 8
 
-    def allocate(context: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def allocate(context: BaseContext) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
             with builder.goto_entry_block():
                 space = builder.alloca(ir.ArrayType(ir.IntType(64), (size + 7) // 8))
             return builder.bitcast(space, context.get_value_type(result))

@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cardlab.sims.compiler.runtime.jit import inline
@@ -29,13 +32,13 @@ class Vector(types.Type):
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
 
-def _resize(builder: Any, value: Any, old_bits: int, new_bits: int, target: Any) -> Any:
+def _resize(builder: IRBuilder, value: Any, old_bits: int, new_bits: int, target: Any) -> Any:
     if old_bits == new_bits:
         return value
     return (builder.zext if new_bits > old_bits else builder.trunc)(value, target)
 
 
-def _as_vector(builder: Any, value: Any, kind: Vector) -> Any:
+def _as_vector(builder: IRBuilder, value: Any, kind: Vector) -> Any:
     """A vector as it is, or a number in every lane."""
     if isinstance(value.type, ir.VectorType):
         return value
@@ -45,7 +48,7 @@ def _as_vector(builder: Any, value: Any, kind: Vector) -> Any:
 
 
 def _operator(symbols: Sequence[Any], emit: Callable[..., Any], compares: bool = False) -> None:
-    def typer(context: Any) -> Any:
+    def typer(context: BaseContext) -> Any:
         def result(a: Any, b: Any) -> Any:
             if isinstance(a, Vector) and (a == b or isinstance(b, types.Integer)):
                 return Vector(1, a.lanes) if compares else a
@@ -53,7 +56,7 @@ def _operator(symbols: Sequence[Any], emit: Callable[..., Any], compares: bool =
 
         return result
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def lower(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         return emit(builder, args[0], _as_vector(builder, args[1], signature.args[0]))
 
     for symbol in symbols:
@@ -76,8 +79,8 @@ _operator((operator.eq,), lambda builder, a, b: builder.icmp_unsigned("==", a, b
 def loader(kind: Vector) -> Any:
     """`load(pointer, index)`: the vector that starts there, aligned or not."""
 
-    def load(context: Any, pointer: Any, index: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def load(context: BaseContext, pointer: Any, index: Any) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
             place = builder.bitcast(builder.gep(args[0], [args[1]]), kind.llvm.as_pointer())
             return builder.load(place, align=1)
 
@@ -87,8 +90,8 @@ def loader(kind: Vector) -> Any:
 
 
 @intrinsic
-def store(context: Any, pointer: Any, index: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+def store(context: BaseContext, pointer: Any, index: Any, vector: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> None:
         place = builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer())
         builder.store(args[2], place, align=1)
 
@@ -98,8 +101,8 @@ def store(context: Any, pointer: Any, index: Any, vector: Any) -> Any:
 def converter(kind: Vector) -> Any:
     """`convert(x)`: each lane widened or cut to this type, or a number put in every lane."""
 
-    def convert(context: Any, value: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def convert(context: BaseContext, value: Any) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
             if isinstance(value, Vector):
                 return _resize(builder, args[0], value.bits, kind.bits, kind.llvm)
             return _as_vector(builder, args[0], kind)
@@ -113,8 +116,8 @@ def picker(bits: int, indices: Sequence[int]) -> Any:
     """`pick(a, b)`: a and b laid end to end and cut into lanes of `bits`, at these indices."""
     result = Vector(bits, len(indices))
 
-    def pick(context: Any, a: Any, b: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def pick(context: BaseContext, a: Any, b: Any) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
             cut = Vector(bits, a.bits * a.lanes // bits).llvm
             order = ir.VectorType(_I32, len(indices))(list(indices))
             return builder.shuffle_vector(*(builder.bitcast(arg, cut) for arg in args), order)
@@ -125,10 +128,10 @@ def picker(bits: int, indices: Sequence[int]) -> Any:
 
 
 @intrinsic
-def where(context: Any, mask: Any, a: Any, b: Any) -> Any:
+def where(context: BaseContext, mask: Any, a: Any, b: Any) -> Any:
     """Lanes of a where the mask is set, else of b. The mask may be a number: a bit a lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         chosen = args[0]
         if not isinstance(mask, Vector):
             narrow = _resize(builder, chosen, chosen.type.width, a.lanes, ir.IntType(a.lanes))
@@ -139,21 +142,21 @@ def where(context: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def less(context: Any, a: Any, b: Any) -> Any:
+def less(context: BaseContext, a: Any, b: Any) -> Any:
     """Every bit set in the lanes where a is below b, which makes them -1. Both count as signed,
     since only that comparison is one instruction on every processor."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         return builder.sext(builder.icmp_signed("<", *args), a.llvm)
 
     return a(a, a), emit
 
 
 @intrinsic
-def number(context: Any, vector: Any) -> Any:
+def number(context: BaseContext, vector: Any) -> Any:
     """A mask or short vector as one number, with lane 0 lowest."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         width = vector.bits * vector.lanes
         return _resize(
             builder, builder.bitcast(args[0], ir.IntType(width)), width, 64, ir.IntType(64)
@@ -162,7 +165,7 @@ def number(context: Any, vector: Any) -> Any:
     return types.int64(vector), emit
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def _call(builder: IRBuilder, name: str, result: Any, *args: Any) -> Any:
     shape = ir.FunctionType(result, [arg.type for arg in args])
     if name not in builder.module.globals:
         ir.Function(builder.module, shape, name)
@@ -170,10 +173,10 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 
 @intrinsic
-def total(context: Any, vector: Any) -> Any:
+def total(context: BaseContext, vector: Any) -> Any:
     """The sum of the lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         wide = builder.zext(args[0], Vector(32, vector.lanes).llvm)
         added = _call(builder, f"llvm.vector.reduce.add.v{vector.lanes}i32", _I32, wide)
         return builder.zext(added, ir.IntType(64))
@@ -182,10 +185,10 @@ def total(context: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def lookup(context: Any, table: Any, indices: Any) -> Any:
+def lookup(context: BaseContext, table: Any, indices: Any) -> Any:
     """Of 16 bytes, those at 16 indices below 16. One instruction where the processor has it."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
         triple, _, features = context.codegen().magic_tuple()
         if triple.startswith("x86_64") and "+ssse3" in features.split(","):
             return _call(builder, "llvm.x86.ssse3.pshuf.b.128", table.llvm, *args)
@@ -199,13 +202,13 @@ def lookup(context: Any, table: Any, indices: Any) -> Any:
 
 
 @intrinsic
-def ones(context: Any, bits: Any) -> Any:
+def ones(context: BaseContext, bits: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.int64), lambda c, builder, s, args: builder.ctpop(args[0])
 
 
 @intrinsic
-def lowest(context: Any, bits: Any) -> Any:
+def lowest(context: BaseContext, bits: Any) -> Any:
     """The place of the lowest set bit. There must be one."""
     return types.int64(types.int64), lambda c, builder, s, args: builder.cttz(
         args[0], ir.IntType(1)(1)
