@@ -29,6 +29,7 @@ from cardlab.sims.kit.outcomes import seat_words
 
 MARKS = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆"}
 DASHES = ("solid", "dashed", "dotted", "dotdash")
+NO_CHANGE = ("trials", "method", "paired", "goal")  # keys that do not change the game
 Columns = dict[str, Any]
 
 
@@ -123,7 +124,7 @@ def _gap(group: Group, pinned: Pinned, before: Estimate) -> tuple[Estimate, bool
 
 def _against(group: Group, pinned: Pinned, alike: bool) -> str:
     (cell,), old = group.cells, pinned.own
-    changed = [key for key in changed_keys(old, cell) if key not in ("trials", "paired", "goal")]
+    changed = [key for key in changed_keys(old, cell) if key not in NO_CHANGE]
     params = {key: "as usual" for key in changed if key.startswith("deck.count.")} | old.params
     changed = [key for key in changed if key in params]
     name = label_of(params, ["game"] if "game" in changed else changed[:3]) if changed else ""

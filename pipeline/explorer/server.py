@@ -25,17 +25,20 @@ def _own_names(host: str) -> set[str]:
     return {name.lower() for name in names}
 
 
-class _SameOrigin(BokehTornado):
-    def find_handler(self, request: HTTPServerRequest, **kwargs: object) -> Any:
-        origin = request.headers.get("Origin")
-        if origin and urlsplit(origin).netloc.lower() != request.host.lower():
+class _OwnPageOnly(BokehTornado):
+    def __init__(self, page: Callable[..., Any], names: set[str]) -> None:
+        super().__init__({"/": page}, extra_websocket_origins=["*"])  # Bokeh's list fixes the port.
+        self.names = names
+
+    def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> Any:
+        origin = urlsplit(request.headers.get("Origin", f"//{request.host}"))
+        if origin.netloc.lower() != request.host.lower() or request.host_name not in self.names:
             return self.get_handler_delegate(request, ErrorHandler, {"status_code": 403})
         return super().find_handler(request, **kwargs)
 
 
 def started(page: Callable[..., object], host: str, port: int) -> BaseServer:
-    origins = [f"{name}:*" for name in _own_names(host)]
-    application = _SameOrigin({"/": page}, extra_websocket_origins=origins)
+    application = _OwnPageOnly(page, _own_names(host))
     listener = HTTPServer(application)
     listener.listen(port, host)
     server = BaseServer(IOLoop.current(), application, listener)

@@ -50,6 +50,7 @@ def test_a_rare_event_is_not_separation(folder):
     assert fit.terms["x"].value == pytest.approx(np.log(2), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_polynomial_equals_numpys():
     terms = " + ".join(f"I(rounds**{power})" for power in range(1, 7))
     cell = played(["game=war", "trials=20000", f"fits=wars ~ {terms}"])

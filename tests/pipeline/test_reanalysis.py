@@ -10,6 +10,7 @@ import cardlab
 WAR = ["game=war", "game.face_down=1,3", "trials=300", "fits=[]", "+tags.ticket=42"]
 
 
+@pytest.mark.slow
 def test_analyse_plays_only_for_a_joint_count_that_was_not_kept(cli, store):
     first = cli("run", *WAR, "--json").json
     result = cli("analyse", "last", "fits=rounds ~ face_down", "outcome=wars", "--json")
@@ -41,6 +42,7 @@ def test_analyse_runs_no_stored_game(store, folder):
         cardlab.analyse(study.run_id, "fits=y ~ z")
 
 
+@pytest.mark.slow
 def test_a_stored_config_runs_again_with_changes(cli, store):
     first = cli("run", *WAR, "--json").json
     same = cli("run", "--from", "last", "resume=false", "+tags.who=me", "--json").json

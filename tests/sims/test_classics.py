@@ -38,6 +38,7 @@ def test_a_move_that_is_not_on_offer_is_refused():
         _ = position.outcomes
 
 
+@pytest.mark.slow
 def test_advice_comes_from_what_the_seat_knows():
     words = ["game=kuhn", "deck.ranks=3", "deck.suits=1"]
     picks = {cardlab.start(*words, deal=d).advice("mcts:20") for d in ("2 / A / 3", "2 / 3 / A")}

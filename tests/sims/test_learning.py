@@ -114,6 +114,7 @@ def test_plain_python_trains_to_the_same_bits():
     assert digests[0] == digests[1]
 
 
+@slow
 def test_training_goes_on_from_its_checkpoint_to_the_same_bits(cli, folder):
     words = f"{KUHN} bots=learned:4000 seed=5"
     (recipe,) = recipes_of(cell := cell_of(words))
@@ -201,6 +202,7 @@ def test_many_long_games_do_not_fill_a_players_memory(folder):
     )
 
 
+@slow
 def test_the_gradient_equals_finite_differences(folder):
     """In a game of one decision. The advantage counts as a constant, as in any actor-critic."""
     body = """

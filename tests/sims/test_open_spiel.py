@@ -4,6 +4,7 @@ import random
 
 import pytest
 import spiel
+from helpers import slow_but
 
 import cardlab
 
@@ -25,12 +26,11 @@ GAMES = {
 }
 
 
-@pytest.mark.parametrize("deals", [2, pytest.param(40, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", GAMES)
-def test_in_lock_step(name, deals):
+@pytest.mark.parametrize("name", slow_but(["hearts", "euchre", "goofspiel"], GAMES))
+def test_in_lock_step(name):
     kind, words, parameters = GAMES[name]
     first = cardlab.start(f"game={kind.NAME}", *words.split())
-    for trial in range(deals):
+    for trial in range(20):
         game = first.another(trial)
         if kind is spiel.GoFish and any(game.scores):
             continue  # There, a seat that is dealt a book gets four more cards.

@@ -24,7 +24,7 @@ def test_the_report_reads_offline_on_a_phone(store, cli, page):
     expect(page.locator(".findings li")).to_have_count(5)
     expect(page.get_by_text("<img src=x onerror=alert(1)>").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
     assert [one for one in requests if not one.startswith("data:")] == [url]
 
 

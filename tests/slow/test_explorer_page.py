@@ -84,14 +84,14 @@ def test_the_explorer(start, store, cli, page):
 def test_it_follows_the_users_file(start, folder, page):
     (file := folder / "mine.py").write_text(DICE)
     page.goto(start("cardlab", "explore", "game=./mine.py", "--port", 0).says(r"http://\S+"))
-    expect(text(page, "headline")).to_contain_text("an ace is drawn is 21.7")
+    expect(text(page, "headline")).to_contain_text("“an ace is drawn” is 21.7")
     expect(page.get_by_text("cards that are drawn")).to_be_visible()
     file.write_text(DICE.replace("Whole(3", "Whole(5"))
-    expect(text(page, "headline")).to_contain_text("an ace is drawn is 34.1")
+    expect(text(page, "headline")).to_contain_text("“an ace is drawn” is 34.1")
     expect(page.locator(".game-hand")).to_contain_text("hand: 5")
 
     drag(page, "game-hand", 1)
-    expect(text(page, "headline")).to_contain_text("an ace is drawn is 54.4")
+    expect(text(page, "headline")).to_contain_text("“an ace is drawn” is 54.4")
     file.write_text(DICE.replace("def play(", "def play(("))
     expect(text(page, "message")).to_contain_text("mine.py, line 5")
     page.reload()
@@ -102,7 +102,7 @@ def test_it_follows_the_users_file(start, folder, page):
     expect(page.locator(".game-held")).to_contain_text("held: 3")
     expect(text(page, "notes")).to_contain_text("game.hand=9 is left out")
     page.locator(".outcome select").select_option("cards")
-    expect(text(page, "headline")).to_contain_text("cards in hand is 3")
+    expect(text(page, "headline")).to_contain_text(re.compile(r"cards in hand\W* is 3"))
     until(lambda: page.evaluate(X_TICKS) == [3])
 
 

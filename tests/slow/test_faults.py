@@ -31,6 +31,7 @@ def test_an_interrupted_run_goes_on(start, store, cli, long_run, how):
     first = start(*long_run.words, ONE_CORE)
     long_run.under_way()
     (run,) = until(store.studies)
+    until(lambda: store.studies()[0].data.metrics)
     assert first.addresses() == set()
     first.popen.send_signal(how)
     assert first.status == (-9 if how == signal.SIGKILL else 130)
