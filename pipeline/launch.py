@@ -58,15 +58,15 @@ class _Recording:
         return sum(job.tally.trials for job in self.jobs)
 
     def opened(self) -> Recorder:
-        self.recorder = self.recorder or Recorder(
-            self.store, Manifest.of(self.plan, self.tags, self.games)
-        )
+        if not self.recorder:
+            self.recorder = Recorder(self.store, Manifest.of(self.plan, self.tags))
+            self.recorder.describe()
         return self.recorder
 
     def extend(self, plan: Plan) -> None:
         self.plan = plan
         if self.recorder:
-            self.recorder.manifest = Manifest.of(plan, self.tags, self.games)
+            self.recorder.manifest = Manifest.of(plan, self.tags)
 
     def attempt(self, step: Callable[..., Any], *args: Any) -> Any:
         try:

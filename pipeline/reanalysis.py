@@ -190,6 +190,7 @@ class Reanalysis:
         params, tags = [c.params for c in study.all_cells], {"cardlab.analyses": self.run.name}
         recorder = Recorder(store, Manifest(config, params, tags, self.keys["patience"]))
         try:
+            recorder.describe()
             return recorder.finish(study)
         except BaseException as error:
             recorder.abandon(status_after(error))

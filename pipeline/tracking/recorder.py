@@ -82,13 +82,10 @@ class Manifest:
     params: Sequence[Mapping[str, Any]]  # of each cell
     tags: Mapping[str, str]  # of the study's run alone
     patience: float
-    games: int = 0  # so far
 
     @staticmethod
-    def of(plan: Plan, tags: Mapping[str, str], games: int) -> "Manifest":
-        return Manifest(
-            to_config(plan), [p.params for p in plan.points], tags, plan.patience, games
-        )
+    def of(plan: Plan, tags: Mapping[str, str]) -> "Manifest":
+        return Manifest(to_config(plan), [p.params for p in plan.points], tags, plan.patience)
 
     @property
     def study_params(self) -> dict[str, str]:
@@ -128,17 +125,13 @@ class Recorder:
         self._ready: dict[str, bytes] = {}
         trust = " --trust-code" if has_code(config) else ""
         self.reproduce = f"cardlab reproduce {artifacts.CONFIG}{trust}"
-        try:
-            self._log(
-                self.run_id,
-                manifest.study_params,
-                [metrics.Metric("cells", len(config["cells"]))],
-                {},
-            )
-            self._upload(self.run_id, {artifacts.CONFIG: dump_config(config)})
-        except BaseException as error:  # no caller has this recorder yet, to end its run
-            self.abandon(status_after(error), manifest.games)
-            raise
+
+    def describe(self) -> None:
+        """Logs what the study is. By now the caller holds this recorder, and can `abandon` it."""
+        config = self.manifest.config
+        cells = metrics.Metric("cells", len(config["cells"]))
+        self._log(self.run_id, self.manifest.study_params, [cells], {})
+        self._upload(self.run_id, {artifacts.CONFIG: dump_config(config)})
 
     def _start(self, name: str, tags: Mapping[str, str]) -> str:
         tags = {key: value[:MAX_TEXT] for key, value in (self.common | dict(tags)).items()}
