@@ -144,11 +144,11 @@ class StrategyMaker:
 
     def _tell(self, left: Sequence[Recipe], done: float, forecast: Forecast) -> None:
         bot, more = left[0].bot, f", with {len(left) - 1:,} more to make" if left[1:] else ""
+        spent = duration(forecast.seconds_so_far)
         if bot.is_a(LEARNED_RULES):
-            self.progress.tell(f"Writing down what was learned{more}.")
+            self.progress.tell(f"Writing down what was learned{more}: {spent} so far.")
         elif bot.is_a(SOLVED):
-            name, spent = left[0].cell.game.name, duration(forecast.seconds_so_far)
-            self.progress.tell(f"Solving {name}{more}: {spent} so far.")
+            self.progress.tell(f"Solving {left[0].cell.game.name}{more}: {spent} so far.")
         elif not self.stages[left[0]]:
             self.progress.tell(
                 f"Training {bot}{more}. On first use, the players are compiled first."

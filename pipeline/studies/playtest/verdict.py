@@ -49,6 +49,11 @@ def _amount(test: Playtest, value: float, result: str | None = None) -> str:
     return f"{value:.{3 if abs(value) > 1 else 2}g} points"
 
 
+def _bound(test: Playtest, value: float) -> str:
+    """An upper bound, which rounding must not turn into nothing."""
+    return _amount(test, max(value, 0.001))
+
+
 def _evidence(estimate: Estimate, result: str = "score") -> str:
     """Where all games ended alike, the error is that which the interval allows for."""
     se = (estimate.se or (estimate.high - estimate.low) / 4) * (100 if result == "wins" else 1)
@@ -122,21 +127,23 @@ def fairness(test: Playtest) -> str:
     elif not math.isfinite(most := _largest_edge(test)):
         return ""
     elif most < 5 * test.tolerance:
-        text = f"The seats are fair, to within {_amount(test, most)} {games}."
+        text = f"The seats are fair, to within {_bound(test, most)} {games}."
     else:
         text = f"No seat has a clear edge, though one of {_amount(test, most)} is possible {games}."
     return " ".join([text, *_with_other_players(test)])
 
 
 def _with_other_players(test: Playtest) -> Iterator[str]:
+    opening = "That depends on who plays: with"
     for other in (other for other in test.others if other.edges):
         gaps = [a - b for a, b in zip(test.edges, other.edges, strict=True)]
         who = in_words(other.player)
         if any(is_clear(gap, len(gaps)) and abs(gap.value) > test.tolerance for gap in gaps):
             side = next(one for one in (other.favoured, test.favoured, 0) if one is not None)
-            yield f"That depends on who plays: with {who}, {_edge(other, side)}."
+            yield f"{opening} {who}, {_edge(other, side)}."
+            opening = "With"
         elif test.favoured is None and 3 * _largest_edge(other) < _largest_edge(test):
-            bound = _amount(test, _largest_edge(other))
+            bound = _bound(test, _largest_edge(other))
             yield f"With {who}, no edge is above {bound} (n = {other.shares[0].n:,})."
 
 
@@ -217,7 +224,7 @@ def picks(test: Playtest) -> str:
     strong = [flaw.pick for flaw in flaws_of(test) if flaw.kind == "strong"]
     parts[:0] = [f"{name} is too strong." for name in strong]
     if unused := test.never_worth:
-        most = _amount(test, max(0, *(test.needs[name].high for name in unused)))
+        most = _bound(test, max(test.needs[name].high for name in unused))
         parts.append(
             f"{_some(unused)} {'are' if unused[1:] else 'is'} never worth taking: to go without "
             f"costs at most {most} (n ≥ {deals:,})."
