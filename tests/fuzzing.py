@@ -16,7 +16,7 @@ import pytest
 from helpers import cell_of, played, rows_of
 
 from cardlab.sims.engine.notation import write_deal
-from cardlab.sims.errors import Unsolved
+from cardlab.sims.errors import BadInput, FalseFact, Unsolved
 from cardlab.sims.sampling.preparation import make_here
 
 KINDS = ("alone", "rivals", "partners", "team", "team against one", "wins", "patience")
@@ -155,7 +155,8 @@ def check_perfect(play, words):
     cell = cell_of(f"{words} bots=perfect")
     for trial, won in enumerate(rows_of(cell, 24)[:, cell.won_column]):
         deal = [oracle.Card("A2".index(c[0]) + 1, c[1]) for c in write_deal(cell, trial).split()]
-        assert won == any(end.out.won for end in oracle.endings(play, 1, deal, True))
+        ends = oracle.endings(play, 1, deal, True)
+        assert won == any(end.out.won and not end.is_capped for end in ends)
 
 
 def check(folder, seed):
@@ -172,6 +173,9 @@ def check(folder, seed):
             found = make_here(cell_of(f"{one} bots=solved"))[0].about
         except Unsolved:  # A partner may learn a secret from its options, or from being asked.
             assert one is words and not writer.has_secrets and writer.seats > 1
+            return False
+        except BadInput as refusal:
+            assert FalseFact.WHY in str(refusal) and oracle.facts_leak(ends)
             return False
         best = oracle.value(ends, writer.rivals, wants_wins)
         assert found["exact"] and found["values"][0] == pytest.approx(best, abs=1e-7), one

@@ -45,6 +45,7 @@ class Table:
         self.script, self.cards, self.order = iter(script), cards, order
         self.seen, self.scores = [()] * seats, [0.0] * seats
         self.odds, self.picks, self.steps, self.teams = 1.0, [], 0, []
+        self.is_capped, self.next_facts, self.told = False, {}, []
 
     def branch(self, chances):
         if (taken := next(self.script, None)) is None:
@@ -73,6 +74,8 @@ class Table:
 
     def choose(self, seat, options, secret=False):
         self.tell(("options", tuple(options)), seat)
+        self.told.append((seat, self.seen[seat], tuple(self.next_facts.items())))
+        self.next_facts = {}
         pick = self.branch([1] * len(options))
         self.picks.append((seat, self.seen[seat], pick, len(options)))
         self.tell(("pick", seat, options[pick]), seat if secret else None)
@@ -85,10 +88,11 @@ class Table:
         self.teams.append(seats)
 
     def facts(self, **facts):
-        pass
+        self.next_facts |= facts
 
     def capped(self, limit):
         self.steps += 1
+        self.is_capped |= self.steps > limit
         return self.steps > limit
 
     def result(self, wants_wins):
@@ -113,6 +117,12 @@ def endings(play, *setting, script=()):
             yield from endings(play, *setting, script=(*script, branch))
     else:
         yield table
+
+
+def facts_leak(ends):
+    """Whether a seat that has seen the same can be told different facts."""
+    told = {entry for end in ends for entry in end.told}
+    return len(told) > len({(seat, seen) for seat, seen, _ in told})
 
 
 def random_score(ends):
