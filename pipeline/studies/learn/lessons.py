@@ -68,7 +68,9 @@ def who_is_better(cell: CellResult, training: Training) -> str:
 def to_train_longer(training: Training, command: str) -> Iterator[str]:
     name, base = training.bot.partition(":")[0], f"+{training.rule}" if training.rule else ""
     words = [word for word in shlex.split(command) if not word.startswith("bots=")]
-    trend = "It was still improving." if training.is_improving else "Its curve had levelled off."
+    trend = "It was still improving."
+    if not training.is_improving:
+        trend = "The last quarter of its training brought no clear gain."
     if name == "learned":
         yield f"{trend} To train for longer:"
         yield shlex.join([*words, f"bots={name}:{LONGER * training.games}{base}"])
@@ -120,6 +122,8 @@ def departures(training: Training) -> Iterator[str]:
         yield f"- At {one['choice']}: {_gain(training, estimate_of(one))}."
     if positions := clear_positions(training):
         yield "The costliest positions:"
+    else:
+        yield "No position was found in which one other pick gains, if the rule then plays on."
     for one in positions:
         cost = estimate_of(one["cost"])
         yield (

@@ -15,7 +15,7 @@ from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.bots import Bot, Bots
 
 DECISIONS, CANDIDATES, KEPT = 1500, 8, 3  # for each shard
-PLAYOUT_SECONDS, FEWEST_ROUNDS, MOST_ROUNDS = 0.1, 20, 400  # for one position
+PLAYOUT_SECONDS, FEWEST_ROUNDS, MOST_ROUNDS = 0.1, 20, 4000  # for one position
 Position = dict[str, object]
 
 
