@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from cardlab.pipeline.analysis.findings import UNKNOWN, Verdict, freedom_of, rea
 from cardlab.pipeline.analysis.fits import independent
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.plan.plan import label_of
+
+if TYPE_CHECKING:
+    from statsmodels.regression.linear_model import RegressionResults
 
 JOINT = [
     ("rounds", "p1_rounds_won", "jokers"),
@@ -49,7 +52,7 @@ class Line:
             self.fit = self._regress(self.y, self.x)
             self.rise, self.residual = float(self.fit.params[1]), self.fit.resid
 
-    def _regress(self, response: np.ndarray, *terms: np.ndarray) -> Any:
+    def _regress(self, response: np.ndarray, *terms: np.ndarray) -> "RegressionResults":
         from statsmodels.regression.linear_model import WLS
 
         design = np.column_stack([np.ones(len(response)), *terms])

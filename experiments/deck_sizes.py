@@ -130,7 +130,7 @@ def findings(designs: list[Design], ideal: list[Design]) -> Iterator[Finding]:
             yield Finding(claim, "holds" if place == 1 else "fails", evidence)
 
 
-def sizes(designs: list[Design], figure: Any) -> None:
+def sizes(designs: list[Design], figure: Figure) -> None:
     from matplotlib.colors import ListedColormap
     from matplotlib.patches import Patch
 

@@ -11,7 +11,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from cardlab.sims.loading.game import built_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from statsmodels.regression.linear_model import RegressionResults
 
 NEEDS = ["winner", "blocked"]
 JOINT = [("turns", "choices")]
@@ -136,7 +137,7 @@ class Decks:
             for measure in MEASURES
         }
 
-    def regression(self, measure: str, without: str = "") -> Any:
+    def regression(self, measure: str, without: str = "") -> RegressionResults:
         from statsmodels.regression.linear_model import OLS
 
         known = {
@@ -170,7 +171,7 @@ class Decks:
         )
 
 
-def _student(fit: Any, level: float) -> float:
+def _student(fit: RegressionResults, level: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(fit.df_resid, 1 - level / 2))
@@ -306,7 +307,7 @@ def only_here(triads: list[CellResult], tables: list[ShedTable]) -> Finding:
     )
 
 
-def by_deck(tables: list[ShedTable], figure: Any) -> None:
+def by_deck(tables: list[ShedTable], figure: Figure) -> None:
     names = [
         t.deck for t in sorted({t.deck: t for t in tables}.values(), key=lambda t: t.connection)
     ]
@@ -326,7 +327,7 @@ def by_deck(tables: list[ShedTable], figure: Any) -> None:
     )
 
 
-def scatter(decks: Decks, figure: Any) -> None:
+def scatter(decks: Decks, figure: Figure) -> None:
     *axes, key = charts.panels(figure, len(MEASURES) + 1)
     names, marks = list(decks.connection)[: len(COLOURS)], {}
     for ax, measure in zip(axes, MEASURES, strict=True):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,11 @@ class Published(NamedTuple):
         return f"{self.computed:.1f}%" if self.unit else f"{self.computed:.4g}"
 
 
-def each(related: np.ndarray, cards: Any = slice(None), others: Any = slice(None)) -> float:
+def each(
+    related: np.ndarray,
+    cards: slice | np.ndarray = slice(None),
+    others: slice | np.ndarray = slice(None),
+) -> float:
     """How many of `others` one of `cards` is related to, on average."""
     return float(related[cards][:, others].sum(1).mean())
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from cardlab.pipeline.reports.fit_charts import draw_fits, fit_plot
 from cardlab.pipeline.reports.style import clipped, ordered_colours
 from cardlab.sims.sampling import formulas
 from cardlab.sims.solvers.chance import sizing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 NEEDS = ["dealt", "emptied"]
 MOST_SOLVED, MOST_STEPS, MOST_DRAWN = 60, 5_000_000, 12
@@ -151,7 +154,9 @@ def proportional(solved: dict[CellResult, CellResult]) -> Finding:
     return Finding(claim, "fails" if other else "holds", evidence)
 
 
-def overlay(figure: Any, cells: list[CellResult], solved: dict[CellResult, CellResult]) -> None:
+def overlay(
+    figure: "Figure", cells: list[CellResult], solved: dict[CellResult, CellResult]
+) -> None:
     """A game that empties the deck deals all of it. That spike would flatten the curves."""
     from matplotlib.lines import Line2D
 
@@ -178,7 +183,9 @@ def overlay(figure: Any, cells: list[CellResult], solved: dict[CellResult, CellR
     spike.invert_yaxis()
 
 
-def means(figure: Any, fit: Any, cell: CellResult, solved: dict[CellResult, CellResult]) -> None:
+def means(
+    figure: "Figure", fit: Any, cell: CellResult, solved: dict[CellResult, CellResult]
+) -> None:
     ax = draw_fits(figure, [fit], cell)
     starts = [cell.variables["start"] for cell in solved]
     exact_means = [twin.mean("dealt").value for twin in solved.values()]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cardlab import Answer, Estimate, Finding, Plot, Sheet, Study
 from cardlab.experiments import _joker_question
@@ -108,7 +108,7 @@ def effects(asked: list[Question], figure: Figure) -> None:
         ax.set_xlabel(change)
 
 
-def lengths(asked: list[Question], figure: Any) -> None:
+def lengths(asked: list[Question], figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharey=True)
     drawn = []
     for side, shift in ((0, -0.15), (1, 0.15)):

@@ -20,6 +20,7 @@ from cardlab.sims.errors import BadInput, Failure
 
 if TYPE_CHECKING:
     import pandas as pd
+    from distributed import Client
 
 
 class StudyFailed(Failure):
@@ -32,7 +33,7 @@ class StudyFailed(Failure):
 
 def run(
     *overrides: str | Sequence[str],
-    client: Any = None,
+    client: "Client | None" = None,
     store: str | None = None,
     log: bool = True,
     config_dir: str | Path | None = None,
@@ -49,7 +50,7 @@ def run(
 
 def _run(
     request: Request,
-    client: Any = None,
+    client: "Client | None" = None,
     store: str | None = None,
     log: bool = True,
     progress: bool = False,
@@ -80,7 +81,7 @@ def solve(*overrides: str | Sequence[str], **options: Any) -> StudyResult:
 def matchups(
     *overrides: str | Sequence[str],
     sides: str | None = None,
-    client: Any = None,
+    client: "Client | None" = None,
     store: str | None = None,
     log: bool = True,
     config_dir: str | Path | None = None,
@@ -95,7 +96,7 @@ def matchups(
 def tune(
     *overrides: str | Sequence[str],
     want: str | Sequence[str] = (),
-    client: Any = None,
+    client: "Client | None" = None,
     store: str | None = None,
     log: bool = True,
     config_dir: str | Path | None = None,
@@ -126,7 +127,7 @@ def _words(overrides: Sequence[str | Sequence[str]]) -> list[str]:
     return [word for given in overrides for word in ([given] if isinstance(given, str) else given)]
 
 
-def _check(client: Any) -> None:
+def _check(client: "Client | None") -> None:
     if getattr(client, "asynchronous", False):
         raise BadInput("The client is asynchronous. Give one made without asynchronous=True.")
     if client is not None and getattr(client, "status", None) != "running":
@@ -134,7 +135,7 @@ def _check(client: Any) -> None:
 
 
 def _launch(
-    asked: Study, shown: Progress, client: Any, store: str | None, log: bool
+    asked: Study, shown: Progress, client: "Client | None", store: str | None, log: bool
 ) -> StudyResult:
     for note in (*asked.plan.notes, *asked.plan.tips):
         shown.say(note)

@@ -3,9 +3,12 @@
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from statsmodels.regression.linear_model import RegressionResults
 
 MOST_LEVELS = 200  # of one axis; past that, neighbouring levels are pooled
 
@@ -26,7 +29,7 @@ def shares_of_variation(
     from statsmodels.regression.linear_model import OLS
     from statsmodels.stats.anova import anova_lm
 
-    def fitted(axes: Sequence[np.ndarray]) -> Any:
+    def fitted(axes: Sequence[np.ndarray]) -> "RegressionResults":
         return OLS(np.array(values), np.column_stack([np.ones(len(values)), *axes])).fit()
 
     def gains(*models: object) -> np.ndarray:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -116,7 +118,7 @@ def reach_of(freedom: float) -> float:
     return float(stdtrit(max(freedom, 1), 0.975))
 
 
-def freedom_of(deviations: Any, weights: Any, n: int) -> float:
+def freedom_of(deviations: np.ndarray, weights: np.ndarray, n: int) -> float:
     """Satterthwaite's: a variance that rests on a few wild games has few degrees of freedom."""
     second, fourth = (float(weights @ deviations**power) for power in (2, 4))
     return min(n - 1, 2 * n / max(fourth / second**2 - 1, 1e-9)) if second else n - 1

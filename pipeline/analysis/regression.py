@@ -8,13 +8,17 @@ design, so a large one is reduced to a few rows that have the same fit.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cardlab.pipeline.analysis.design import CannotFit, DesignMatrix, triangle
 from cardlab.pipeline.analysis.lack_of_fit import Misses
 from cardlab.pipeline.config.formulas import COUNT, LINEAR, LOGISTIC
+
+if TYPE_CHECKING:
+    from statsmodels.genmod.families import Family
+    from statsmodels.genmod.generalized_linear_model import GLMResults
 
 WHOLE_VALUES = 1_000_000  # the largest design that statsmodels gets without a reduction
 MAX_WORK = {LINEAR: 1e11, LOGISTIC: 4e9, COUNT: 4e9}  # rows times the square of the terms
@@ -67,7 +71,7 @@ class Regression:
         return Misses(means, variances, freedoms, slopes, float(abs(self.fitted).max()))
 
 
-def family_of(model: str) -> Any:
+def family_of(model: str) -> Family:
     from statsmodels.genmod import families
 
     return {LINEAR: families.Gaussian, LOGISTIC: families.Binomial, COUNT: families.Poisson}[
@@ -91,10 +95,10 @@ class _Orthogonal:
         self.basis = directions.T / sizes[: len(directions)] / scale[:, None] * np.sqrt(used.sum())
         self.condition = float(sizes[0] / sizes[-1] * scale.max() / scale.min())
 
-    def predictor(self, result: Any) -> np.ndarray:
+    def predictor(self, result: GLMResults) -> np.ndarray:
         return self.design.times(self.basis @ result.params)
 
-    def fit(self, weights: np.ndarray, steps: int, start: np.ndarray | None = None) -> Any:
+    def fit(self, weights: np.ndarray, steps: int, start: np.ndarray | None = None) -> GLMResults:
         """statsmodels' result, for the orthogonal columns."""
         from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -114,7 +118,7 @@ class _Orthogonal:
         sums = [(np.log(y + 0.5) * self.used[where]) @ x for where, x, y in self.design]
         return np.sum(sums, axis=0) @ self.basis / self.used.sum()
 
-    def _fit_reduced(self, weights: np.ndarray, steps: int, params: np.ndarray) -> Any:
+    def _fit_reduced(self, weights: np.ndarray, steps: int, params: np.ndarray) -> GLMResults:
         """Each step of the GLM is a least-squares fit, which a triangle of rows can stand for."""
         from statsmodels.regression.linear_model import OLS
 
@@ -141,7 +145,7 @@ class _Orthogonal:
             sizes = np.sqrt(weights[where] * self.family.weights(means))
             yield sizes[:, None] * np.column_stack([columns, working])
 
-    def movement(self, result: Any, weights: np.ndarray) -> np.ndarray:
+    def movement(self, result: GLMResults, weights: np.ndarray) -> np.ndarray:
         """How far one more step moves each row towards its own result."""
         further = self.fit(weights, 1, result.params)
         moved = self.predictor(further) - self.predictor(result)

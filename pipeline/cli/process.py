@@ -12,7 +12,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from cardlab.pipeline.execution.exit_hooks import BEFORE_EXIT
 
@@ -28,7 +28,7 @@ interrupted = threading.Event()
 class _Unbreakable:
     """When the reader of a pipe has left, the command still ends its work, with its own status."""
 
-    def __init__(self, stream: Any) -> None:
+    def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
     def __getattr__(self, name: str) -> Any:
@@ -78,7 +78,7 @@ def _on_signal(number: int, frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def _on_dropped_error(dropped: Any) -> None:
+def _on_dropped_error(dropped: "sys.UnraisableHookArgs") -> None:
     """Python drops what is raised in a finaliser or a callback from C, so the signal is sent again."""
     if isinstance(dropped.exc_value, KeyboardInterrupt):
         signal.signal(signal.SIGINT, _on_signal)

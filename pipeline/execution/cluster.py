@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.config.settings import Cluster
 from cardlab.pipeline.execution.dask_pool import DaskPool
@@ -20,6 +20,9 @@ from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.errors import BadInput, Failure, first_line
 from cardlab.sims.sampling.chunk import FEW_TRIALS
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 FEW_PLAIN_TRIALS = 1000
 
@@ -36,7 +39,7 @@ def _address(keys: Cluster) -> str:
         ) from None
 
 
-def _connect(target: object, timeout: float) -> Any:
+def _connect(target: object, timeout: float) -> "Client":
     from distributed import Client
 
     try:
@@ -55,7 +58,7 @@ def _close(thing: Any) -> None:
         thing.close(timeout=10)
 
 
-def _own_client(target: object, timeout: float, stack: ExitStack) -> Any:
+def _own_client(target: object, timeout: float, stack: ExitStack) -> "Client":
     stack.callback(_close, client := _connect(target, timeout))
     return client
 
@@ -84,7 +87,11 @@ def wants_this_thread(keys: Cluster, points: Sequence[Point]) -> bool:
 
 @contextmanager
 def pool_for(
-    keys: Cluster, points: Sequence[Point], patience: float, progress: Progress, client: Any = None
+    keys: Cluster,
+    points: Sequence[Point],
+    patience: float,
+    progress: Progress,
+    client: "Client | None" = None,
 ) -> Iterator[WorkerPool]:
     if not client and wants_this_thread(keys, points):
         yield WorkerPool()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.execution import worker
 from cardlab.pipeline.execution.roster import SAME_CODE, Known, Roster, WorkerSource, fault_of
@@ -18,6 +18,9 @@ from cardlab.pipeline.execution.worker_pool import POLL_SECONDS, WorkerPool
 from cardlab.sims import cache
 from cardlab.sims.agents.strategies import held
 from cardlab.sims.errors import Failure
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 ANSWER_SECONDS, FIRST_ANSWER_SECONDS, QUIET_SECONDS = 15.0, 60.0, 5.0
 SPARE_TASKS = 8  # An adaptive cluster grows only while tasks wait.
@@ -28,7 +31,7 @@ class DaskPool(WorkerPool):
 
     def __init__(
         self,
-        client: Any,
+        client: "Client",
         source: WorkerSource,
         most: int | None,
         patience: float,

@@ -1,6 +1,9 @@
 """TLS keys for one launch. They live in memory, and reach workers through their environment."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from distributed import Security
 
 # Without these, a scheduler and its workers tell anyone who asks over HTTP what they are doing.
 NO_PAGES: dict[str, Any] = {
@@ -9,13 +12,13 @@ NO_PAGES: dict[str, Any] = {
 }
 
 
-def new_keys() -> Any:
+def new_keys() -> "Security":
     from distributed.security import Security
 
     return Security.temporary()
 
 
-def environment_of(keys: Any) -> dict[str, str]:
+def environment_of(keys: "Security") -> dict[str, str]:
     """With which `dask worker` answers only to those who have the keys."""
     settings = {
         "COMM__REQUIRE_ENCRYPTION": "True",

@@ -6,9 +6,12 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.execution.keys import NO_PAGES, environment_of, new_keys
+
+if TYPE_CHECKING:
+    from distributed import LocalCluster
 
 LOOPBACK = "127.0.0.1"
 # Housekeeping that one worker in this process does not need, and that would take its cores.
@@ -24,7 +27,7 @@ _QUIET: dict[str, Any] = {
 }
 
 
-def local_cluster(threads: int, dashboard: bool) -> Any:
+def local_cluster(threads: int, dashboard: bool) -> "LocalCluster":
     """Kernels release the GIL, so threads are as fast as processes, and start and end at once.
 
     With no threads, it waits for `worker_processes`.
@@ -60,7 +63,7 @@ def local_cluster(threads: int, dashboard: bool) -> Any:
     return cluster
 
 
-def close_pages(cluster: Any) -> None:
+def close_pages(cluster: "LocalCluster") -> None:
     async def stop() -> None:
         cluster.scheduler.http_server.stop()
 
@@ -68,7 +71,7 @@ def close_pages(cluster: Any) -> None:
 
 
 @contextmanager
-def worker_processes(cluster: Any, count: int) -> Iterator[None]:
+def worker_processes(cluster: "LocalCluster", count: int) -> Iterator[None]:
     """For plain Python, which holds the GIL. Each ends when its scheduler is gone."""
     command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
     command += ["--no-nanny", "--nthreads=1", "--memory-limit=0", "--death-timeout=60"]

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.config.settings import Cluster
@@ -23,6 +23,9 @@ from cardlab.pipeline.plan.plan import Point
 from cardlab.sims.agents.registry import recipes_of
 from cardlab.sims.sampling.tally import Records, Tally
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 
 class Session:
     """The cluster starts with the first cell that has games left to play.
@@ -35,7 +38,7 @@ class Session:
         cluster: Cluster,
         patience: float,
         progress: Progress,
-        client: Any = None,
+        client: "Client | None" = None,
         checkpoints: Checkpoints | None = None,
         resume: bool = True,
         longest: float = MAX_CHUNK_SECONDS,

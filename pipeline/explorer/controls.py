@@ -7,7 +7,16 @@ from html import escape
 from typing import Any
 
 from bokeh.layouts import column, row
-from bokeh.models import CategoricalSlider, Checkbox, Div, Select, Slider, Spinner, TextInput
+from bokeh.models import (
+    CategoricalSlider,
+    Checkbox,
+    Div,
+    Select,
+    Slider,
+    Spinner,
+    TextInput,
+    Widget,
+)
 
 from cardlab.pipeline.config.overrides import written
 from cardlab.pipeline.explorer.catalogue import COUNT, MOST_COUNTS, Key
@@ -20,7 +29,7 @@ LONGEST_SLIDER = 100
 WIDE: dict[str, Any] = {"sizing_mode": "stretch_width"}
 
 
-def _widget(name: str, key: Key, text: str) -> Any:
+def _widget(name: str, key: Key, text: str) -> Widget:
     option, title = key.option, short_name(name).replace("_", " ")
     named = {"name": name, "css_classes": [name.replace(".", "-").replace(" ", "-")]}
     value = key.read(name, text)
@@ -54,7 +63,7 @@ def value_name(widget: object) -> str:
     return "active" if isinstance(widget, Checkbox) else "value"
 
 
-def games_slider(trials: int) -> Any:
+def games_slider(trials: int) -> Widget:
     steps = [f"{games:,}" for games in sorted({*GAMES, trials})]
     return CategoricalSlider(
         title="games",
@@ -66,7 +75,7 @@ def games_slider(trials: int) -> Any:
     )
 
 
-def small_print(text: str) -> Any:
+def small_print(text: str) -> Div:
     look = {"color": "#555", "font-size": "12px"}
     return Div(text=escape(text), disable_math=True, styles=look, margin=(-4, 5, 4, 5), **WIDE)
 

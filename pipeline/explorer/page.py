@@ -6,8 +6,9 @@ from dataclasses import replace
 from html import escape
 from typing import Any
 
+from bokeh.document import Document
 from bokeh.layouts import column, row
-from bokeh.models import Button, Checkbox, CustomJS, Div, Select
+from bokeh.models import Button, Checkbox, CustomJS, Div, LayoutDOM, Select, Widget
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.execution.progress import Progress
@@ -49,7 +50,7 @@ STALE = {
 _logging = threading.Lock()
 
 
-def _text(name: str) -> Any:
+def _text(name: str) -> Div:
     look = {"stylesheets": [TEXT_STYLE], "styles": {"font-size": "14px"}, "margin": (0, 5)}
     return Div(disable_math=True, css_classes=[name], **look, **WIDE)
 
@@ -59,7 +60,7 @@ def _error(text: str) -> str:
 
 
 class Page:
-    def __init__(self, catalogue: Catalogue, session: Session, document: Any) -> None:
+    def __init__(self, catalogue: Catalogue, session: Session, document: Document) -> None:
         self.catalogue, self.session, self.document = catalogue, session, document
         query = document.session_context.request.arguments
         asked = {key: values[-1].decode(errors="replace") for key, values in query.items()}
@@ -103,7 +104,7 @@ class Page:
         self.pin.on_click(self._pin)
 
     def _lay_out(self) -> None:
-        def box(name: str, *parts: Any) -> Any:
+        def box(name: str, *parts: LayoutDOM) -> LayoutDOM:
             shown = (self.texts[part] if isinstance(part, str) else part for part in parts)
             return column(*shown, css_classes=[name], **WIDE)
 
@@ -136,7 +137,7 @@ class Page:
 
     # What changes the view
 
-    def _watch(self, widget: Any, view_for: Callable[[Any], View], name: str = "value") -> None:
+    def _watch(self, widget: Widget, view_for: Callable[[Any], View], name: str = "value") -> None:
         def changed(attr: str, old: object, new: object) -> None:
             if not self.adjusting:
                 self._change(view_for(new))

@@ -1,7 +1,6 @@
 """The page's two Bokeh plots."""
 
-from typing import Any
-
+from bokeh.model import Model
 from bokeh.models import (
     BasicTicker,
     BasicTickFormatter,
@@ -10,6 +9,8 @@ from bokeh.models import (
     CustomJSTickFormatter,
     FixedTicker,
     PlainText,
+    Plot,
+    Ticker,
 )
 from bokeh.plotting import figure
 
@@ -18,11 +19,11 @@ from cardlab.pipeline.explorer.picture import Picture
 from cardlab.pipeline.reports.style import COLOURS, GREY
 
 
-def _source(names: str) -> Any:
+def _source(names: str) -> ColumnDataSource:
     return ColumnDataSource({name: [] for name in names.split()})
 
 
-def _plot(name: str, height: int) -> Any:
+def _plot(name: str, height: int) -> Plot:
     """No tool starts out active, so that a finger on a plot scrolls the page."""
     tools = "pan,box_zoom,reset,save"
     plot = figure(height=height, tools=tools, active_drag=None, css_classes=[name], **WIDE)
@@ -31,11 +32,11 @@ def _plot(name: str, height: int) -> Any:
     return plot
 
 
-def _ticker() -> Any:
+def _ticker() -> Ticker:
     return BasicTicker(desired_num_ticks=5, num_minor_ticks=0, min_interval=0)
 
 
-def _label(plot: Any, x: str, y: str) -> None:
+def _label(plot: Plot, x: str, y: str) -> None:
     for axis, text in ((plot.xaxis[0], x), (plot.yaxis[0], y)):
         if getattr(axis.axis_label, "text", None) != text:
             axis.axis_label = PlainText(text=text)
@@ -64,7 +65,7 @@ class Plots:
         self.names: list[str] = []  # of the bars
         self.scatter.xaxis.ticker, self.scatter.yaxis.ticker = _ticker(), _ticker()
 
-    def reset_with(self, model: Any, attribute: str) -> None:
+    def reset_with(self, model: Model, attribute: str) -> None:
         """After a drag or a zoom, a plot would keep its axes for every later view."""
         plots = [self.scatter, self.histogram]
         code = "for (const plot of plots) plot.reset.emit()"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.font_manager import FontProperties
@@ -14,6 +14,9 @@ from matplotlib.transforms import Affine2D
 from cardlab.sims.decks.deck import Deck
 from cardlab.sims.decks.face import Face
 from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 WIDTH, HEIGHT, POINT = 63.0, 88.0, 25.4 / 72
 INK, GROUND, NEUTRAL = "#1a1a1a", "#ddd8cc", "#555555"
@@ -67,7 +70,7 @@ def _wrapped(text: str, room: float, bold: bool) -> Iterator[str]:
 class Pen:
     """Draws on one card of a page."""
 
-    def __init__(self, ax: Any, x: float, y: float) -> None:
+    def __init__(self, ax: "Axes", x: float, y: float) -> None:
         self.ax, self.place = ax, Affine2D().translate(x, y) + ax.transData
 
     def text(self, x: float, y: float, text: str, size: float, **style: Any) -> None:

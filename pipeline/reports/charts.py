@@ -14,6 +14,7 @@ from cardlab.pipeline.reports.style import COLOURS, DASHES, GREY, MARKERS, clipp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 MOST_BINS = 130
@@ -178,7 +179,7 @@ def tails(
         whole_ticks(ax.xaxis)
 
 
-def panels(figure: Any, count: int, across: int = 3, **options: Any) -> list[Any]:
+def panels(figure: Figure, count: int, across: int = 3, **options: Any) -> list[Any]:
     across = min(across, count)
     made = list(figure.subplots(math.ceil(count / across), across, squeeze=False, **options).flat)
     for spare in made[count:]:
@@ -200,7 +201,7 @@ def log_scale(ax: Axes, which: str = "y") -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def whole_ticks(axis: Any) -> None:
+def whole_ticks(axis: Axis) -> None:
     from matplotlib.ticker import MaxNLocator
 
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
@@ -254,7 +255,7 @@ def reference_line(ax: Axes, x: float, name: str) -> None:
     ax.annotate(name, (x, 1.01), xycoords=ax.get_xaxis_transform(), ha="center", color=GREY)
 
 
-def name_ticks(axis: Any, labels: Sequence[str], most: int) -> None:
+def name_ticks(axis: Axis, labels: Sequence[str], most: int) -> None:
     step = math.ceil(len(labels) / most)
     axis.set_ticks(range(0, len(labels), step), [wrapped(label, 36) for label in labels[::step]])
 
@@ -306,7 +307,7 @@ def label_square(ax: Axes, row: int, column: int, text: str, dark: bool) -> None
     ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
 
 
-def phases(picks: Sequence[Any], figure: Any) -> None:
+def phases(picks: Sequence[Any], figure: Figure) -> None:
     """How often each pick is taken when it is offered, early, midway and late."""
     taken, offered = (np.array([pick[key] for pick in picks[::-1]]) for key in ("taken", "offered"))
     shares = np.where(offered > 0, taken / np.maximum(offered, 1), np.nan)

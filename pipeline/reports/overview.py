@@ -208,7 +208,7 @@ def _short(estimate: Estimate) -> str:
     return rounded(estimate.value, 10 * estimate.se) if estimate.se > 0 else f"{estimate.value:.4g}"
 
 
-def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: Any) -> None:
+def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: Figure) -> None:
     found, combinations = group.averages(across, up, *facets), list(group.averages(*facets))
     columns, rows = group.levels(across), group.levels(up)
     limits = charts.colour_limits(list(found.values()))
@@ -227,7 +227,7 @@ def _heat_maps(group: Group, across: str, up: str, facets: list[str], figure: An
     figure.colorbar(image, ax=panels, label=wrapped(group.title, 50))
 
 
-def _lines(group: Group, across: str, by: str, figure: Any) -> None:
+def _lines(group: Group, across: str, by: str, figure: Figure) -> None:
     ax, found, lines = figure.subplots(), group.averages(across, by), []
     for n, level in enumerate(group.levels(by)):
         xs = [x for x in group.levels(across) if (x, level) in found]

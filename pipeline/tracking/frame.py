@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.tracking.artifacts import RESULT
 from cardlab.pipeline.tracking.loading import parsed
 from cardlab.pipeline.tracking.store import KIND, PARENT, Store
 from cardlab.sims.errors import BadInput, Failure
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 OURS = ("mlflow.", "cardlab.", "verdict.")
 
@@ -34,7 +37,7 @@ def _estimates(cell: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
         )
 
 
-def _cells_of(store: Store, run: Any) -> dict[str, Mapping[str, Any]]:
+def _cells_of(store: Store, run: "Run") -> dict[str, Mapping[str, Any]]:
     data = store.read(run, RESULT)
     cells = parsed(data, RESULT, f"run {run.info.run_id[:12]}")["cells"] if data else []
     return {cell["run_id"]: cell for cell in cells}

@@ -17,7 +17,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, unquote
 
 import psutil
@@ -25,6 +25,10 @@ import psutil
 from cardlab.pipeline.files import replacing
 from cardlab.pipeline.tracking import outages
 from cardlab.sims.errors import BadInput, CardlabError, Failure
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 T = TypeVar("T")
 KIND, ID, DRIVER, HEARTBEAT = (f"cardlab.{tag}" for tag in ("kind", "id", "driver", "heartbeat"))
@@ -108,7 +112,7 @@ def current_user() -> str:
     return NOBODY
 
 
-def owner_of(run: Any) -> str:
+def owner_of(run: "Run") -> str:
     return str(run.data.tags.get(USER) or NOBODY)
 
 
@@ -160,10 +164,10 @@ class Store:
             )
 
     @cached_property
-    def client(self) -> Any:
+    def client(self) -> "MlflowClient":
         from mlflow import MlflowClient
 
-        def opened() -> Any:
+        def opened() -> "MlflowClient":
             if self.file and not self.file.exists():
                 create_database(self.file)
             return MlflowClient(self.uri)
@@ -249,10 +253,10 @@ class Store:
             runs += islice(found, most)
         return sorted(runs, key=lambda run: -run.info.start_time)[:most]
 
-    def studies(self, most: int | None = None) -> list[Any]:
+    def studies(self, most: int | None = None) -> "list[Run]":
         return self.search(f"tags.`{KIND}` = 'study'", most)
 
-    def _last(self, view: int) -> Any:
+    def _last(self, view: int) -> "Run":
         """The user's newest study, in their experiment. Of deleted ones, that which went last."""
         where, named = f"tags.`{KIND}` = 'study'", rf"{re.escape(_experiment_name())}(-\d+)?"
         for most in (20, None) if view == ACTIVE else (None,):
@@ -265,7 +269,7 @@ class Store:
             "`cardlab runs` lists everyone's."
         )
 
-    def find(self, name: str, view: int = ACTIVE) -> Any:
+    def find(self, name: str, view: int = ACTIVE) -> "Run":
         """A run by its id, a unique prefix of it, or `last`."""
         self.require()
         name = name.strip().lower()
@@ -290,7 +294,7 @@ class Store:
         folder = self._artifacts(run_id)
         return folder / name if folder and (folder / name).exists() else None
 
-    def read(self, run: Any, name: str) -> bytes | None:
+    def read(self, run: "Run", name: str) -> bytes | None:
         """An artifact, or None."""
         if path := self.local_artifact(run.info.run_id, name):
             return path.read_bytes()
@@ -302,7 +306,7 @@ class Store:
             found = self.patiently(self.client.download_artifacts, run.info.run_id, name, folder)
             return Path(found).read_bytes()
 
-    def download(self, run: Any, folder: Path) -> None:
+    def download(self, run: "Run", folder: Path) -> None:
         """A run's artifacts, without its checkpoints."""
         if path := self.local_artifact(run.info.run_id, ""):
             shutil.copytree(path, folder, dirs_exist_ok=True)
@@ -310,7 +314,7 @@ class Store:
             self.patiently(self.client.download_artifacts, run.info.run_id, "", str(folder))
         shutil.rmtree(folder / SHARED, ignore_errors=True)
 
-    def delete(self, run: Any) -> int:
+    def delete(self, run: "Run") -> int:
         """Returns the number of its cells. They go first, since MLflow would leave them behind."""
         cells = self.search(f"tags.`{PARENT}` = '{run.info.run_id}'")
         for cell in cells:
@@ -319,7 +323,7 @@ class Store:
         self.patiently(self.client.delete_run, run.info.run_id)
         return len(cells)
 
-    def restore(self, run: Any) -> int:
+    def restore(self, run: "Run") -> int:
         """Returns the number of its cells that it has brought back."""
         if run.info.lifecycle_stage != "active":
             self.patiently(self.client.restore_run, run.info.run_id)

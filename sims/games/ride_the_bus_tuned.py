@@ -17,8 +17,8 @@ from cardlab.sims.engine.streams import DICE, JOKERS
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.native import draws, simd
 from cardlab.sims.sampling.native.draws import GAMMA
-from cardlab.sims.sampling.native.memory import stack, start
-from cardlab.sims.sampling.native.simd import Vector, less, number, store, where
+from cardlab.sims.sampling.native.memory import Pointer, stack, start
+from cardlab.sims.sampling.native.simd import Lanes, Vector, less, number, store, where
 
 LANES = 16
 MAX_LEVELS = 64
@@ -37,7 +37,7 @@ PICKS, LOWS, SIZES = (LANES * (MAX_LEVELS + n) for n in (0, 4, 8))
 
 
 @part
-def redraw(doubtful: int, step: int, scratch: Any, keys: Any) -> None:
+def redraw(doubtful: int, step: int, scratch: Pointer, keys: Pointer) -> None:
     """Replace the dice that fairness rejects. After the keys come the counts of words used."""
     while doubtful:
         lane = simd.lowest(doubtful)
@@ -50,7 +50,7 @@ def redraw(doubtful: int, step: int, scratch: Any, keys: Any) -> None:
 
 
 @inline
-def throw(bits: Any, left: Any, die: int, scratch: Any) -> Any:
+def throw(bits: Lanes, left: Lanes, die: int, scratch: Pointer) -> Any:
     """Notes the pick, and returns the low half of the product, which says whether it is fair."""
     store(scratch, PICKS + die * LANES, small((wide(bits) * wide(left)) >> 16))
     store(scratch, LOWS + die * LANES, bits * left)
@@ -58,12 +58,12 @@ def throw(bits: Any, left: Any, die: int, scratch: Any) -> Any:
 
 
 @inline
-def smaller(a: Any, b: Any) -> Any:
+def smaller(a: Lanes, b: Lanes) -> Lanes:
     return where(a < b, a, b)
 
 
 @inline
-def pick_four(step: int, size: Any, scratch: Any, keys: Any) -> None:
+def pick_four(step: int, size: Lanes, scratch: Pointer, keys: Pointer) -> None:
     bits, left = simd.mix(load_words(keys, 0) + draws.address(DICE, step >> 2)), size - step
     low = smaller(
         throw(die0(bits, bits), left, 0, scratch), throw(die1(bits, bits), left - 1, 1, scratch)
@@ -76,21 +76,21 @@ def pick_four(step: int, size: Any, scratch: Any, keys: Any) -> None:
 
 
 @inline
-def meet(die: int, scratch: Any, unseen: Any, more: Any, rise: Any) -> Any:
+def meet(die: int, scratch: Pointer, unseen: Lanes, more: Lanes, rise: Lanes) -> Any:
     """If the picked card is among this level's unseen ones, it draws `rise` more."""
     among = less(load_small(scratch, PICKS + die * LANES), unseen)
     return unseen + among, more + (among & rise)
 
 
 @inline
-def turn(more: Any, dealt: Any, turned: Any, size: Any) -> Any:
+def turn(more: Lanes, dealt: Lanes, turned: Lanes, size: Lanes) -> Any:
     """Turn one card in every trial that still goes on."""
     going = less(turned, dealt) & less(dealt, size)
     return dealt + (more & going), turned - going
 
 
 @inline
-def turn_four(dealt: Any, turned: Any, size: Any, rises: Any, scratch: Any) -> Any:
+def turn_four(dealt: Lanes, turned: Lanes, size: Lanes, rises: np.ndarray, scratch: Pointer) -> Any:
     first = second = third = fourth = small(0)
     for level in range(len(rises)):
         unseen, rise = load_small(scratch, level * LANES), small(rises[level])
@@ -106,7 +106,7 @@ def turn_four(dealt: Any, turned: Any, size: Any, rises: Any, scratch: Any) -> A
 
 
 @inline
-def write(rows: Any, column: int, at: int, values: Any) -> None:
+def write(rows: np.ndarray, column: int, at: int, values: Lanes) -> None:
     if at + LANES <= rows.shape[1]:
         store(start(rows), column * rows.shape[1] + at, wide(values))
     else:
@@ -116,7 +116,14 @@ def write(rows: Any, column: int, at: int, values: Any) -> None:
             rows[column, at + lane] = last[lane]
 
 
-def play_range(key: Any, first: int, setup: Any, rises: Any, counts: Any, rows: Any) -> None:
+def play_range(
+    key: np.ndarray,
+    first: int,
+    setup: np.ndarray,
+    rises: np.ndarray,
+    counts: np.ndarray,
+    rows: np.ndarray,
+) -> None:
     opening, plain, jokers, threshold = setup[0], setup[1], setup[2], setup[3]
     scratch, keys, steps = new_small(), new_words(), load_words(start(STEPS), 0)
     for at in range(0, rows.shape[1], LANES):

@@ -22,8 +22,17 @@ from cardlab.sims.kit.outcomes import ENDLESS, FINISHED, UNDECIDED
 from cardlab.sims.loading.cell import Cell
 from cardlab.sims.sampling.native import draws, simd
 from cardlab.sims.sampling.native.draws import GAMMA, u64
-from cardlab.sims.sampling.native.memory import offset, record_viewer, stack, start, viewer
-from cardlab.sims.sampling.native.simd import Vector, lookup, lowest, number, ones, store, where
+from cardlab.sims.sampling.native.memory import Pointer, offset, record_viewer, stack, start, viewer
+from cardlab.sims.sampling.native.simd import (
+    Lanes,
+    Vector,
+    lookup,
+    lowest,
+    number,
+    ones,
+    store,
+    where,
+)
 
 GAMES = 8
 REACH = 448  # when the head passes this, the hands move back to the start of their rows
@@ -75,12 +84,12 @@ game_at = record_viewer(GAME)
 
 
 @inline
-def rounds_of(game: Any) -> Any:
+def rounds_of(game: np.record) -> int:
     return game.pairs + game.wars_won[0] + game.wars_won[1] + (game.result == DRAW)
 
 
 @inline
-def refill_coins(game: Any) -> None:
+def refill_coins(game: np.record) -> None:
     first = game.pairs >> 6
     places = load_words(start(STEPS), 0) * GAMMA + (u64(game.key) + draws.address(COINS, first))
     store(start(game.coin_words), 0, simd.mix(places))
@@ -88,7 +97,14 @@ def refill_coins(game: Any) -> None:
 
 
 @inline
-def begin(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) -> None:
+def begin(
+    game: np.record,
+    hands: Pointer,
+    cell: np.record,
+    key: np.ndarray,
+    decks: np.ndarray,
+    rows: np.ndarray,
+) -> None:
     trial, row = cell.started, cell.row
     cell.started += 1
     trial_key = draws.trial_key(key[0], key[1], cell.first + trial)
@@ -122,13 +138,13 @@ def begin(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) -> 
 
 
 @inline
-def mark_of(hands: Any, row: int, head: int, tail1: int) -> Any:
+def mark_of(hands: Pointer, row: int, head: int, tail1: int) -> Any:
     """Enough of a position to tell it from nearly all others."""
     return (tail1 - head) << 16 | np.int64(hands[head]) << 8 | np.int64(hands[row + head])
 
 
 @inline
-def compare_or_save(game: Any, hands: Any, row: int, save: bool) -> bool:
+def compare_or_save(game: np.record, hands: Pointer, row: int, save: bool) -> bool:
     at = SAVED * row
     for player in range(2):
         for card in range(player * row + game.head, player * row + game.tails[player]):
@@ -150,7 +166,14 @@ def proved_by(seen: int, seen_again: int) -> int:
 
 
 @part
-def attend(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) -> None:
+def attend(
+    game: np.record,
+    hands: Pointer,
+    cell: np.record,
+    key: np.ndarray,
+    decks: np.ndarray,
+    rows: np.ndarray,
+) -> None:
     """The rare events: a game that ends, may have repeated, or needs room. Then the next game."""
     head, row, rounds, trial = game.head, cell.row, rounds_of(game), game.trial
     fixed, status = cell.pickup != Pickup.SHUFFLED, FINISHED
@@ -185,7 +208,7 @@ def attend(game: Any, hands: Any, cell: Any, key: Any, decks: Any, rows: Any) ->
 
 
 @inline
-def move_back(game: Any, hands: Any, row: int, save: bool) -> None:
+def move_back(game: np.record, hands: Pointer, row: int, save: bool) -> None:
     head = game.head
     if save:
         compare_or_save(game, hands, row, True)
@@ -198,14 +221,16 @@ def move_back(game: Any, hands: Any, row: int, save: bool) -> None:
 
 
 @inline
-def pack_under(hand: Any, tail: int, low: Any, high: Any, won: int) -> Any:
+def pack_under(hand: Pointer, tail: int, low: Lanes, high: Lanes, won: int) -> int:
     store(hand, tail, lookup(low, load(start(PACK), (won & 0xFF) * 16)))
     store(hand, tail + 2 * ones(won & 0xFF), lookup(high, load(start(PACK), (won >> 8) * 16)))
     return tail + 2 * ones(won)
 
 
 @inline
-def stroke(game: Any, hands: Any, coins: Any, row: int, by_coin: int, by_winner: int) -> Any:
+def stroke(
+    game: np.record, hands: Pointer, coins: Pointer, row: int, by_coin: int, by_winner: int
+) -> Any:
     """Up to 16 rounds. True if they stopped at a tie."""
     head, tail1, tail2, pairs, pairs_won = (
         game.head,
@@ -230,7 +255,7 @@ def stroke(game: Any, hands: Any, coins: Any, row: int, by_coin: int, by_winner:
 
 
 @inline
-def quick_war(game: Any, hands: Any, cell: Any, orders: Any) -> bool:
+def quick_war(game: np.record, hands: Pointer, cell: np.record, orders: np.ndarray) -> bool:
     """One war that both can fight and that decides: the pot is put in order by table."""
     head, row, laid = game.head, cell.row, cell.face_down + 2
     if not cell.quick or min(game.tails[0], game.tails[1]) - head < laid:
@@ -260,7 +285,7 @@ def quick_war(game: Any, hands: Any, cell: Any, orders: Any) -> bool:
 
 
 @part
-def any_war(game: Any, hands: Any, cell: Any) -> None:
+def any_war(game: np.record, hands: Pointer, cell: np.record) -> None:
     row, began = cell.row, game.head
     end1 = end2 = began + 1
     while hands[end1 - 1] == hands[row + end2 - 1]:
@@ -300,7 +325,14 @@ def any_war(game: Any, hands: Any, cell: Any) -> None:
     game.tails[winner] += size
 
 
-def play_range(key: Any, setup: Any, decks: Any, orders: Any, space: Any, rows: Any) -> None:
+def play_range(
+    key: np.ndarray,
+    setup: np.ndarray,
+    decks: np.ndarray,
+    orders: np.ndarray,
+    space: np.ndarray,
+    rows: np.ndarray,
+) -> None:
     games, tied, cell = new_games(), new_list(), setup[0]
     row, fixed = cell.row, cell.pickup != Pickup.SHUFFLED
     by_coin, by_winner = 0 if fixed else -1, -1 if fixed and cell.pickup != Pickup.P1_FIRST else 0

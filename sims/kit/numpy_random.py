@@ -1,5 +1,6 @@
 """What a game gets for `numpy.random`: its usual draws, from the trial's stream."""
 
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
@@ -12,7 +13,7 @@ from cardlab.sims.kit.arrays import plain_array
 from cardlab.sims.kit.transcript import about_to_shuffle
 
 
-def _array(items: object) -> Any:
+def _array(items: object) -> np.ndarray:
     return plain_array(np.array(items)) if in_python() else np.array(items)
 
 
@@ -54,12 +55,14 @@ def shuffle(x: Any) -> None:
         swap(x, last, python.randrange(last + 1))
 
 
-def permutation(x: object) -> Any:
+def permutation(x: object) -> np.ndarray:
     shuffle(made := _array(range(x) if isinstance(x, int) else x))
     return made
 
 
-def choice(a: object, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+def choice(
+    a: object, size: int | None = None, replace: bool = True, p: Sequence[float] | None = None
+) -> Any:
     items = _array(range(a) if isinstance(a, int) else a)
     if p is not None and abs(sum(p) - 1) > 1e-8:
         raise ValueError("the probabilities do not add up to 1")

@@ -64,7 +64,7 @@ class Count:
 class YesNo(Count):
     """True or False, counted as 1 or 0, so that its mean is a probability."""
 
-    def accepted(self, name: str, value: Any) -> Any:
+    def accepted(self, name: str, value: Any) -> object:
         if value is None:
             return None
         if not 0 <= Count.accepted(self, name, value) <= 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
@@ -21,7 +21,7 @@ def within(what: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
-def seats_named(seats: Any) -> int:
+def seats_named(seats: int | Iterable[int] | None) -> int:
     """One seat or several, as bits. None means all."""
     if seats is None:
         return EVERYONE
@@ -61,7 +61,7 @@ class Pile:
     def __len__(self) -> int:
         return len(self._cards)
 
-    def _place(self, position: Any) -> int:
+    def _place(self, position: int) -> int:
         size = len(self._cards)
         place = within("the position", position, -MAX_SIDES, MAX_SIDES)
         if is_below(place + size if place < 0 else place, size):

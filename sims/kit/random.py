@@ -1,14 +1,16 @@
 """What a game gets for `import random`: chance from the trial's stream, seen by nobody."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, MutableSequence, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from cardlab.sims.compiler.stdlib.primitives import in_python
 from cardlab.sims.errors import Mistake
 from cardlab.sims.kit.pile import MAX_SIDES, Pile
 from cardlab.sims.kit.transcript import about_to_shuffle, dealer_in_play
+
+T = TypeVar("T")
 
 __all__ = [
     "Random",
@@ -65,13 +67,13 @@ def randrange(start: int, stop: int | None = None, step: int = 1) -> int:
     return numbers[_below(len(numbers))]
 
 
-def choice(seq: Any) -> Any:
+def choice(seq: Sequence[T]) -> T:
     if not len(seq):
         raise IndexError("cannot choose from an empty sequence")
     return seq[_below(len(seq))]
 
 
-def shuffle(x: Any) -> None:
+def shuffle(x: MutableSequence[T]) -> None:
     if isinstance(x, Pile):
         return x.shuffle()
     if in_python():
@@ -81,7 +83,7 @@ def shuffle(x: Any) -> None:
         x[last], x[other] = x[other], x[last]
 
 
-def sample(population: Any, k: int, *, counts: Any = None) -> list[Any]:
+def sample(population: Sequence[T], k: int, *, counts: Iterable[int] | None = None) -> list[T]:
     if counts is None:
         left = list(population)
     else:
@@ -95,7 +97,7 @@ def sample(population: Any, k: int, *, counts: Any = None) -> list[Any]:
 
 
 def choices(
-    population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1
+    population: Sequence[T], weights: Any = None, *, cum_weights: Any = None, k: int = 1
 ) -> list[Any]:
     if weights is None and cum_weights is None:
         return [choice(population) for _ in range(k)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from numbers import Integral, Real
 from typing import Any
@@ -119,20 +119,20 @@ class Table:
                 elif hand._seats and not hand._seats & (hand._seats - 1):
                     hand._shown_to(1 << seat)
 
-    def coin(self, seen_by: Any = None) -> bool:
+    def coin(self, seen_by: int | Iterable[int] | None = None) -> bool:
         return self._dealer.coin(seats_named(seen_by))
 
-    def pick(self, n: int, seen_by: Any = None) -> int:
+    def pick(self, n: int, seen_by: int | Iterable[int] | None = None) -> int:
         """A number from 0 to n - 1, at random. All see it, or else the seats in `seen_by`."""
         sides = within("the number to pick from", n, 1, MAX_SIDES)
         return self._dealer.below(sides, seats_named(seen_by))
 
-    def roll(self, sides: int, seen_by: Any = None) -> int:
+    def roll(self, sides: int, seen_by: int | Iterable[int] | None = None) -> int:
         """A die: from 1 to `sides`."""
         sides = within("the number to pick from", sides, 1, MAX_SIDES)
         return self._dealer.roll(sides, seats_named(seen_by))
 
-    def chance(self, probability: float, seen_by: Any = None) -> bool:
+    def chance(self, probability: float, seen_by: int | Iterable[int] | None = None) -> bool:
         """True with this probability."""
         if not 0 <= probability <= 1:
             raise Mistake(f"a probability is from 0 to 1, and this one is {probability}")
@@ -258,12 +258,12 @@ class Table:
     def _team_of(self, seat: int) -> int:
         return (self._teams >> (8 * seat)) & EVERYONE
 
-    def _seat(self, seat: Any) -> int:
+    def _seat(self, seat: int) -> int:
         number = within("the seat", seat, 0, MAX_SEATS - 1)
         self._active |= 1 << number
         return number
 
-    def _known_seat(self, seat: Any) -> int:
+    def _known_seat(self, seat: int) -> int:
         if (number := self._seat(seat)) >= len(self._scores):
             raise Mistake(
                 f"seat {seat} scores too rarely for cardlab to know of it. "
@@ -271,7 +271,7 @@ class Table:
             )
         return number
 
-    def show(self, cards: Any, to: Any = None) -> None:
+    def show(self, cards: Any, to: int | Iterable[int] | None = None) -> None:
         """A card, several cards, or any value, is seen by all, or by the seats named."""
         self._dealer.shown(cards, seats_named(to))
 

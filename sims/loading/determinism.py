@@ -75,7 +75,7 @@ class _StandsIn(type):
         )
 
 
-def _ordered(base: Any) -> type:
+def _ordered(base: type) -> type:
     """The class with a known order. What Python's operators make of it is of that class again."""
 
     def keeping(method: Callable[..., object]) -> Callable[..., Any]:

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,8 +29,11 @@ from cardlab.sims.sampling.scales import to_hundredths
 from cardlab.sims.sampling.tally import Tally, with_capped_apart
 from cardlab.sims.solvers.chance.deals import all_deals
 
+if TYPE_CHECKING:
+    from pyarrow import RecordBatch, Schema
 
-def _schema(study: StudyResult, cells: Sequence[CellResult]) -> Any:
+
+def _schema(study: StudyResult, cells: Sequence[CellResult]) -> "Schema":
     """Cells of different games share one table, with gaps."""
     import pyarrow as pa
 
@@ -53,7 +56,9 @@ def _schema(study: StudyResult, cells: Sequence[CellResult]) -> Any:
     return pa.schema(fields)
 
 
-def _batches(schema: Any, cell: CellResult, point: Point, text: Any) -> Iterator[Any]:
+def _batches(
+    schema: "Schema", cell: CellResult, point: Point, text: Any
+) -> "Iterator[RecordBatch]":
     """Each block is counted as it passes, and the sum must be the run's tally."""
     import pyarrow as pa
 

@@ -3,13 +3,16 @@
 import time
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cardlab.pipeline.cli.commands import Output
 from cardlab.pipeline.reports.text import table
 from cardlab.pipeline.tracking.store import EITHER, PARENT, Store, is_own, our_defaults, owner_of
 from cardlab.sims.errors import BadInput
 from cardlab.sims.kit.options import Whole
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 
 @our_defaults()
@@ -80,7 +83,7 @@ def do_delete(args: Namespace, output: Output) -> None:
     output.json({"deleted": deleted})
 
 
-def _with_cells(run: Any, cells: int) -> str:
+def _with_cells(run: "Run", cells: int) -> str:
     name = f"{run.info.run_id} ({run.info.run_name})"
     return f"{name} and its {cells:,} cell{'s' if cells > 1 else ''}" if cells else name
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+
+import numpy as np
 
 from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Z95, Estimate, proportion, total
@@ -475,7 +476,7 @@ class Playtest:
         prefix = f"{self.dealt_result} {kind} "
         scale = cell.columns[f"p1_{self.dealt_result}"].moment_scale if self.seats else 1
 
-        def slope(m: Any) -> Any:
+        def slope(m: np.ndarray) -> float:
             held, results = m[2 : len(m) // 2 + 1], m[len(m) // 2 + 1 :]
             return (m[0] - held @ results) / (m[1] - held @ held) / scale
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cardlab.pipeline.analysis.cell_result import CellResult
 from cardlab.pipeline.analysis.findings import UNKNOWN, Answer, Estimate, Finding, Item, Plot, Sheet
+from cardlab.pipeline.analysis.training import Training
 from cardlab.pipeline.plan.request import Request
 from cardlab.pipeline.reports import charts
 from cardlab.pipeline.reports.study_result import StudyResult
@@ -195,7 +196,7 @@ def _rows(
     names: list[str],
     unit: str,
     line: tuple[float, str],
-    figure: Any,
+    figure: Figure,
 ) -> None:
     ax, labels = figure.subplots(), list(dict.fromkeys(key for one in series for key in one))
     shifts = [0.6 * (n - (len(series) - 1) / 2) / len(series) for n in range(len(series))]
@@ -329,7 +330,7 @@ def _sections(tests: Sequence[Playtest]) -> Iterator[Plot]:
         )
 
 
-def _curve(test: Playtest, training: Any, figure: Any) -> None:
+def _curve(test: Playtest, training: Training, figure: Figure) -> None:
     ax, rival = figure.subplots(), training.about["against"]
     charts.band(ax, [point["games"] for point in training.about["curve"]], training.curve)
     ax.axhline(

@@ -6,7 +6,7 @@ The report of `cardlab tune`. Its cells are the best few settings, played on fre
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from cardlab.pipeline.reports.style import COLOURS, GREY
 from cardlab.pipeline.studies.tune.standing import Standing
 from cardlab.pipeline.studies.tune.wants import Want, read_want
 from cardlab.sims.errors import BadInput
+
+if TYPE_CHECKING:
+    from statsmodels.regression.linear_model import RegressionResults
 
 CHOOSES_ITS_CELLS = True
 VERDICTS = {"holds": "met", "undecided": "undecided", "fails": "not met"}
@@ -146,7 +149,7 @@ def _importances(history: Sequence[Any], wants: Sequence[Want]) -> dict[str, dic
             continue
         groups = {key: _groups([params[key] for params, _ in known]) for key in history[0][0]}
 
-        def fitted(keys: Iterable[str]) -> Any:
+        def fitted(keys: Iterable[str]) -> "RegressionResults":
             columns = np.column_stack([np.ones(len(values)), *(groups[key] for key in keys)])  # noqa: B023
             return OLS(values, columns).fit()  # noqa: B023
 

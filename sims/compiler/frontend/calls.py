@@ -53,7 +53,12 @@ MAX_UNCACHED_CALLS = 1_000_000
 INTRINSICS: dict[Any, Callable[..., Value]] = {}
 
 
-def _check_arguments(original: Any, override: Any, args: list[Value], named: Named) -> None:
+def _check_arguments(
+    original: Callable[..., object],
+    override: Callable[..., object],
+    args: list[Value],
+    named: Named,
+) -> None:
     """Python's own function may take arguments that the library's does not."""
     try:
         inspect.signature(override).bind_partial(*(a for a in args if type(a) is Value), **named)
@@ -162,7 +167,9 @@ def _call_cached(b: Builder, target: Any, args: list[Value], named: Named) -> Va
     return lower_body()
 
 
-def _answer_of(b: Builder, function: Any, args: list[Value], kinds: list[Type]) -> Value:
+def _answer_of(
+    b: Builder, function: Callable[..., object], args: list[Value], kinds: list[Type]
+) -> Value:
     first = partial(call_pure, b, function, args, kinds[0])
     if len(kinds) == 1:
         return first()

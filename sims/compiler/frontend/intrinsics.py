@@ -205,7 +205,7 @@ def _bit_length(b: Builder, value: Value) -> Value:
     return whole(b.out.op("sub", 64, zeros))
 
 
-def _text(function: Any, b: Builder, *args: Value) -> Value:
+def _text(function: Callable[..., object], b: Builder, *args: Value) -> Value:
     def write(value: Value) -> Value:
         if value.type is WORD and (function is str or args[1:] == (lower_constant(b, ""),)):
             return value

@@ -1,6 +1,7 @@
 """Arithmetic as Python does it. Where 64 bits would give another answer, the code fails."""
 
 import operator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -87,7 +88,9 @@ def arithmetic(b: Builder, name: str, left: Value, right: Value, wraps: bool) ->
     return whole(found)
 
 
-def _of_fractions(b: Builder, name: str, function: Any, left: Value, right: Value) -> Value:
+def _of_fractions(
+    b: Builder, name: str, function: Callable[..., object], left: Value, right: Value
+) -> Value:
     if name not in _REAL:
         return call_pure(b, function, [left, right], FLOAT)
     x, y = (real(b, side, exactly=FLOAT not in (left.type, right.type)) for side in (left, right))

@@ -1,13 +1,15 @@
 """NumPy's arrays of one dimension."""
 
 import operator
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
 from cardlab.sims.compiler.ir.types import Unsupported
 from cardlab.sims.compiler.stdlib.primitives import (
+    Operation,
     at,
     in_python,
     new,
@@ -30,7 +32,7 @@ class Array:
     LOW = HIGH = 0
     __len__, __iter__ = LongTuple.__len__, LongTuple.__iter__
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int | slice | np.ndarray) -> Any:
         if isinstance(index, slice):
             part = index.within(size(self))  # type: ignore[attr-defined]
             if part.step != 1:
@@ -42,17 +44,17 @@ class Array:
             return push_all(new(self), (at(self, position(n, size(self))) for n in index))
         return at(self, position(_array_index(index), size(self)))
 
-    def __setitem__(self, index: Any, item: Any) -> None:
+    def __setitem__(self, index: int | slice | np.ndarray, item: float) -> None:
         if isinstance(index, slice):
             for n in index.within(size(self)):  # type: ignore[attr-defined]
                 put(self, n, self.fitted(item))
         else:
             put(self, position(_array_index(index), size(self)), self.fitted(item))
 
-    def __bool__(self) -> Any:
+    def __bool__(self) -> NoReturn:
         return unsupported("an array as true or false", "Write `.any()` or `.all()`.")
 
-    def _each(self, other: Any, how: Any, made: Any) -> Any:
+    def _each(self, other: object, how: Operation, made: "Array") -> "Array":
         """With a number, or with an array of the same length."""
         pairs = (
             zip(self, other, strict=True)
@@ -65,63 +67,63 @@ class Array:
             push(made, made.fitted(how(x, y)))
         return made
 
-    def _compared(self, other: Any, how: Any) -> Any:
+    def _compared(self, other: object, how: Operation) -> "Array":
         return self._each(other, how, new(BOOLS))
 
-    def _reckoned(self, other: Any, how: Any) -> Any:
+    def _reckoned(self, other: object, how: Operation) -> "Array":
         """Of what numpy does, only that which keeps the array's type."""
         theirs = other.KIND if isinstance(other, np.ndarray) else type(other)  # type: ignore[attr-defined]
         if self.KIND is bool or (self.KIND is int and theirs is not int and theirs is not bool):
             unsupported("this arithmetic on an array", "Work on its items in a comprehension.")
         return self._each(other, how, new(self))
 
-    def _combined(self, other: Any, how: Any) -> Any:
+    def _combined(self, other: object, how: Operation) -> "Array":
         if not (isinstance(other, np.ndarray) and self.KIND is bool and other.KIND is bool):  # type: ignore[attr-defined]
             unsupported(
                 "`&` or `|` on an array of numbers", "Work on its items in a comprehension."
             )
         return self._compared(other, how)
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> Any:
         return self._compared(other, operator.eq)
 
-    def __ne__(self, other: Any) -> Any:
+    def __ne__(self, other: object) -> Any:
         return self._compared(other, operator.ne)
 
-    def __lt__(self, other: Any) -> Any:
+    def __lt__(self, other: object) -> "Array":
         return self._compared(other, operator.lt)
 
-    def __le__(self, other: Any) -> Any:
+    def __le__(self, other: object) -> "Array":
         return self._compared(other, operator.le)
 
-    def __gt__(self, other: Any) -> Any:
+    def __gt__(self, other: object) -> "Array":
         return self._compared(other, operator.gt)
 
-    def __ge__(self, other: Any) -> Any:
+    def __ge__(self, other: object) -> "Array":
         return self._compared(other, operator.ge)
 
-    def __and__(self, other: Any) -> Any:
+    def __and__(self, other: object) -> "Array":
         return self._combined(other, operator.and_)
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: object) -> "Array":
         return self._combined(other, operator.or_)
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: object) -> "Array":
         return self._reckoned(other, operator.add)
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: object) -> "Array":
         return self._reckoned(other, operator.sub)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: object) -> "Array":
         return self._reckoned(other, operator.mul)
 
-    def __floordiv__(self, other: Any) -> Any:
+    def __floordiv__(self, other: object) -> "Array":
         return self._reckoned(other, operator.floordiv)
 
-    def __mod__(self, other: Any) -> Any:
+    def __mod__(self, other: object) -> "Array":
         return self._reckoned(other, operator.mod)
 
-    def __iadd__(self, other: Any) -> Any:
+    def __iadd__(self, other: object) -> NoReturn:
         return unsupported("changing a whole array in place", "Write `a = a + b`.")
 
     __isub__ = __imul__ = __ifloordiv__ = __imod__ = __iand__ = __ior__ = __iadd__
@@ -134,7 +136,7 @@ class Array:
     def shape(self) -> tuple[int]:
         return (len(self),)
 
-    def fitted(self, item: Any) -> Any:
+    def fitted(self, item: float) -> float:
         if self.KIND is str or self.KIND is object:
             raise TypeError  # Numpy would cut a word to the length of the others.
         number = self.KIND(item + 0)
@@ -142,16 +144,16 @@ class Array:
             raise OverflowError
         return number
 
-    def fill(self, item: Any) -> None:
+    def fill(self, item: float) -> None:
         self[:] = item
 
-    def copy(self) -> Any:
+    def copy(self) -> Self:
         return push_all(new(self), self)
 
-    def tolist(self) -> Any:
+    def tolist(self) -> list[object]:
         return list(self)
 
-    def sum(self) -> Any:
+    def sum(self) -> float:
         if self.KIND is float and size(self) > 7:
             raise ArithmeticError  # numpy adds these in pairs
         return sum(self, 0.0 if self.KIND is float else 0)
@@ -161,10 +163,10 @@ class Array:
             raise OverflowError
         return self.sum() / size(self)
 
-    def max(self) -> Any:
+    def max(self) -> float:
         return max(self)
 
-    def min(self) -> Any:
+    def min(self) -> float:
         return min(self)
 
     def argmax(self) -> int:
@@ -180,7 +182,7 @@ class Array:
         return all(self)
 
 
-def _array_index(index: Any) -> Any:
+def _array_index(index: int) -> int:
     if isinstance(index, tuple | list):
         unsupported("several indices into an array", "Use a list, or `array.tolist()`.")
     if isinstance(index, bool):
@@ -188,8 +190,8 @@ def _array_index(index: Any) -> Any:
     return index + 0
 
 
-def _method(name: str) -> Any:
-    def call(array: Any) -> Any:
+def _method(name: str) -> Callable[[object], object]:
+    def call(array: object) -> object:
         return getattr(array if isinstance(array, np.ndarray) else np.array(array), name)()
 
     return call
@@ -217,22 +219,22 @@ BOOLS, WHOLES = array_class(np.dtype(bool)), array_class(np.dtype(np.int64))
 
 
 @replaces(np.arange)
-def arange(*ends: int) -> Any:
+def arange(*ends: int) -> Array:
     return push_all(new(WHOLES), range(*ends))
 
 
 @replaces(np.count_nonzero)
-def count_nonzero(array: Any) -> int:
+def count_nonzero(array: Iterable[int]) -> int:
     return sum(bool(item) for item in array)
 
 
 @replaces(np.sort)
-def sort(array: Any) -> Any:
+def sort(array: Iterable[int]) -> Array:
     return push_all(new(np.array(array)), sorted(array))
 
 
 @replaces(np.unique)
-def unique(array: Any, return_counts: bool = False) -> Any:
+def unique(array: Iterable[int], return_counts: bool = False) -> Array | tuple[Array, Array]:
     items = sorted(array)
     firsts = [item for n, item in enumerate(items) if not n or item != items[n - 1]]
     values = push_all(new(np.array(array)), firsts)
@@ -240,17 +242,17 @@ def unique(array: Any, return_counts: bool = False) -> Any:
 
 
 @replaces(np.flatnonzero)
-def flatnonzero(array: Any) -> Any:
+def flatnonzero(array: Iterable[int]) -> Array:
     return push_all(new(WHOLES), (n for n, item in enumerate(array) if item))
 
 
 @replaces(np.where, np.nonzero)
-def nonzero(array: Any) -> Any:
+def nonzero(array: Iterable[int]) -> tuple[Array]:
     return (flatnonzero(array),)
 
 
 @replaces(np.bincount)
-def bincount(array: Any, minlength: int = 0) -> Any:
+def bincount(array: Iterable[int], minlength: int = 0) -> Array:
     counts = [0] * max(max(array) + 1, minlength)
     for item in array:
         if item < 0:
@@ -259,7 +261,7 @@ def bincount(array: Any, minlength: int = 0) -> Any:
     return push_all(new(WHOLES), counts)
 
 
-def swap(array: Any, one: int, other: int) -> None:
+def swap(array: np.ndarray, one: int, other: int) -> None:
     """Whatever its items are. Plain Python runs this too."""
     if in_python():
         array[[one, other]] = array[[other, one]]

@@ -6,11 +6,12 @@ of the box counts its changes, since Python refuses a loop over a dict that chan
 """
 
 import collections
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Self
 
 from cardlab.sims.compiler.stdlib.primitives import (
     NOT_GIVEN,
+    T,
     at,
     extra,
     factory_of,
@@ -34,7 +35,7 @@ from cardlab.sims.compiler.stdlib.sequences import in_turn, push_all, remove_at
 KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())
 
 
-def find(box: Any, key: Any) -> int:
+def find(box: object, key: object) -> int:
     hashable(key)
     guess = hint(key)
     if is_below(guess, size(box)) and matches(at(box, guess)[0], key):
@@ -48,19 +49,19 @@ def find(box: Any, key: Any) -> int:
     return -1
 
 
-def add(box: Any, key: Any, value: Any) -> None:
+def add(box: object, key: object, value: object) -> None:
     push(box, (key, value))
     set_extra(box, extra(box) + 1)
 
 
-def drop(box: Any, n: int) -> Any:
+def drop(box: object, n: int) -> tuple[object, object]:
     pair = at(box, n)
     remove_at(box, n)
     set_extra(box, extra(box) + 1)
     return pair
 
 
-def pairs(box: Any) -> Iterator[Any]:
+def pairs(box: object) -> Iterator[tuple[Any, Any]]:
     n, changes = 0, extra(box)
     while n < size(box):
         yield at(box, n)
@@ -73,14 +74,14 @@ class Keyed:
     def __len__(self) -> int:
         return size(self)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         for key, _ in pairs(self):
             yield key
 
-    def __contains__(self, key: Any) -> bool:
+    def __contains__(self, key: object) -> bool:
         return find(self, key) >= 0
 
-    def copy(self) -> Any:
+    def copy(self) -> Self:
         return push_all(new(self), pairs(self))
 
 
@@ -90,19 +91,19 @@ class Keys(NamedTuple):
     def __len__(self) -> int:
         return size(self.box)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         return iter(self.box)
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool:
         return set(self) == (set(other) if isinstance(other, KEYS) else other)
 
-    def __and__(self, other: Any) -> Any:
+    def __and__(self, other: Iterable[object]) -> set[object]:
         return set(self) & set(other)
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: Iterable[object]) -> Any:
         return set(self) | set(other)
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: Iterable[object]) -> set[object]:
         return set(self) - set(other)
 
 
@@ -112,11 +113,11 @@ class Values(NamedTuple):
     def __len__(self) -> int:
         return size(self.box)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         for _, value in pairs(self.box):
             yield value
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool:
         raise TypeError
 
 
@@ -126,10 +127,10 @@ class Items(NamedTuple):
     def __len__(self) -> int:
         return size(self.box)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         return pairs(self.box)
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool:
         raise TypeError
 
 
@@ -154,7 +155,7 @@ class Places(NamedTuple):
             return pair
         return pair[1] if isinstance(self.view, VALUES) else pair[0]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         return in_turn(self)
 
 
@@ -167,43 +168,43 @@ class Dict(Keyed):
     STANDS_FOR: Any = dict
 
     @raises_as_python
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: object) -> Any:
         n = find(self, key)
         return at(self, n)[1] if n >= 0 else self._missing(key)
 
-    def _missing(self, key: Any) -> Any:
+    def _missing(self, key: object) -> object:
         raise KeyError
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: object) -> None:
         n = find(self, key)
         if n < 0:
             add(self, key, value)
         else:
             put(self, n, (at(self, n)[0], value))
 
-    def __delitem__(self, key: Any) -> None:
+    def __delitem__(self, key: object) -> None:
         self.pop(key)
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool:
         if not isinstance(other, dict):
             return NotImplemented
         return size(self) == size(other) and all(
             k in other and matches(v, other[k]) for k, v in pairs(self)
         )
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: Iterable[object]) -> Any:
         made = dict(self) if isinstance(self, collections.Counter) else self.copy()
         return made.__ior__(other) if type(other) is dict else NotImplemented
 
-    def __ior__(self, other: Any) -> Any:
+    def __ior__(self, other: object) -> Self:
         self.update(other)
         return self
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: object, default: object = None) -> object:
         n = find(self, key)
         return at(self, n)[1] if n >= 0 else default
 
-    def setdefault(self, key: Any, default: Any = None) -> Any:
+    def setdefault(self, key: object, default: object = None) -> object:
         n = find(self, key)
         if n >= 0:
             return at(self, n)[1]
@@ -211,7 +212,7 @@ class Dict(Keyed):
         return default
 
     @raises_as_python
-    def pop(self, key: Any, default: Any = NOT_GIVEN) -> Any:
+    def pop(self, key: object, default: object = NOT_GIVEN) -> object:
         n = find(self, key)
         if n >= 0:
             return drop(self, n)[1]
@@ -219,12 +220,12 @@ class Dict(Keyed):
             raise KeyError
         return default
 
-    def popitem(self) -> Any:
+    def popitem(self) -> tuple[object, object]:
         if not size(self):
             raise KeyError
         return drop(self, size(self) - 1)
 
-    def update(self, items: Any = (), /, **named: Any) -> None:
+    def update(self, items: Iterable[tuple[object, object]] = (), /, **named: object) -> None:
         for key, value in pairs(items) if isinstance(items, dict) else items:
             self[key] = value
         for key, value in named.items():
@@ -247,13 +248,13 @@ class Dict(Keyed):
 class DefaultDict(Dict):
     STANDS_FOR = collections.defaultdict
 
-    def _missing(self, key: Any) -> Any:
+    def _missing(self, key: object) -> object:
         self[key] = value = factory_of(self)()
         return value
 
 
 @replaces(dict)
-def dict_(items: Any = (), /, **named: Any) -> Any:
+def dict_(items: Iterable[tuple[object, object]] = (), /, **named: object) -> Dict:
     made = new(Dict)
     made.update(items)
     made.update(named.items())
@@ -261,12 +262,14 @@ def dict_(items: Any = (), /, **named: Any) -> Any:
 
 
 @replaces(dict.fromkeys)
-def from_keys(keys: Any, value: Any = None) -> Any:
+def from_keys(keys: Iterable[T], value: object = None) -> dict[T, object]:
     return {key: value for key in keys}
 
 
 @replaces(collections.defaultdict)
-def default_dict(factory: Any, items: Any = ()) -> Any:
+def default_dict(
+    factory: Callable[[], object], items: Iterable[tuple[object, object]] = ()
+) -> DefaultDict:
     made = new_with_factory(DefaultDict, factory)
     made.update(items)
     return made

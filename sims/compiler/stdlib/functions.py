@@ -3,13 +3,15 @@
 import builtins
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum
 from typing import Any, NamedTuple
 
 from cardlab.sims.compiler.stdlib import portable
 from cardlab.sims.compiler.stdlib.dicts import ITEMS, KEYS, VALUES, places_of
 from cardlab.sims.compiler.stdlib.primitives import (
     NOT_GIVEN,
+    Operation,
     is_generator,
     is_known,
     is_users_object,
@@ -30,7 +32,7 @@ class Keywords(NamedTuple):
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         for name, _ in self.pairs:
             yield name
 
@@ -40,35 +42,35 @@ class Keywords(NamedTuple):
                 return value
         raise KeyError
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool:
         raise TypeError
 
-    def get(self, name: Any, default: Any = None) -> Any:
+    def get(self, name: object, default: object = None) -> object:
         return self[name] if name in self else default
 
-    def items(self) -> Any:
+    def items(self) -> tuple[tuple[str, object], ...]:
         return self.pairs
 
 
 Keywords.STANDS_FOR = Keywords  # type: ignore[attr-defined]
 
 
-def is_among(items: Any, wanted: Any) -> bool:
+def is_among(items: Iterable[object], wanted: object) -> bool:
     for item in items:
         if matches(item, wanted):
             return True
     return False
 
 
-def member_with(members: Any, value: Any) -> Any:
+def member_with(members: Iterable[Enum], value: object) -> Enum:
     return next(member for member in members if member.value == value or member is value)
 
 
-def member_named(members: Any, name: Any) -> Any:
+def member_named(members: Iterable[Enum], name: object) -> Enum:
     return next(member for member in members if member.name == name)
 
 
-def whole_power(base: int, exponent: int) -> Any:
+def whole_power(base: int, exponent: int) -> float:
     if exponent < 0:
         return float(base) ** exponent
     result = 1
@@ -81,21 +83,21 @@ def whole_power(base: int, exponent: int) -> Any:
 
 
 @replaces(sum, portable.total)
-def sum_(items: Any, /, start: Any = 0) -> Any:
+def sum_(items: Iterable[float], /, start: float = 0) -> float:
     for item in items:
         start = operator.add(start, item)
     return start
 
 
 @replaces(math.prod)
-def prod(items: Any, /, *, start: Any = 1) -> Any:
+def prod(items: Iterable[float], /, *, start: float = 1) -> float:
     for item in items:
         start = operator.mul(start, item)
     return start
 
 
 @replaces(any)
-def any_(items: Any) -> bool:
+def any_(items: Iterable[object]) -> bool:
     for item in unordered(items):
         if item:
             return True
@@ -103,14 +105,16 @@ def any_(items: Any) -> bool:
 
 
 @replaces(all)
-def all_(items: Any) -> bool:
+def all_(items: Iterable[object]) -> bool:
     for item in unordered(items):
         if not item:
             return False
     return True
 
 
-def _best(beats: Any, args: Any, key: Any, default: Any) -> Any:
+def _best(
+    beats: Operation, args: Any, key: Callable[[Any], object] | None, default: object
+) -> object:
     if is_known(len(args)):
         items = args[0] if len(args) == 1 else args
     else:
@@ -133,18 +137,24 @@ def _best(beats: Any, args: Any, key: Any, default: Any) -> Any:
 
 @replaces(min)
 @raises_as_python
-def min_(*args: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
+def min_(
+    *args: object, key: Callable[[Any], object] | None = None, default: object = NOT_GIVEN
+) -> object:
     return _best(operator.lt, args, key, default)
 
 
 @replaces(max)
 @raises_as_python
-def max_(*args: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
+def max_(
+    *args: object, key: Callable[[Any], object] | None = None, default: object = NOT_GIVEN
+) -> object:
     return _best(operator.gt, args, key, default)
 
 
 @replaces(sorted)
-def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+def sorted_(
+    items: Iterable[object], /, *, key: Callable[[Any], object] | None = None, reverse: bool = False
+) -> list[object]:
     made = list(unordered(items) if key is None else items)
     made.sort(key=key, reverse=reverse)
     return made
@@ -153,10 +163,10 @@ def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
 class Cursor:
     """`iter` of a sequence. Unlike a generator, it can be advanced from anywhere."""
 
-    def __init__(self, items: Any) -> None:
+    def __init__(self, items: Sequence[object]) -> None:
         self.items, self.place = items, 0
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         while 0 <= self.place < len(self.items):
             self.place += 1
             yield self.items[self.place - 1]
@@ -169,13 +179,13 @@ class Cursor:
 
 
 @replaces(iter)
-def iter_(items: Any) -> Any:
+def iter_(items: Iterable[object]) -> Iterable[object]:
     if isinstance(items, Cursor) or is_generator(items):
         return items
     return Cursor(items) if _has_places(items) else (item for item in items)
 
 
-def _has_places(items: Any) -> bool:
+def _has_places(items: object) -> bool:
     """Sequences, and piles."""
     if isinstance(items, dict) or is_users_object(items):
         return False
@@ -184,7 +194,7 @@ def _has_places(items: Any) -> bool:
 
 @replaces(next)
 @raises_as_python
-def next_(items: Any, default: Any = NOT_GIVEN) -> Any:
+def next_(items: Iterable[object], default: object = NOT_GIVEN) -> object:
     if not (isinstance(items, Cursor) or is_generator(items)):
         raise TypeError
     for item in items:
@@ -195,12 +205,12 @@ def next_(items: Any, default: Any = NOT_GIVEN) -> Any:
 
 
 @replaces(reversed)
-def reversed_(items: Any) -> Any:
+def reversed_(items: Iterable[object]) -> Iterator[object]:
     listed = _reversible(items)
     return _downwards(listed, len(listed))
 
 
-def _reversible(items: Any) -> Any:
+def _reversible(items: object) -> Any:
     if is_generator(items) or isinstance(items, set | frozenset | Cursor):
         raise TypeError
     if is_users_object(items) and hasattr(items, "__reversed__"):
@@ -208,21 +218,21 @@ def _reversible(items: Any) -> Any:
     return items if is_users_object(items) else with_places(items)
 
 
-def _downwards(items: Any, n: int) -> Iterator[Any]:
+def _downwards(items: Sequence[object], n: int) -> Iterator[object]:
     while 0 < n <= len(items):
         n -= 1
         yield items[n]
 
 
 @replaces(enumerate)
-def enumerate_(iterable: Any, start: Any = 0) -> Iterator[Any]:
+def enumerate_(iterable: Iterable[object], start: int = 0) -> Iterator[tuple[int, object]]:
     n = operator.index(start)
     for item in iterable:
         yield n, item
         n += 1
 
 
-def with_places(items: Any) -> Any:
+def with_places(items: Iterable[object]) -> Any:
     """What can be read by position, and shows the changes that a loop over it would meet."""
     if _is_lazy(items) or isinstance(items, Cursor):
         unsupported(
@@ -234,24 +244,24 @@ def with_places(items: Any) -> Any:
     return items if _has_places(items) else list(items)
 
 
-def _is_lazy(items: Any) -> bool:
+def _is_lazy(items: object) -> bool:
     return is_generator(items) or is_users_object(items)
 
 
-def _stepping(items: Any) -> Any:
+def _stepping(items: Iterable[object]) -> Cursor | Sequence[object]:
     return items if isinstance(items, Cursor) else with_places(items)
 
 
-def _has_next(items: Any, n: int) -> bool:
+def _has_next(items: Cursor | Sequence[object], n: int) -> bool:
     return items.has_next() if isinstance(items, Cursor) else n < len(items)
 
 
-def _step(items: Any, n: int) -> Any:
+def _step(items: Cursor | Sequence[object], n: int) -> object:
     return next(items) if isinstance(items, Cursor) else items[n]
 
 
 @replaces(zip)
-def zip_(*sources: Any, strict: Any = False) -> Iterator[Any]:
+def zip_(*sources: Any, strict: bool = False) -> Iterator[tuple[object, ...]]:
     """One source drives the loop, and the others are cursors or are read by position."""
     n = 0
     if is_known(len(sources)) and len(sources) == 2 and _is_lazy(sources[1]) and not strict:
@@ -281,24 +291,28 @@ def zip_(*sources: Any, strict: Any = False) -> Iterator[Any]:
 
 
 @replaces(map)
-def map_(function: Any, first: Any, *others: Any) -> Any:
+def map_(
+    function: Callable[..., object], first: Iterable[object], *others: Iterable[object]
+) -> Iterator[object]:
     if len(others) == 0:
         return (function(item) for item in first)
     return (function(*items) for items in zip(first, *others, strict=False))
 
 
 @replaces(filter)
-def filter_(function: Any, items: Any) -> Any:
+def filter_(
+    function: Callable[[object], object] | None, items: Iterable[object]
+) -> Iterator[object]:
     return (item for item in items if (item if function is None else function(item)))
 
 
 @replaces(divmod)
-def divmod_(a: Any, b: Any) -> Any:
+def divmod_(a: float, b: float) -> tuple[float, float]:
     return operator.floordiv(a, b), operator.mod(a, b)
 
 
 @replaces(builtins.pow, portable.power)
-def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+def pow_(base: float, exp: float, mod: int | None = None) -> float:
     return operator.pow(base, exp) if mod is None else modular_power(base, exp, mod)
 
 

@@ -2,26 +2,33 @@
 
 import itertools
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from cardlab.sims.compiler.stdlib.functions import Cursor, with_places
-from cardlab.sims.compiler.stdlib.primitives import NOT_GIVEN, matches, replaces, tuple_of
+from cardlab.sims.compiler.stdlib.primitives import (
+    NOT_GIVEN,
+    Operation,
+    T,
+    matches,
+    replaces,
+    tuple_of,
+)
 
 LONGEST_COUNT = 20_000_000
 
 
 @replaces(itertools.combinations)
-def combinations(iterable: object, r: int) -> Any:
+def combinations(iterable: object, r: int) -> Iterator[tuple[object, ...]]:
     return _rising(list(iterable), r, 1)
 
 
 @replaces(itertools.combinations_with_replacement)
-def combinations_with_replacement(iterable: object, r: int) -> Any:
+def combinations_with_replacement(iterable: object, r: int) -> Iterator[tuple[object, ...]]:
     return _rising(list(iterable), r, 0)
 
 
-def _rising(pool: Any, r: int, gap: int) -> Iterator[Any]:
+def _rising(pool: list[T], r: int, gap: int) -> Iterator[tuple[T, ...]]:
     if r < 0:
         raise ValueError
     places = [k * gap for k in range(r)]
@@ -40,12 +47,12 @@ def _rising(pool: Any, r: int, gap: int) -> Iterator[Any]:
 
 
 @replaces(itertools.permutations)
-def permutations(iterable: object, r: object = None) -> Any:
+def permutations(iterable: object, r: object = None) -> Iterator[tuple[object, ...]]:
     pool = list(iterable)
     return _orders(pool, len(iterable if type(iterable) is tuple else pool) if r is None else r)
 
 
-def _orders(pool: Any, r: int) -> Iterator[Any]:
+def _orders(pool: list[T], r: int) -> Iterator[tuple[T, ...]]:
     if r < 0:
         raise ValueError
     places = list(range(len(pool)))
@@ -65,13 +72,13 @@ def _orders(pool: Any, r: int) -> Iterator[Any]:
 
 
 @replaces(itertools.product)
-def product(*sources: Any, repeat: int = 1) -> Any:
+def product(*sources: Iterable[object], repeat: int = 1) -> Iterator[tuple[object, ...]]:
     if repeat < 0:
         raise ValueError
     return _odometer(tuple_of(len(sources), lambda k: list(sources[k])), len(sources) * repeat)
 
 
-def _odometer(pools: Any, width: int) -> Iterator[Any]:
+def _odometer(pools: tuple[list[T], ...], width: int) -> Iterator[tuple[T, ...]]:
     lengths = [len(pool) for pool in pools]
     if width and 0 in lengths:
         return
@@ -88,7 +95,7 @@ def _odometer(pools: Any, width: int) -> Iterator[Any]:
 
 
 @replaces(itertools.pairwise)
-def pairwise(items: Any) -> Iterator[Any]:
+def pairwise(items: Iterable[T]) -> Iterator[tuple[T, T]]:
     started = False
     for item in items:
         if started:
@@ -97,22 +104,22 @@ def pairwise(items: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.chain)
-def chain(*sources: object) -> Any:
+def chain(*sources: object) -> Iterator[object]:
     return chain_from(sources)
 
 
 @replaces(itertools.chain.from_iterable)
-def chain_from(sources: Any) -> Iterator[Any]:
+def chain_from(sources: Iterable[Iterable[T]]) -> Iterator[T]:
     for items in sources:
         yield from items
 
 
 @replaces(itertools.count)
 class Counting(Cursor):
-    def __init__(self, start: Any = 0, step: Any = 1) -> None:
+    def __init__(self, start: int = 0, step: int = 1) -> None:
         self.number, self.step, self.place = start, step, 0
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         while self.place < LONGEST_COUNT:
             number, self.number = self.number, operator.add(self.number, self.step)
             self.place += 1
@@ -124,18 +131,18 @@ class Counting(Cursor):
 
 
 @replaces(itertools.cycle)
-def cycle(items: object) -> Any:
+def cycle(items: object) -> "Cycle":
     return Cycle(items if isinstance(items, Cursor) else Cursor(with_places(items)))
 
 
 class Cycle(Cursor):
     """In its first lap it reads its source item by item, and keeps them for the later ones."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Cursor) -> None:
         self.source, self.place = source, 0
         self.items: list[Any] = []
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         while self.has_next():
             if self.source.has_next():
                 self.items.append(next(self.source))
@@ -151,12 +158,14 @@ class Cycle(Cursor):
 
 
 @replaces(itertools.repeat)
-def repeat(item: object, times: object = None) -> Any:
+def repeat(item: object, times: object = None) -> Iterator[object]:
     return (item for _ in (itertools.count() if times is None else range(times)))
 
 
 @replaces(itertools.islice)
-def islice(items: Any, first: Any, second: Any = NOT_GIVEN, step: Any = 1) -> Iterator[Any]:
+def islice(
+    items: Iterable[T], first: int | None, second: Any = NOT_GIVEN, step: int = 1
+) -> Iterator[T]:
     start, stop = (0, first) if second is NOT_GIVEN else (first or 0, second)
     if start < 0 or step < 1 or (stop is not None and stop < start):
         raise ValueError
@@ -169,7 +178,7 @@ def islice(items: Any, first: Any, second: Any = NOT_GIVEN, step: Any = 1) -> It
 
 
 @replaces(itertools.takewhile)
-def takewhile(function: Any, items: Any) -> Iterator[Any]:
+def takewhile(function: Callable[[T], object], items: Iterable[T]) -> Iterator[T]:
     for item in items:
         if not function(item):
             return
@@ -177,7 +186,7 @@ def takewhile(function: Any, items: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.dropwhile)
-def dropwhile(function: Any, items: Any) -> Iterator[Any]:
+def dropwhile(function: Callable[[T], object], items: Iterable[T]) -> Iterator[T]:
     dropping = True
     for item in items:
         dropping = dropping and bool(function(item))
@@ -186,29 +195,31 @@ def dropwhile(function: Any, items: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.filterfalse)
-def filterfalse(function: Any, items: Any) -> Any:
+def filterfalse(function: Callable[[T], object] | None, items: Iterable[T]) -> Iterator[T]:
     return (item for item in items if not (item if function is None else function(item)))
 
 
 @replaces(itertools.compress)
-def compress(data: object, selectors: object) -> Any:
+def compress(data: object, selectors: object) -> Iterator[object]:
     return (item for item, wanted in zip(data, selectors, strict=False) if wanted)
 
 
 @replaces(itertools.starmap)
-def starmap(function: Any, items: Any) -> Any:
+def starmap(function: Callable[..., object], items: Iterable[Iterable[object]]) -> Iterator[object]:
     return (function(*item) for item in items)
 
 
 @replaces(itertools.zip_longest)
-def zip_longest(*sources: object, fillvalue: Any = None) -> Iterator[Any]:
+def zip_longest(*sources: object, fillvalue: object = None) -> Iterator[tuple[object, ...]]:
     rows = tuple_of(len(sources), lambda k: Cursor(with_places(sources[k])))
     while sum(row.has_next() for row in rows):
         yield tuple_of(len(rows), lambda k: next(rows[k], fillvalue))
 
 
 @replaces(itertools.accumulate)
-def accumulate(items: Any, func: Any = operator.add, *, initial: object = None) -> Iterator[Any]:
+def accumulate(
+    items: Iterable[T], func: Operation = operator.add, *, initial: object = None
+) -> Iterator[T]:
     started = initial is not None
     if started:
         yield (so_far := initial)
@@ -218,7 +229,7 @@ def accumulate(items: Any, func: Any = operator.add, *, initial: object = None) 
 
 
 @replaces(itertools.groupby)
-def groupby(iterable: object, key: object = None) -> Iterator[Any]:
+def groupby(iterable: object, key: object = None) -> Iterator[tuple[object, Iterator[object]]]:
     """`ahead` has the item that was read last, with its key, until a group has given it."""
     items = Cursor(with_places(iterable))
     ahead: list[Any] = []
@@ -231,14 +242,20 @@ def groupby(iterable: object, key: object = None) -> Iterator[Any]:
             yield marks[-1], _group(items, key, ahead, marks, len(marks))
 
 
-def _look_ahead(items: Any, key: Any, ahead: list[Any]) -> bool:
+def _look_ahead(items: Cursor, key: Callable[[object], object] | None, ahead: list[Any]) -> bool:
     if not ahead and items.has_next():
         item = next(items)
         ahead.append((item if key is None else key(item), item))
     return bool(ahead)
 
 
-def _group(items: Any, key: Any, ahead: list[Any], marks: list[Any], number: int) -> Iterator[Any]:
+def _group(
+    items: Cursor,
+    key: Callable[[object], object] | None,
+    ahead: list[Any],
+    marks: list[Any],
+    number: int,
+) -> Iterator[object]:
     while (
         len(marks) == number and _look_ahead(items, key, ahead) and matches(marks[-1], ahead[0][0])
     ):

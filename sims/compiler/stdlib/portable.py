@@ -30,7 +30,7 @@ def _nearest(usual: Callable[..., object], precise: Callable[..., Any]) -> Calla
 
     @wraps(usual)
     @lru_cache(maxsize=4096, typed=True)
-    def function(*args: Any) -> Any:
+    def function(*args: float) -> Any:
         found = usual(*args)
         if type(found) is not float or not found or not all(map(math.isfinite, (found, *args))):
             return found
@@ -53,14 +53,14 @@ MODULE = ModuleType("math")
 vars(MODULE).update(vars(math) | MATH)
 
 
-def power(base: Any, exponent: Any, modulus: Any = None) -> Any:
+def power(base: float, exponent: float, modulus: int | None = None) -> float:
     numbers = type(base) in (int, float) and type(exponent) in (int, float)
     if modulus is None and numbers and (float in (type(base), type(exponent)) or exponent < 0):
         return _float_power(base, exponent)
     return builtins.pow(base, exponent, modulus)
 
 
-def total(items: Iterable[object], /, start: Any = 0) -> Any:
+def total(items: Iterable[object], /, start: Any = 0) -> float:
     """From left to right. Since Python 3.12, `sum` corrects the rounding of floats as it goes."""
     for item in items:
         start = start + item

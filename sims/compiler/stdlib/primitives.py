@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 from cardlab.sims.compiler.records import members_of
 
 F = TypeVar("F", bound=Callable[..., Any])
-OVERRIDES: dict[Any, Any] = {}
-OUTLINED: set[Any] = set()
-CATCHABLE: set[Any] = set()
+T = TypeVar("T")
+Operation = Callable[[Any, Any], Any]  # on two of a user's values, as `operator.add` is
+OVERRIDES: dict[object, Callable[..., object]] = {}
+OUTLINED: set[object] = set()
+CATCHABLE: set[object] = set()
 USERS_MODULES = "cardlab_user"
-NOT_GIVEN: Any = object()
+NOT_GIVEN = object()
 
 
 def replaces(*originals: object) -> Callable[[F], F]:
@@ -136,7 +138,7 @@ def attempt(action: Callable[[], object], stop: type[BaseException]) -> bool:
     return True
 
 
-def is_users_object(value: Any) -> bool:
+def is_users_object(value: object) -> bool:
     return type(value).__module__.startswith(USERS_MODULES) and not isinstance(
         value, tuple | list | dict
     )

@@ -2,10 +2,13 @@
 
 import collections
 import operator
-from collections.abc import Iterator
-from typing import Any
+from collections import abc
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
 
 from cardlab.sims.compiler.stdlib.primitives import (
+    Operation,
+    T,
     at,
     drop_first,
     extra,
@@ -29,14 +32,16 @@ from cardlab.sims.compiler.stdlib.ranges import Slice, clipped, position
 LONGEST_SORT = 3000  # sorting is by insertion, so Python is quicker past this
 
 
-def push_all(box: object, items: Any) -> Any:
+def push_all(box: object, items: Iterable[object]) -> Any:
     if not push_at_once(box, items):
         for item in items:
             push(box, item)
     return box
 
 
-def those_that_pass(pairs_of: Any, items: Any) -> Any:
+def those_that_pass(
+    pairs_of: Callable[[Iterable[T]], Iterable[tuple[bool, object]]], items: Iterable[T]
+) -> "List":
     """Each item is stored, and counted only if it passes: cards make jumps hard to predict."""
     made, count, room = new(List), 0, len(items) if is_sized(items) else 0
     if is_sized(items):
@@ -57,25 +62,25 @@ def those_that_pass(pairs_of: Any, items: Any) -> Any:
     return made
 
 
-def in_turn(items: Any) -> Iterator[Any]:
+def in_turn(items: abc.Sequence[T]) -> Iterator[T]:
     n = 0
     while n < len(items):
         yield items[n]
         n += 1
 
 
-def indexable(items: object) -> Any:
+def indexable(items: object) -> abc.Sequence[object]:
     return items if isinstance(items, list | tuple | range | str) else list(items)
 
 
-def exactly(items: Any, count: int) -> Any:
+def exactly(items: Iterable[object], count: int) -> tuple[object, ...]:
     listed = indexable(items)
     if len(listed) != count:
         raise ValueError
     return tuple_of(count, lambda n: listed[n])
 
 
-def starred(items: object, before: int, after: int) -> Any:
+def starred(items: object, before: int, after: int) -> tuple[object, ...]:
     listed = list(items)
     if len(listed) < before + after:
         raise ValueError
@@ -93,7 +98,7 @@ def joined(first: object, rest: object, skipped: int) -> Any:
     return rest if len(first) == 0 else push_all(push_all(new(LongTuple), first), rest)
 
 
-def same_items(a: object, b: Any) -> bool:
+def same_items(a: object, b: abc.Sequence[object]) -> bool:
     if len(a) != len(b):
         return False
     for n, item in enumerate(a):
@@ -102,7 +107,7 @@ def same_items(a: object, b: Any) -> bool:
     return True
 
 
-def in_order(how: Any, a: Any, b: Any) -> Any:
+def in_order(how: Operation, a: abc.Sequence[object], b: abc.Sequence[object]) -> bool:
     if not _same_class(a, b):
         return NotImplemented
     for n in range(min(len(a), len(b))):
@@ -124,27 +129,27 @@ def _empty_like(items: object) -> Any:
 class Sequence:
     """What all sequences share. A tuple of known length has these methods too."""
 
-    def __eq__(self: Any, other: Any) -> Any:
+    def __eq__(self: Any, other: object) -> bool:
         return same_items(self, other) if _same_class(self, other) else NotImplemented
 
-    def __lt__(self, other: object) -> Any:
+    def __lt__(self, other: object) -> bool:
         return in_order(operator.lt, self, other)
 
-    def __le__(self, other: object) -> Any:
+    def __le__(self, other: object) -> bool:
         return in_order(operator.le, self, other)
 
-    def __gt__(self, other: object) -> Any:
+    def __gt__(self, other: object) -> bool:
         return in_order(operator.gt, self, other)
 
-    def __ge__(self, other: object) -> Any:
+    def __ge__(self, other: object) -> bool:
         return in_order(operator.ge, self, other)
 
-    def __add__(self, other: object) -> Any:
+    def __add__(self, other: object) -> Self:
         if not _same_class(self, other):
             return NotImplemented
         return push_all(push_all(_empty_like(self), self), other)
 
-    def __mul__(self, times: object) -> Any:
+    def __mul__(self, times: object) -> Self:
         made = _empty_like(self)
         for _ in range(times):
             push_all(made, self)
@@ -162,13 +167,13 @@ class Sequence:
                 return n
         raise ValueError
 
-    def count(self: Any, item: Any) -> int:
+    def count(self: Any, item: object) -> int:
         found = 0
         for other in self:
             found += matches(other, item)
         return found
 
-    def _asdict(self: Any) -> Any:
+    def _asdict(self: Any) -> dict[str, object]:
         return dict(zip(type(self)._fields, self, strict=True))
 
     def _replace(self: Any, **changes: object) -> Any:
@@ -184,14 +189,14 @@ class LongTuple(Sequence):
     def __len__(self) -> int:
         return size(self)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         n = 0
         while n < size(self):
             yield at(self, n)
             n += 1
 
     @raises_as_python
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int | slice) -> Any:
         if not isinstance(index, slice):
             return at(self, position(index, size(self)))
         made = new(self)
@@ -203,7 +208,7 @@ class LongTuple(Sequence):
 class List(LongTuple):
     STANDS_FOR = list
 
-    def __setitem__(self, index: Any, item: Any) -> None:
+    def __setitem__(self, index: int | slice, item: object) -> None:
         if not isinstance(index, slice):
             return put(self, position(index, size(self)), item)
         part, items = index.within(size(self)), list(item)  # type: ignore[attr-defined]
@@ -215,7 +220,7 @@ class List(LongTuple):
             for n, one in zip(part, items, strict=True):
                 put(self, n, one)
 
-    def __delitem__(self, index: Any) -> None:
+    def __delitem__(self, index: int | slice) -> None:
         if not isinstance(index, slice):
             return remove_at(self, position(index, size(self)))
         part, kept = index.within(size(self)), 0  # type: ignore[attr-defined]
@@ -227,18 +232,18 @@ class List(LongTuple):
                 kept += 1
         shrink(self, kept)
 
-    def __iadd__(self, items: object) -> Any:
+    def __iadd__(self, items: object) -> Self:
         self.extend(items)
         return self
 
-    def __imul__(self, times: object) -> Any:
+    def __imul__(self, times: object) -> Self:
         self[:] = self * times
         return self
 
     def append(self, item: Any) -> None:
         push(self, item)
 
-    def extend(self, items: Any) -> None:
+    def extend(self, items: Iterable[object]) -> None:
         if push_at_once(self, items):
             return
         if isinstance(items, list | collections.deque):
@@ -248,7 +253,7 @@ class List(LongTuple):
             for item in items:
                 self.append(item)
 
-    def insert(self, index: Any, item: Any) -> None:
+    def insert(self, index: int, item: object) -> None:
         n, place = size(self), clipped(operator.index(index), 0, 0, size(self), size(self))
         push(self, item)
         while n > place:
@@ -257,7 +262,7 @@ class List(LongTuple):
         put(self, place, item)
 
     @raises_as_python
-    def pop(self, index: object = -1) -> Any:
+    def pop(self, index: object = -1) -> object:
         n = position(index, size(self))
         item = at(self, n)
         remove_at(self, n)
@@ -270,7 +275,7 @@ class List(LongTuple):
     def clear(self) -> None:
         shrink(self, 0)
 
-    def copy(self) -> Any:
+    def copy(self) -> Self:
         made = push_all(new(self), self)
         set_extra(made, extra(self))
         return made
@@ -283,7 +288,7 @@ class List(LongTuple):
             put(self, high, item)
             low, high = low + 1, high - 1
 
-    def sort(self, *, key: Any = None, reverse: Any = False) -> None:
+    def sort(self, *, key: Callable[[object], object] | None = None, reverse: bool = False) -> None:
         if size(self) > LONGEST_SORT:
             raise MemoryError
         keys = self if key is None else list(map(key, self))
@@ -299,7 +304,7 @@ class List(LongTuple):
                 put(keys, place, mark)
 
 
-def remove_at(box: Any, n: int) -> None:
+def remove_at(box: object, n: int) -> None:
     if n == 0:
         return drop_first(box)
     last = size(box) - 1
@@ -315,7 +320,7 @@ class Deque(List):
     STANDS_FOR = collections.deque
     sort = __add__ = __mul__ = __rmul__ = __imul__ = None  # type: ignore[assignment]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         length = size(self)
         for n in range(length):
             item = at(self, n)
@@ -324,7 +329,7 @@ class Deque(List):
                 raise RuntimeError
 
     @raises_as_python
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int | slice) -> Any:
         return at(self, position(index, size(self)))
 
     def append(self, item: Any) -> None:
@@ -332,12 +337,12 @@ class Deque(List):
         if size(self) == extra(self):
             drop_first(self)
 
-    def appendleft(self, item: Any) -> None:
+    def appendleft(self, item: object) -> None:
         List.insert(self, 0, item)
         if size(self) == extra(self):
             shrink(self, size(self) - 1)
 
-    def insert(self, index: Any, item: Any) -> None:
+    def insert(self, index: int, item: object) -> None:
         if size(self) + 1 == extra(self):
             raise IndexError
         List.insert(self, index, item)
@@ -351,11 +356,11 @@ class Deque(List):
             self.appendleft(item)
 
     @raises_as_python
-    def pop(self) -> Any:  # type: ignore[override]
+    def pop(self) -> object:  # type: ignore[override]
         return List.pop(self)
 
     @raises_as_python
-    def popleft(self) -> Any:
+    def popleft(self) -> object:
         return List.pop(self, 0)
 
     def rotate(self, steps: int = 1) -> None:
@@ -369,7 +374,7 @@ def _unmoved(a: object, b: object) -> bool:
 
 
 @replaces(list)
-def list_(items: object = ()) -> Any:
+def list_(items: object = ()) -> List:
     return push_all(new(List), items)
 
 
@@ -379,7 +384,7 @@ def tuple_(items: object = (), long: bool = False) -> Any:
 
 
 @replaces(collections.deque)
-def deque_(iterable: Any = (), maxlen: Any = None) -> Any:
+def deque_(iterable: Iterable[object] = (), maxlen: int | None = None) -> Deque:
     made = new(Deque)
     if maxlen is not None:
         if maxlen < 0:

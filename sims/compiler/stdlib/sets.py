@@ -1,8 +1,8 @@
 """Sets: dicts whose values are None. They are gone through in sorted order, or its reverse."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import Enum
-from typing import Any
+from typing import Any, Self
 
 from cardlab.sims.compiler.stdlib.dicts import Dict, Keyed, add, drop, find, pairs
 from cardlab.sims.compiler.stdlib.primitives import (
@@ -35,7 +35,7 @@ def _precedes(a: Any, b: Any) -> bool:
     raise MemoryError
 
 
-def _in_order(box: object) -> Any:
+def _in_order(box: object) -> list[object]:
     """The order that a set has in a plain game too."""
     keys = list(Keyed.__iter__(box))
     for n in range(1, len(keys)):
@@ -49,7 +49,7 @@ def _in_order(box: object) -> Any:
 class FrozenSet(Keyed):
     STANDS_FOR: Any = frozenset
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         keys = _in_order(self)
         for key in keys:
             yield key
@@ -60,38 +60,38 @@ class FrozenSet(Keyed):
         if find(self, key) < 0:
             add(self, key, None)
 
-    def _add_all(self, items: Any) -> Any:
+    def _add_all(self, items: Iterable[object]) -> Self:
         for key in unordered(items):
             self._add(key)
         return self
 
-    def _where(self, other: Any, inside: bool) -> Any:
+    def _where(self, other: Collection[object], inside: bool) -> Self:
         keys = other if _is_set(other) else set(other)
         return push_all(new(self), (pair for pair in pairs(self) if (pair[0] in keys) == inside))
 
-    def union(self, *others: object) -> Any:
+    def union(self, *others: object) -> Self:
         made = self.copy()
         for other in others:
             made._add_all(other)
         return made
 
-    def intersection(self, *others: object) -> Any:
+    def intersection(self, *others: object) -> Self:
         made = self.copy()
         for other in others:
             made = made._where(other, True)
         return made
 
-    def difference(self, *others: object) -> Any:
+    def difference(self, *others: object) -> Self:
         made = self.copy()
         for other in others:
             made = made._where(other, False)
         return made
 
-    def symmetric_difference(self, other: object) -> Any:
+    def symmetric_difference(self, other: object) -> Self:
         theirs: Any = set(other)
         return self._where(theirs, False)._add_all(theirs._where(self, False))
 
-    def issubset(self, other: Any) -> bool:
+    def issubset(self, other: Collection[object]) -> bool:
         keys = other if _is_set(other) else set(other)
         return all(key in keys for key in unordered(self))
 
@@ -101,27 +101,27 @@ class FrozenSet(Keyed):
     def isdisjoint(self, other: object) -> bool:
         return not any(key in self for key in unordered(other))
 
-    def __or__(self, other: object) -> Any:
+    def __or__(self, other: object) -> Self:
         return self.union(other) if _is_set(other) else NotImplemented
 
-    def __and__(self, other: object) -> Any:
+    def __and__(self, other: object) -> Self:
         return self._where(other, True) if _is_set(other) else NotImplemented
 
-    def __sub__(self, other: object) -> Any:
+    def __sub__(self, other: object) -> Self:
         return self._where(other, False) if _is_set(other) else NotImplemented
 
-    def __xor__(self, other: object) -> Any:
+    def __xor__(self, other: object) -> Self:
         return self.symmetric_difference(other) if _is_set(other) else NotImplemented
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool:
         return (
             size(self) == size(other) and self.issubset(other) if _is_set(other) else NotImplemented
         )
 
-    def __le__(self, other: object) -> Any:
+    def __le__(self, other: object) -> bool:
         return self.issubset(other) if _is_set(other) else NotImplemented
 
-    def __lt__(self, other: Any) -> Any:
+    def __lt__(self, other: object) -> bool:
         return (
             size(self) < size(other) and self.issubset(other) if _is_set(other) else NotImplemented
         )
@@ -131,7 +131,7 @@ class Set(FrozenSet):
     STANDS_FOR = set
     add, clear = FrozenSet._add, Dict.clear
 
-    def _become(self, other: object) -> Any:
+    def _become(self, other: object) -> Self:
         self.clear()
         return push_all(self, pairs(other))
 
@@ -145,12 +145,12 @@ class Set(FrozenSet):
             raise KeyError
         self.discard(key)
 
-    def pop(self) -> Any:
+    def pop(self) -> object:
         if not size(self):
             raise KeyError
         return drop(self, find(self, _in_order(self)[0]))[0]
 
-    def update(self, *others: Any) -> None:
+    def update(self, *others: Iterable[object]) -> None:
         for other in others:
             self._add_all(other)
 
@@ -160,24 +160,24 @@ class Set(FrozenSet):
     def intersection_update(self, other: object) -> None:
         self._become(self._where(other, True))
 
-    def __ior__(self, other: object) -> Any:
+    def __ior__(self, other: object) -> Self:
         return self._add_all(other) if _is_set(other) else NotImplemented
 
-    def __iand__(self, other: object) -> Any:
+    def __iand__(self, other: object) -> Self:
         return self._become(self & other)
 
-    def __isub__(self, other: object) -> Any:
+    def __isub__(self, other: object) -> Self:
         return self._become(self - other)
 
-    def __ixor__(self, other: object) -> Any:
+    def __ixor__(self, other: object) -> Self:
         return self._become(self ^ other)
 
 
 @replaces(set)
-def set_(items: Any = ()) -> Any:
+def set_(items: Iterable[object] = ()) -> Set:
     return new(Set)._add_all(items)
 
 
 @replaces(frozenset)
-def frozenset_(items: Any = ()) -> Any:
+def frozenset_(items: Iterable[object] = ()) -> FrozenSet:
     return new(FrozenSet)._add_all(items)

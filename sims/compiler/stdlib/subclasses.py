@@ -1,5 +1,6 @@
 """A user's subclass of `list` or `dict`. Its objects are boxes, with the user's methods on top."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,7 @@ MAY_REPLACE = ("__init__", "__repr__", "__str__")
 
 
 class Methods:
-    def __init__(self: Any, items: Any = (), /, **named: Any) -> None:
+    def __init__(self: Any, items: Iterable[object] = (), /, **named: object) -> None:
         self.clear()
         if isinstance(self, list):
             self.extend(items)

@@ -8,10 +8,13 @@ import heapq
 import operator
 import statistics
 import typing
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from cardlab.sims.compiler.stdlib.primitives import (
     NOT_GIVEN,
+    Operation,
+    T,
     copy_of_object,
     extra,
     is_users_class,
@@ -28,7 +31,7 @@ from cardlab.sims.compiler.stdlib.sets import unordered
 
 
 @replaces(functools.reduce)
-def reduce(function: Any, items: Any, start: object = NOT_GIVEN) -> Any:
+def reduce(function: Operation, items: Iterable[object], start: object = NOT_GIVEN) -> object:
     started = start is not NOT_GIVEN
     if started:
         so_far = start
@@ -40,17 +43,19 @@ def reduce(function: Any, items: Any, start: object = NOT_GIVEN) -> Any:
 
 
 @replaces(functools.partial)
-def partial(function: Any, /, *first: Any, **named: Any) -> Any:
+def partial(
+    function: Callable[..., object], /, *first: object, **named: object
+) -> Callable[..., object]:
     return lambda *rest, **more: function(*first, *rest, **named, **more)
 
 
 @replaces(operator.itemgetter)
-def itemgetter(*keys: object) -> Any:
+def itemgetter(*keys: object) -> Callable[[Any], object]:
     return lambda x: x[keys[0]] if len(keys) == 1 else tuple_of(len(keys), lambda n: x[keys[n]])
 
 
 @replaces(operator.attrgetter)
-def attrgetter(*names: object) -> Any:
+def attrgetter(*names: object) -> Callable[[Any], object]:
     return lambda x: (
         getattr(x, names[0])
         if len(names) == 1
@@ -64,12 +69,12 @@ def not_(value: object) -> bool:
 
 
 @replaces(operator.ne)
-def differ(a: object, b: object) -> Any:
+def differ(a: object, b: object) -> bool:
     return a != b
 
 
 @replaces(typing.cast)
-def cast(kind: object, value: object) -> Any:
+def cast(kind: object, value: object) -> object:
     return value
 
 
@@ -82,7 +87,7 @@ def _refuse_a_subclass(value: object) -> None:
 
 
 @replaces(copy.copy)
-def copy_(value: object) -> Any:
+def copy_(value: object) -> object:
     _refuse_a_subclass(value)
     if isinstance(value, list | dict | set | collections.deque):
         return value.copy()
@@ -92,11 +97,11 @@ def copy_(value: object) -> Any:
 
 
 @replaces(copy.deepcopy)
-def deepcopy(value: object) -> Any:
+def deepcopy(value: object) -> object:
     return _deep(value, [])
 
 
-def _deep(value: object, met: list[int]) -> Any:
+def _deep(value: object, met: list[int]) -> object:
     _refuse_a_subclass(value)
     if type(value) is tuple:
         return tuple_of(len(value), lambda n: _deep(value[n], met))
@@ -120,7 +125,7 @@ def _deep(value: object, met: list[int]) -> Any:
     return made
 
 
-def _unchanging(value: object) -> Any:
+def _unchanging(value: object) -> object:
     if hasattr(value, "__iter__") and not isinstance(value, str | tuple | frozenset | range):
         unsupported("a copy of this", "For a pile write `list(pile)`, and for an array `.copy()`.")
     return value
@@ -130,16 +135,16 @@ def _unchanging(value: object) -> Any:
 
 
 @replaces(bisect.bisect_left)
-def bisect_left(a: Any, x: Any) -> int:
+def bisect_left(a: list[Any], x: object) -> int:
     return _first_where(len(a), lambda n: not a[n] < x)
 
 
 @replaces(bisect.bisect_right)
-def bisect_right(a: Any, x: Any) -> int:
+def bisect_right(a: list[Any], x: object) -> int:
     return _first_where(len(a), lambda n: x < a[n])
 
 
-def _first_where(high: int, test: Any) -> int:
+def _first_where(high: int, test: Callable[[int], bool]) -> int:
     low = 0
     while low < high:
         middle = (low + high) // 2
@@ -148,18 +153,18 @@ def _first_where(high: int, test: Any) -> int:
 
 
 @replaces(bisect.insort_right)
-def insort(a: Any, x: Any) -> None:
+def insort(a: list[Any], x: object) -> None:
     a.insert(bisect_right(a, x), x)
 
 
 @replaces(heapq.heappush)
-def heappush(heap: Any, item: Any) -> None:
+def heappush(heap: list[Any], item: object) -> None:
     heap.append(item)
     _rise(heap, len(heap) - 1, 0)
 
 
 @replaces(heapq.heappop)
-def heappop(heap: Any) -> Any:
+def heappop(heap: list[Any]) -> object:
     least, heap[0] = heap[0], heap[-1]
     heap.pop()
     _sink(heap, 0)
@@ -172,13 +177,13 @@ def heapify(heap: object) -> None:
         _sink(heap, top)
 
 
-def _rise(heap: Any, place: int, top: int) -> None:
+def _rise(heap: list[Any], place: int, top: int) -> None:
     while top < place < len(heap) and heap[place] < heap[above := (place - 1) // 2]:
         heap[place], heap[above] = heap[above], heap[place]
         place = above
 
 
-def _sink(heap: Any, top: int) -> None:
+def _sink(heap: list[Any], top: int) -> None:
     """Down to a leaf and then up again, since that leaves equal items where Python does."""
     place = top
     while (below := 2 * place + 1) < len(heap):
@@ -189,16 +194,16 @@ def _sink(heap: Any, top: int) -> None:
 
 
 @replaces(heapq.nsmallest)
-def nsmallest(n: int, iterable: object, key: object = None) -> Any:
+def nsmallest(n: int, iterable: object, key: object = None) -> list[object]:
     return _leading(n, sorted(iterable, key=key))
 
 
 @replaces(heapq.nlargest)
-def nlargest(n: int, iterable: object, key: object = None) -> Any:
+def nlargest(n: int, iterable: object, key: object = None) -> list[object]:
     return _leading(n, sorted(iterable, key=key, reverse=True))
 
 
-def _leading(n: int, items: Any) -> Any:
+def _leading(n: int, items: list[T]) -> list[T]:
     if n <= 0:
         raise RuntimeError  # Python would not have read the items
     return items[:n]
@@ -208,7 +213,7 @@ def _leading(n: int, items: Any) -> Any:
 
 
 @replaces(statistics.mean)
-def mean(data: object) -> Any:
+def mean(data: object) -> float:
     """Whole where it can be, as Python's is."""
     total, count = _total_of_wholes(data)
     return total // count if total % count == 0 else total / count
@@ -236,7 +241,7 @@ def _small_whole(item: Any) -> int:
 
 
 @replaces(statistics.median)
-def median(data: object) -> Any:
+def median(data: object) -> float:
     items = sorted(data)
     half = len(items) // 2
     return items[half] if len(items) % 2 else operator.add(items[half - 1], items[half]) / 2

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ DENSE = 1 << 15
 
 
 @kernel
-def _bounds(rows: Any, low: Any, high: Any) -> None:
+def _bounds(rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
     for column in range(len(rows)):
         values = rows[column]
         least = most = values[0]
@@ -24,7 +23,9 @@ def _bounds(rows: Any, low: Any, high: Any) -> None:
 
 
 @kernel
-def _pack(rows: Any, columns: Any, low: Any, spans: Any, packed: Any) -> None:
+def _pack(
+    rows: np.ndarray, columns: np.ndarray, low: np.ndarray, spans: np.ndarray, packed: np.ndarray
+) -> None:
     packed[:] = 0
     for column in columns:
         values, least, span = rows[column], low[column], spans[column]
@@ -34,7 +35,7 @@ def _pack(rows: Any, columns: Any, low: Any, spans: Any, packed: Any) -> None:
 
 
 @kernel
-def _histogram(values: Any, least: int, bins: Any) -> None:
+def _histogram(values: np.ndarray, least: int, bins: np.ndarray) -> None:
     # Four sets of bins, so that a run of equal values does not wait on one counter.
     whole = len(values) // 4 * 4
     for n in range(0, whole, 4):
@@ -45,7 +46,7 @@ def _histogram(values: Any, least: int, bins: Any) -> None:
 
 
 @kernel
-def _in_hundredths(values: Any, hundredths: Any) -> bool:
+def _in_hundredths(values: np.ndarray, hundredths: np.ndarray) -> bool:
     """Whether these fine parts are all whole hundredths, which span far fewer values."""
     rest = 0
     for n in range(len(values)):
@@ -94,7 +95,7 @@ def count(rows: np.ndarray, views: Sequence[Sequence[int]]) -> list[Counts]:
 
 
 @kernel
-def next_deals(order: Any, codes: Any, starts: Any, decks: Any) -> None:
+def next_deals(order: np.ndarray, codes: np.ndarray, starts: np.ndarray, decks: np.ndarray) -> None:
     """Write decks for `order` and the next orders. `codes[starts[k]:]` are the cards of kind k."""
     size, used = len(order), starts.copy()
     for deck in decks:

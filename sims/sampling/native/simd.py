@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 from numba import types
@@ -13,7 +14,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from cardlab.sims.compiler.runtime.jit import inline
 from cardlab.sims.sampling.native import draws
+from cardlab.sims.sampling.native.memory import Typed
 
+Lanes = np.ndarray  # In a kernel, the value of a `Vector` reckons as an array does.
 _I32 = ir.IntType(32)
 
 
@@ -25,20 +28,22 @@ class Vector(types.Type):
         super().__init__(f"u{bits}x{lanes}")
 
     @property
-    def llvm(self) -> Any:
+    def llvm(self) -> ir.VectorType:
         return ir.VectorType(ir.IntType(self.bits), self.lanes)
 
 
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
 
-def _resize(builder: IRBuilder, value: Any, old_bits: int, new_bits: int, target: Any) -> Any:
+def _resize(
+    builder: IRBuilder, value: ir.Value, old_bits: int, new_bits: int, target: ir.Type
+) -> ir.Value:
     if old_bits == new_bits:
         return value
     return (builder.zext if new_bits > old_bits else builder.trunc)(value, target)
 
 
-def _as_vector(builder: IRBuilder, value: Any, kind: Vector) -> Any:
+def _as_vector(builder: IRBuilder, value: ir.Value, kind: Vector) -> ir.Value:
     """A vector as it is, or a number in every lane."""
     if isinstance(value.type, ir.VectorType):
         return value
@@ -48,15 +53,17 @@ def _as_vector(builder: IRBuilder, value: Any, kind: Vector) -> Any:
 
 
 def _operator(symbols: Sequence[Any], emit: Callable[..., Any], compares: bool = False) -> None:
-    def typer(context: BaseContext) -> Any:
-        def result(a: Any, b: Any) -> Any:
+    def typer(context: BaseContext) -> Callable[[types.Type, types.Type], Vector | None]:
+        def result(a: types.Type, b: types.Type) -> Vector | None:
             if isinstance(a, Vector) and (a == b or isinstance(b, types.Integer)):
                 return Vector(1, a.lanes) if compares else a
             return None
 
         return result
 
-    def lower(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def lower(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         return emit(builder, args[0], _as_vector(builder, args[1], signature.args[0]))
 
     for symbol in symbols:
@@ -79,8 +86,10 @@ _operator((operator.eq,), lambda builder, a, b: builder.icmp_unsigned("==", a, b
 def loader(kind: Vector) -> Any:
     """`load(pointer, index)`: the vector that starts there, aligned or not."""
 
-    def load(context: BaseContext, pointer: Any, index: Any) -> Any:
-        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def load(context: BaseContext, pointer: types.Type, index: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        ) -> ir.Value:
             place = builder.bitcast(builder.gep(args[0], [args[1]]), kind.llvm.as_pointer())
             return builder.load(place, align=1)
 
@@ -90,8 +99,12 @@ def loader(kind: Vector) -> Any:
 
 
 @intrinsic
-def store(context: BaseContext, pointer: Any, index: Any, vector: Any) -> Any:
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> None:
+def store(
+    context: BaseContext, pointer: types.Type, index: types.Type, vector: types.Type
+) -> Typed:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
         place = builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer())
         builder.store(args[2], place, align=1)
 
@@ -101,8 +114,10 @@ def store(context: BaseContext, pointer: Any, index: Any, vector: Any) -> Any:
 def converter(kind: Vector) -> Any:
     """`convert(x)`: each lane widened or cut to this type, or a number put in every lane."""
 
-    def convert(context: BaseContext, value: Any) -> Any:
-        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def convert(context: BaseContext, value: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        ) -> ir.Value:
             if isinstance(value, Vector):
                 return _resize(builder, args[0], value.bits, kind.bits, kind.llvm)
             return _as_vector(builder, args[0], kind)
@@ -116,8 +131,10 @@ def picker(bits: int, indices: Sequence[int]) -> Any:
     """`pick(a, b)`: a and b laid end to end and cut into lanes of `bits`, at these indices."""
     result = Vector(bits, len(indices))
 
-    def pick(context: BaseContext, a: Any, b: Any) -> Any:
-        def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def pick(context: BaseContext, a: types.Type, b: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        ) -> ir.Value:
             cut = Vector(bits, a.bits * a.lanes // bits).llvm
             order = ir.VectorType(_I32, len(indices))(list(indices))
             return builder.shuffle_vector(*(builder.bitcast(arg, cut) for arg in args), order)
@@ -128,10 +145,12 @@ def picker(bits: int, indices: Sequence[int]) -> Any:
 
 
 @intrinsic
-def where(context: BaseContext, mask: Any, a: Any, b: Any) -> Any:
+def where(context: BaseContext, mask: types.Type, a: types.Type, b: types.Type) -> Typed:
     """Lanes of a where the mask is set, else of b. The mask may be a number: a bit a lane."""
 
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         chosen = args[0]
         if not isinstance(mask, Vector):
             narrow = _resize(builder, chosen, chosen.type.width, a.lanes, ir.IntType(a.lanes))
@@ -142,21 +161,25 @@ def where(context: BaseContext, mask: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def less(context: BaseContext, a: Any, b: Any) -> Any:
+def less(context: BaseContext, a: types.Type, b: types.Type) -> Typed:
     """Every bit set in the lanes where a is below b, which makes them -1. Both count as signed,
     since only that comparison is one instruction on every processor."""
 
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         return builder.sext(builder.icmp_signed("<", *args), a.llvm)
 
     return a(a, a), emit
 
 
 @intrinsic
-def number(context: BaseContext, vector: Any) -> Any:
+def number(context: BaseContext, vector: types.Type) -> Typed:
     """A mask or short vector as one number, with lane 0 lowest."""
 
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         width = vector.bits * vector.lanes
         return _resize(
             builder, builder.bitcast(args[0], ir.IntType(width)), width, 64, ir.IntType(64)
@@ -165,7 +188,7 @@ def number(context: BaseContext, vector: Any) -> Any:
     return types.int64(vector), emit
 
 
-def _call(builder: IRBuilder, name: str, result: Any, *args: Any) -> Any:
+def _call(builder: IRBuilder, name: str, result: ir.Type, *args: ir.Value) -> ir.Value:
     shape = ir.FunctionType(result, [arg.type for arg in args])
     if name not in builder.module.globals:
         ir.Function(builder.module, shape, name)
@@ -173,10 +196,12 @@ def _call(builder: IRBuilder, name: str, result: Any, *args: Any) -> Any:
 
 
 @intrinsic
-def total(context: BaseContext, vector: Any) -> Any:
+def total(context: BaseContext, vector: types.Type) -> Typed:
     """The sum of the lanes."""
 
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         wide = builder.zext(args[0], Vector(32, vector.lanes).llvm)
         added = _call(builder, f"llvm.vector.reduce.add.v{vector.lanes}i32", _I32, wide)
         return builder.zext(added, ir.IntType(64))
@@ -185,10 +210,12 @@ def total(context: BaseContext, vector: Any) -> Any:
 
 
 @intrinsic
-def lookup(context: BaseContext, table: Any, indices: Any) -> Any:
+def lookup(context: BaseContext, table: types.Type, indices: types.Type) -> Typed:
     """Of 16 bytes, those at 16 indices below 16. One instruction where the processor has it."""
 
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         triple, _, features = context.codegen().magic_tuple()
         if triple.startswith("x86_64") and "+ssse3" in features.split(","):
             return _call(builder, "llvm.x86.ssse3.pshuf.b.128", table.llvm, *args)
@@ -202,13 +229,13 @@ def lookup(context: BaseContext, table: Any, indices: Any) -> Any:
 
 
 @intrinsic
-def ones(context: BaseContext, bits: Any) -> Any:
+def ones(context: BaseContext, bits: types.Type) -> Typed:
     """How many bits are set."""
     return types.int64(types.int64), lambda c, builder, s, args: builder.ctpop(args[0])
 
 
 @intrinsic
-def lowest(context: BaseContext, bits: Any) -> Any:
+def lowest(context: BaseContext, bits: types.Type) -> Typed:
     """The place of the lowest set bit. There must be one."""
     return types.int64(types.int64), lambda c, builder, s, args: builder.cttz(
         args[0], ir.IntType(1)(1)
@@ -216,7 +243,7 @@ def lowest(context: BaseContext, bits: Any) -> Any:
 
 
 @inline
-def mix(z: Any) -> Any:
+def mix(z: Lanes) -> Lanes:
     """SplitMix64's output function, in every lane."""
     z = (z ^ (z >> 30)) * draws.MIX1
     z = (z ^ (z >> 27)) * draws.MIX2

@@ -44,7 +44,7 @@ class LazyCard(Card):
         return 0  # anything better would have to look at the card
 
 
-def token_of(card: Any) -> int:
+def token_of(card: Card) -> int:
     return card._token
 
 

@@ -77,7 +77,7 @@ class Uniform:
     __hash__ = None  # type: ignore[assignment]
 
 
-def _plain(number: Any) -> float:
+def _plain(number: float) -> float:
     if isinstance(number, Uniform):
         raise Mistake(NO_TREE)
     return float(number)
