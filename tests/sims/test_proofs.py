@@ -56,7 +56,10 @@ def test_the_oracle_finds_kuhns_value():
     assert oracle.value(oracle.endings(play, 2, cards), [1]) == pytest.approx(-1 / 18)
 
 
-@pytest.mark.parametrize("seed", slow_but([1], range(7)))
+WON_ONLY_AT_THE_CAP, ALWAYS_LOST = 5011, 5031
+
+
+@pytest.mark.parametrize("seed", slow_but([1], [*range(7), WON_ONLY_AT_THE_CAP, ALWAYS_LOST]))
 def test_random_games_agree_with_the_oracle(folder, seed):
     assert fuzzing.check(folder, seed)
 

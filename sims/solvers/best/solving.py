@@ -117,7 +117,7 @@ class Solver:
         except _Secrets:
             if self.cell.seats > 2:
                 raise self._unsolved("it has secrets, and more than two seats") from None
-            if sides.signs[1] > 0:
+            if graph.relations.not_rivals & 1 << 1:  # If all endings are alike, they are both.
                 raise self._unsolved("partners have secrets from each other") from None
         return self._by_histories(graph, sides)
 
