@@ -10,7 +10,8 @@ from cardlab.pipeline.analysis.counted import Counted
 from cardlab.pipeline.analysis.findings import UNKNOWN, Estimate
 from cardlab.pipeline.config.overrides import typed
 from cardlab.pipeline.plan.request import Request
-from cardlab.pipeline.studies.playtest.measures import Playtest, shunned_in
+from cardlab.pipeline.studies.playtest.measures import Playtest
+from cardlab.pipeline.studies.playtest.standings import shunned_in
 from cardlab.sims.kit.options import Choice, Flag, PerSeat, Real, Whole
 from cardlab.sims.loading.cell import Cell
 

@@ -19,7 +19,8 @@ from cardlab.pipeline.reports.study_result import StudyResult
 from cardlab.pipeline.reports.style import GREY, MARKERS
 from cardlab.pipeline.studies.playtest import verdict
 from cardlab.pipeline.studies.playtest.cures import cures_of
-from cardlab.pipeline.studies.playtest.measures import WITHOUT, Playtest, is_clear
+from cardlab.pipeline.studies.playtest.measures import Playtest
+from cardlab.pipeline.studies.playtest.standings import WITHOUT, is_clear
 from cardlab.sims.errors import BadInput
 
 if TYPE_CHECKING:

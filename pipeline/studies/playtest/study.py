@@ -18,7 +18,8 @@ from cardlab.pipeline.studies.playtest.cells import (
     variants_of,
 )
 from cardlab.pipeline.studies.playtest.cures import AS_IT_IS, changes_for, flaws_of
-from cardlab.pipeline.studies.playtest.measures import WITHOUT, Playtest, is_search, peeking
+from cardlab.pipeline.studies.playtest.measures import Playtest, peeking
+from cardlab.pipeline.studies.playtest.standings import WITHOUT, is_search
 from cardlab.pipeline.study import Round, Study
 from cardlab.sims.agents.network.layout import layout_of
 from cardlab.sims.errors import BadInput

@@ -7,13 +7,8 @@ from cardlab.pipeline.analysis.findings import Estimate, proportion
 from cardlab.pipeline.reports.answers import listed, plainly
 from cardlab.pipeline.studies.playtest.cells import LADDER
 from cardlab.pipeline.studies.playtest.cures import Cure, flaws_of
-from cardlab.pipeline.studies.playtest.measures import (
-    Playtest,
-    is_clear,
-    is_learner,
-    is_rule,
-    is_search,
-)
+from cardlab.pipeline.studies.playtest.measures import Playtest
+from cardlab.pipeline.studies.playtest.standings import is_clear, is_learner, is_rule, is_search
 
 SEATS = "first second third fourth fifth sixth seventh eighth".split()
 RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
