@@ -125,14 +125,11 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        flags = [word for word in message.split() if word.startswith("--")]
-        known = [flag for flag in self._option_string_actions if flag.startswith("--")]
-        hint = (
-            nearest(flags[0].partition("=")[0], known)
-            if "unrecognized" in message and flags
-            else ""
-        )
-        raise BadInput(f"{message[0].upper()}{message[1:]}. {hint or f'See `{self.prog} --help`.'}")
+        raise BadInput(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def _flags(arguments: Sequence[Argument]) -> list[str]:
+    return [flag for names, _ in arguments for flag in names if flag.startswith("--")]
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
@@ -155,11 +152,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         if request := top.parse_args(words or ["--help"]).shell_completion:
             from cardlab.pipeline.cli.commands.completion import do_completion
 
-            flags = {
-                name: [flag for names, _ in arguments for flag in names if flag.startswith("--")]
-                for name, (_, _, arguments) in COMMANDS.items()
-            }
-            do_completion(request, flags)
+            do_completion(request, {name: _flags(one[2]) for name, one in COMMANDS.items()})
             raise SystemExit
     if words[0] not in COMMANDS:
         hint = (
@@ -181,7 +174,14 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     if "--deal" in rest[:-1]:  # a deal may begin with a dash
         at = rest.index("--deal")
         rest[at : at + 2] = [f"--deal={rest[at + 1]}"]
-    return parser.parse_intermixed_args(rest, argparse.Namespace(command=name))
+    args, unknown = parser.parse_known_intermixed_args(rest, argparse.Namespace(command=name))
+    if not unknown:
+        return args
+    message = f"Unrecognized arguments: {' '.join(unknown)}"
+    if not unknown[0].startswith("--"):
+        parser.error(message)
+    hint = nearest(unknown[0].partition("=")[0], ["--help", *_flags(arguments)])
+    raise BadInput(f"{message}. {hint}")
 
 
 def _complain(message: str) -> None:
