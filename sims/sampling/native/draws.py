@@ -1,20 +1,26 @@
 """The streams of `sims/streams.py`, compiled. Counters go in and come back as plain values."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 from numba import types
-from numba.core.base import BaseContext
-from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from cardlab.sims.compiler.runtime.jit import inline, part
 from cardlab.sims.engine import streams
 from cardlab.sims.engine.streams import WORDS
-from cardlab.sims.sampling.native.memory import Pointer, Typed
+from cardlab.sims.sampling.native.memory import Pointer
+
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext
+    from numba.core.typing import Signature
+
+    from cardlab.sims.sampling.native.memory import Typed
 
 u64 = np.uint64
 GAMMA, MIX1, MIX2 = u64(streams.GAMMA), u64(streams.MIX1), u64(streams.MIX2)

@@ -1,18 +1,22 @@
 """Raw memory for the tuned kernels. None of it is reference-counted."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 from numba import from_dtype, types
-from numba.core.base import BaseContext
-from numba.core.typing import Signature
 from numba.extending import intrinsic
 
-Emitter = Callable[[BaseContext, IRBuilder, Signature, Sequence[ir.Value]], ir.Value | None]
-Typed = tuple[Signature, Emitter]  # what an intrinsic gives for the types of its arguments
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext
+    from numba.core.typing import Signature
+
+    Emitter = Callable[[BaseContext, IRBuilder, Signature, Sequence[ir.Value]], ir.Value | None]
+    Typed = tuple[Signature, Emitter]  # what an intrinsic gives for the types of its arguments
 
 
 class Pointer(Protocol):

@@ -1,20 +1,25 @@
 """Short vectors for the tuned kernels. They are LLVM's own, so they compile for any processor."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 from numba import types
-from numba.core.base import BaseContext
-from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cardlab.sims.compiler.runtime.jit import inline
 from cardlab.sims.sampling.native import draws
-from cardlab.sims.sampling.native.memory import Typed
+
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext
+    from numba.core.typing import Signature
+
+    from cardlab.sims.sampling.native.memory import Typed
 
 Lanes = np.ndarray  # In a kernel, the value of a `Vector` reckons as an array does.
 _I32 = ir.IntType(32)
