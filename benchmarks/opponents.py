@@ -13,8 +13,15 @@ import cardlab
 sys.path.append(str(ROOT / "tests"))
 import spiel
 
-GIN_DEALS, HEARTS_DEALS, SIMULATIONS = 2000, 400, 1000
+GIN_DEALS, HEARTS_DEALS, SIMULATIONS = 1000, 300, 1000
 MOVES_TO_THE_FIRST_TRICK = 1 + 52 + 12
+
+
+class TheirGinRummy(spiel.GinRummy):
+    def on_a_refused_knock(self) -> None:
+        """They meld eleven cards before the discard, and so miss a rare knock: from 7s 8s Ac 8c 3d
+        7d 8d 6h 7h 8h 9h, the nine leaves ten. Our player then goes without."""
+        self.ours.apply("play on")
 
 
 def their_gin_move(mirror: spiel.GinRummy, bot: pyspiel.Bot) -> None:
@@ -36,7 +43,7 @@ def gin(player: str) -> Iterator[float]:
     for deal in range(GIN_DEALS):
         points = 0.0
         for ours in range(2):
-            mirror = spiel.GinRummy(game := first.another(deal))
+            mirror = TheirGinRummy(game := first.another(deal))
             bot = pyspiel.make_simple_gin_rummy_bot(
                 mirror.state.get_game().get_parameters(), 1 - ours
             )

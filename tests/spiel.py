@@ -114,11 +114,15 @@ class GinRummy(Mirror):
             assert "knock" in self.options()
             self.discard = option
         else:
-            assert "knock" not in self.options()
+            if "knock" in self.options():
+                self.on_a_refused_knock()
             self.must_knock = option == "upcard" and "UPCARD" not in self.actions()
             self.take("knock" if self.must_knock else option)
         if self.state.is_chance_node():
             self.take(self.stock.pop(0))
+
+    def on_a_refused_knock(self):
+        raise AssertionError("only we allow this knock")
 
     def endings(self, state, knocker):
         """For each way in which the knocker can lay, the first seat's result after the best reply."""
