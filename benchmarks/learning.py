@@ -56,8 +56,8 @@ CLASSICS = [
 def learners(words: str) -> tuple[str, str]:
     """From the rules alone, and from the game's first rule of thumb."""
     cell = cell_of(words)
-    plain = f"learned:{games_in(cell, SECONDS)}"
-    return plain, f"{plain}+{cell.shape.rules_of_thumb[0]}"
+    plain, from_rule = (f"learned:{games_in(cell, SECONDS, one)}" for one in (False, True))
+    return plain, f"{from_rule}+{cell.shape.rules_of_thumb[0]}"
 
 
 def result(contest: Contest, guest: str, seed: int) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from cardlab.sims.engine.trial import play_with
 from cardlab.sims.engine.witness import Witness
 from cardlab.sims.errors import TrialFailed
 from cardlab.sims.kit.dealer import Options
+from cardlab.sims.kit.outcomes import CAPPED
 from cardlab.sims.kit.table import Table
 from cardlab.sims.loading.bots import Bot, Bots
 from cardlab.sims.loading.cell import Cell
@@ -28,6 +29,7 @@ class Work:
     events: float
     decisions: float  # with two options or more
     options: float  # at those
+    capped: float  # the share of games that reach the cap
 
     @property
     def seconds(self) -> float:
@@ -40,7 +42,7 @@ class Work:
 
 
 def _count(cell: Cell) -> Work:
-    lines = events = decisions = options = 0
+    lines = events = decisions = options = capped = 0
 
     def on_line(frame: FrameType, event: str, _: object) -> Callable[..., object]:
         nonlocal lines
@@ -61,11 +63,11 @@ def _count(cell: Cell) -> Work:
         sys.settrace(on_call)  # type: ignore[arg-type]
         try:
             with suppress(TrialFailed):  # the run will report it
-                play_with(witness, games)
+                capped += play_with(witness, games).row[0] == CAPPED
         finally:
             sys.settrace(tracer)
         games, events = games + 1, events + len(witness.events)
-    return Work(lines / games, events / games, decisions / games, options / games)
+    return Work(*(count / games for count in (lines, events, decisions, options, capped)))
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class Learner(Player):
 
     @classmethod
     def fitted(cls, cell: Cell, bot: Bot) -> Bot:
-        return bot if bot.budget else replace(bot, budget=default_games(cell))
+        return bot if bot.budget else replace(bot, budget=default_games(cell, bool(bot.base)))
 
     @classmethod
     def recipe(cls, cell: Cell, bot: Bot) -> Recipe:
