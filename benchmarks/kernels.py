@@ -18,7 +18,7 @@ FIRST = 10**7  # early in a run, many trials of a user's game are played in plai
 def speed(cells: list[Cell], games: int) -> Callable[[], float]:
     """Millions of games a second, over all the cells together."""
     for cell in cells:
-        play_chunk(cell, 0, 2)  # compiles
+        play_chunk(cell, FIRST - games, FIRST)  # compiles
     return lambda: (
         len(cells) * games / sum(seconds(play_chunk, w, FIRST, FIRST + games) for w in cells) / 1e6
     )

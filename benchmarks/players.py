@@ -21,7 +21,7 @@ SMALL_DECK = "game=oh_hell deck.ranks=7 game.hand=9"
 def strength(words: str, deals: int) -> str:
     """Each deal is played with the searching player in each of the three seats."""
     cell = match(cell_of(words), "mcts:100", "random")
-    tally, scale = play_chunk(cell, 0, deals), cell.outcomes["p1_score"].moment_scale
+    tally, scale = play_chunk(cell, 0, deals), cell.outcomes["p1_score"].scale
     score = of_means(tally.moments["guest score"], lambda means: means[1] / means[0] / scale)
     return f"**{score.value:.2f}** ± {score.se:.2f} | {3 * deals:,} games"
 

@@ -17,7 +17,7 @@ from cardlab.sims.sampling.chunk import play_chunk
 from cardlab.sims.sampling.preparation import make_here
 games, cell = int(sys.argv[1]), make_plan(sys.argv[2:]).points[0].cell
 make_here(cell)
-play_chunk(cell, 0, 2)
+play_chunk(cell, 0, max(games, 2))  # loads all the code that so many games need
 began = time.process_time()
 """
 PLAYING = HEAD + "play_chunk(cell, 10**7, 10**7 + games)\nprint(time.process_time() - began)"
