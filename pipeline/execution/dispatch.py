@@ -103,7 +103,7 @@ class Dispatcher:
             future.cancel()
         self.flying.clear()
 
-    def _next(self) -> Chunk | None:
+    def _next(self, unasked: float) -> Chunk | None:
         while self._retry_is_due():
             if (chunk := self.again.popleft()).job in self.open:
                 return chunk
@@ -113,7 +113,7 @@ class Dispatcher:
         for job in self.open:
             if self._waits_for_code(job):
                 continue
-            if found := job.next_chunk(seconds, cores, self.fixed):
+            if found := job.next_chunk(seconds, cores, self.fixed, unasked):
                 return Chunk(job, *found)
         return None
 
@@ -124,8 +124,9 @@ class Dispatcher:
         return any(chunk.job.program == job.program for chunk in self.flying.values())
 
     def _feed(self) -> None:
+        unasked = sum(job.seconds_unasked for job in self.open)
         while len(self.flying) + len(self.again) < self.pool.window or self._retry_is_due():
-            if not self.pool.cores or not (chunk := self._next()):
+            if not self.pool.cores or not (chunk := self._next(unasked)):
                 return
             future = self.pool.submit(play, chunk.job.packed, chunk.start, chunk.stop)
             self.flying[future] = chunk

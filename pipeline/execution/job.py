@@ -80,8 +80,19 @@ class Job:
         if precision and trials and (trials in RUNGS or trials == self.point.trials):
             self.shortfall, self._judged = shortfall(precision, self.point.cell, self.tally), trials
 
-    def next_chunk(self, seconds: float, cores: int, fixed: int | None) -> tuple[int, int] | None:
-        """The next range to play, of about `seconds`. None if there is none, or none yet."""
+    @property
+    def seconds_unasked(self) -> float:
+        """Of one core, for the trials that are sure to be asked for. 0 while the pace is unknown."""
+        is_known = self.rate and not self.point.precision
+        return (self.point.trials - self.asked) / self.rate if is_known else 0.0
+
+    def next_chunk(
+        self, seconds: float, cores: int, fixed: int | None, unasked: float = 0.0
+    ) -> tuple[int, int] | None:
+        """The next range to play, of about `seconds`. None if there is none, or none yet.
+
+        `unasked` is the sum of `seconds_unasked` over the study's jobs.
+        """
         if self.point.trials == 0:  # one task for the solver
             self._started, first = True, not self._started
             return (0, 0) if first else None
@@ -97,8 +108,9 @@ class Job:
         if self.asked >= limit or waits_for_rate or failing or len(self.early) > 4 * cores + 8:
             return None
         size = first_chunk(self.point.cell)
-        if self.rate:  # shorter near the end, so that the cores finish together
-            share = max(self.rate * seconds / 8, (end - self.asked) / cores)
+        if self.rate:  # shorter near the study's end, so that the cores finish together
+            left = max(end - self.asked, self.rate * unasked / 2)
+            share = max(self.rate * seconds / 8, left / cores)
             size = math.ceil(min(self.rate * seconds, share, GROWTH * self._largest))
             size = min(size, WIDE_CHUNK) if self._wide else size
         start, self._started = self.asked, True

@@ -128,3 +128,14 @@ def test_a_first_chunk_that_waited_for_the_compiler_does_not_keep_chunks_short()
         job.accept(start, Reply(play_chunk(job.point.cell, start, stop), seconds))
     start, stop = job.next_chunk(0.4, 2, None)
     assert stop - start > 1_000_000
+
+
+def test_chunks_shrink_at_the_end_of_a_study_and_not_of_each_cell():
+    def size(unasked):
+        job = Job(point_of(f"{BUS} trials=100000"), Tally())
+        start, stop = job.next_chunk(5, 256, None)
+        job.accept(start, Reply(play_chunk(job.point.cell, start, stop), 1))
+        start, stop = job.next_chunk(5, 256, None, unasked)
+        return (stop - start) / job.rate
+
+    assert size(unasked=10_000) == pytest.approx(5, rel=0.01) and size(unasked=0) < 1
