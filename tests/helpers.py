@@ -20,6 +20,12 @@ def slow_but(quick, cases):
     return [pytest.param(case, marks=[pytest.mark.slow] * (case not in quick)) for case in cases]
 
 
+def slow_if_long(cases):
+    """The same, where the slow ones are those that name a game which is long to compile."""
+    long = ("gin_rummy", "cribbage", "president", "euchre", "scopa", "go_fish")
+    return slow_but([case for case in cases if not any(name in case for name in long)], cases)
+
+
 def game(folder, outcomes, body, top="", name="mine"):
     """Writes a game whose `play` has this body, and returns its override."""
     head = f"from cardlab.kit import *\n{textwrap.dedent(top)}\nOUTCOMES = dict({outcomes})\n"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import played
+from helpers import played, slow_if_long
 from mlflow.store.db.utils import _upgrade_db
 from sqlalchemy import create_engine
 
@@ -66,9 +66,9 @@ PINNED = {
 }
 
 
-@pytest.mark.parametrize(("words", "digest"), PINNED.items())
-def test_pinned_digests(words, digest):
-    assert played(f"{words} trials=10_000").digest[:16] == digest
+@pytest.mark.parametrize("words", slow_if_long(PINNED))
+def test_pinned_digests(words):
+    assert played(f"{words} trials=10_000").digest[:16] == PINNED[words]
 
 
 @pytest.mark.slow

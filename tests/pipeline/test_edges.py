@@ -39,6 +39,7 @@ def test_an_interval_next_to_certainty_is_written_with_its_digits():
     assert str(proportion(0, 1000)) == "0 [0, 0.0037]"
 
 
+@pytest.mark.slow
 def test_a_rare_event_is_not_separation(folder):
     assert fit_of("game.start=range(6,14)", "method=exact", "fits=dealt > 42 ~ start").error is None
     rare = game(
@@ -59,6 +60,7 @@ def test_a_polynomial_equals_numpys():
     assert [term.value for term in cell.fits[0].terms.values()] == pytest.approx(wanted, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_large_tables_merge_pack_and_overflow(folder, monkeypatch):
     wide = game(folder, "a=Count(), b=Count()", "out.a, out.b = table.pick(900), table.pick(900)")
     cell = played([wide, "trials=500_000", "fits=a ~ b"])
@@ -163,6 +165,7 @@ def test_a_least_number_of_games_finds_the_jackpot():
     assert near(cell.mean("win"), 13.5) and not cell.precision["reached"]
 
 
+@pytest.mark.slow
 def test_a_level_that_one_game_has_is_as_uncertain_as_one_game():
     cell = played(["game=war", "trials=3000", "fits=rounds ~ C(p1_rank_sum) - 1"])
     games = cell.counts("p1_rank_sum").set_index("p1_rank_sum")["_count"]

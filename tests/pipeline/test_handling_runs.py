@@ -21,6 +21,7 @@ from cardlab.sims.sampling.tally import Tally
 SMALL = ["game=ride_the_bus", "game.start=6,7", "trials=200"]
 
 
+@pytest.mark.slow
 def test_deleting_a_study_deletes_its_cells(store, cli):
     kept, gone = (cli("run", *SMALL, f"seed={seed}", "--json").json for seed in (1, 2))
     assert cli("delete", gone["run_id"], "abc123").status == 2 and len(store.search("")) == 6
@@ -103,6 +104,7 @@ def test_a_store_of_a_newer_mlflow_asks_for_a_newer_mlflow(folder, cli, empty_da
     assert "a newer MLflow wrote it" in refused.err and "db upgrade" not in refused.err
 
 
+@pytest.mark.slow
 def test_a_run_that_was_killed_as_it_began_can_be_named(store, cli, monkeypatch):
     def killed(*args):
         raise SystemExit

@@ -157,6 +157,7 @@ def test_a_true_formula_is_seldom_said_not_to_suit():
     assert 4 <= (chances < 0.05).sum() <= 27
 
 
+@pytest.mark.slow
 def test_a_ratio_can_be_exact_watched_and_wanted(cli):
     words = [WAGER, "+ratios.edge=won/bet", "log=false", "--json"]
     (cell,) = cli("run", *words, "method=exact").json["cells"]

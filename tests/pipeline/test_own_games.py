@@ -131,6 +131,7 @@ def test_check_finds_lost_and_doubled_cards(cli, folder, hand, message):
     assert (result.status, message in result.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_cell_that_fails_names_its_trial_and_the_others_finish(cli, store, folder):
     game = write(folder, MISTAKES)
     result = cli("run", game, "game.hand=11,20", "trials=50_000", "cluster.chunk=300")

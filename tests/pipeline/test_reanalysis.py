@@ -29,6 +29,7 @@ def test_analyse_plays_only_for_a_joint_count_that_was_not_kept(cli, store):
     assert refused.status == 2 and "run --from" in refused.err
 
 
+@pytest.mark.slow
 def test_analyse_runs_no_stored_game(store, folder):
     study = cardlab.run(case("sentences/bend"), "game.x=1,2,3", "trials=100")
     Path("mine.py").write_text(

@@ -64,6 +64,7 @@ def test_a_digest_is_the_same_on_any_cluster_and_in_any_grid(cli, store):
         assert cell["records"] == expected.records
 
 
+@pytest.mark.slow
 def test_exact_cells_go_the_same_way(cli, store):
     words = ["game=ride_the_bus", "game.start=13", "method=exact,sample", "trials=2000", "--json"]
     exact, sampled = cli("run", *words).json["cells"]
@@ -141,6 +142,7 @@ def test_export_and_replay_give_what_was_counted(cli, store, folder):
     assert summary.loc["rounds", "se"] == pytest.approx(cell["outcomes"]["rounds"]["se"])
 
 
+@pytest.mark.slow
 def test_compare(cli, store):
     def run(*words):
         return cli("run", "game=ride_the_bus", *words, "--json").json
@@ -160,6 +162,7 @@ def test_compare(cli, store):
     assert gap["se"] == pytest.approx((a["se"] ** 2 + b["se"] ** 2) ** 0.5)
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(cli, store, folder):
     name, card = "=1+1 <script>alert(1)</script> $x^$ 'q' %", "@<b>ace</b>"
     (folder / "odd.yaml").write_text(

@@ -18,6 +18,7 @@ from cardlab.sims.errors import Failure
 SMALL = ["game=ride_the_bus", "game.start=6,7", "trials=200"]
 
 
+@pytest.mark.slow
 def test_last_is_ones_own_and_anothers_run_needs_force(store, cli, monkeypatch):
     def run_as(user, experiment):
         monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", user)
@@ -51,6 +52,7 @@ def test_the_printed_gc_command_frees_the_space(store, cli, folder):
     assert not list(folder.glob("mlruns/**/*.yaml"))
 
 
+@pytest.mark.slow
 def test_a_renamed_folder_keeps_its_experiment_and_artifacts(
     folder, empty_database, cli, monkeypatch
 ):
@@ -65,6 +67,7 @@ def test_a_renamed_folder_keeps_its_experiment_and_artifacts(
     assert "report.html" in [file.path for file in store.client.list_artifacts(first)]
 
 
+@pytest.mark.slow
 def test_another_folder_goes_on_from_the_stores_counts(store, cli, folder, monkeypatch):
     def played(place, *words):
         (folder / place).mkdir()

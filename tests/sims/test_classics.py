@@ -45,6 +45,7 @@ def test_advice_comes_from_what_the_seat_knows():
     assert len(picks) == 1
 
 
+@pytest.mark.slow
 def test_no_choice_in_fib_has_more_options_than_cards():
     position = cardlab.start(*case("players/fib").split())
     for _ in range(40):

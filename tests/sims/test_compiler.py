@@ -219,6 +219,7 @@ def test_floats_are_the_same_everywhere(folder):
     assert rows_of(cell, 1)[0].tolist() == list(play_trial(cell, 0).row) == [0, 1, 3716799, 0]
 
 
+@pytest.mark.slow
 def test_an_amount_works_wherever_a_count_does(cli, store, folder):
     words = game(
         folder, "pay=Amount(), die=Count()", "out.die = table.roll(4)\nout.pay = out.die / 4 - 0.5"

@@ -66,6 +66,7 @@ def test_the_solver_of_triads(deck):
     )
 
 
+@pytest.mark.slow
 def test_enumerated_war_with_a_chance_of_jokers():
     check(
         "game=war deck.ranks=3 deck.suits=2 deck.jokers=1 deck.joker_probability=0.1 "

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import cell_of, played, point_of, slow_but
+from helpers import cell_of, played, point_of, slow_but, slow_if_long
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,7 +47,7 @@ def test_the_rules_use_only_the_public_kit(game):
     assert not [n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr.startswith("_")]
 
 
-@pytest.mark.parametrize("game", built_in_games())
+@pytest.mark.parametrize("game", slow_if_long(built_in_games()))
 def test_playthrough(cli, game):
     """The first line is the command. REWRITE=1 writes the rest anew, to be read in the diff."""
     path = PLAYTHROUGHS / f"{game}.txt"
@@ -99,8 +99,9 @@ def test_records_are_the_extreme_trials_and_their_deals_play_the_same():
         assert play_trial(cell, 0, hands).outcomes == games[record["trial"]]
 
 
-@pytest.mark.parametrize("game", sorted(set(built_in_games()) - {"pig"}))  # it has no cards
+@pytest.mark.parametrize("game", slow_if_long(sorted(set(built_in_games()) - {"pig"})))
 def test_a_written_deal_reads_back(game):
+    """Pig has no cards."""
     cell = cell_of(usual(game))
     hands, overused = read_deal(cell, write_deal(cell, 5))
     assert not overused

@@ -166,6 +166,7 @@ def test_perfect_play_with_too_few_facts_is_still_right(folder):
     assert rows_of(cell, 100)[:, cell.won_column].tolist() == expected
 
 
+@slow
 def test_deals_that_are_not_settled_widen_the_interval():
     found = played("game=golf bots=perfect:300 trials=60")
     share, left = winnable(found), found.tally.notices["unsettled"]
